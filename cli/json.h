@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whatever phasectl reports is built as JSON first, whether it comes from a tracker or from the
+ * bus, and is then printed as JSON or as text. */
+#pragma once
+
+#include <json.h>
+
+#include "base/cleanup.h"
+#include "phase/fields.h"
+
+PHD_DEFINE_AUTO(struct json_object *, json_object_put)
+
+/* All of these exit when memory runs out, and those that take a value take over its reference. */
+struct json_object *json_event(const char *event, uint32_t pid);
+struct json_object *json_real(double value);
+void json_append(struct json_object *array, struct json_object *value);
+
+/* Turns a key that ends in _usec, and its value, into one in seconds. */
+void json_set(struct json_object *object, const char *key, struct json_object *value);
+void json_set_text(struct json_object *object, const char *key, const char *text);
+void json_set_number(struct json_object *object, const char *key, uint64_t number);
+void json_set_fields(struct json_object *object, struct phd_fields fields);
+
+/* What is absent reads as NULL, "" or 0. */
+struct json_object *json_get(const struct json_object *object, const char *key);
+const char *json_text(const struct json_object *object, const char *key);
+double json_number(const struct json_object *object, const char *key);
+size_t json_length(const struct json_object *array);

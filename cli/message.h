@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Messages to the person at the shell: one printable line each, on stderr. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+	EXIT_USAGE = 2
+};
+
+PHD_PRINTF(1) void say(const char *format, ...);
+
+/* Both say it and give the exit status. */
+#define fail(...) (say(__VA_ARGS__), EXIT_FAILURE)
+#define fail_usage(...) (say(__VA_ARGS__), EXIT_USAGE)
+
+/* phasectl cannot do without the little memory that it asks for: exits if `pointer` is NULL. */
+__attribute__((returns_nonnull)) void *need(void *pointer);

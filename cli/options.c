@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/verb.h"
+
+/* getopt_long() reports a long option as its id plus this. */
+enum {
+	LONG_OPTION = 256
+};
+
+static const struct {
+	const char *name, *value, *help;
+	char letter;
+} table[OPTION_COUNT] = {
+	[OPTION_USER] = { "user", NULL, "use the daemon on the session bus" },
+	[OPTION_JSON] = { "json", NULL, "print JSON" },
+	[OPTION_SET] = { "set", "NAME=VALUE", "change a setting; `phasectl settings` lists them" },
+	[OPTION_DETECTOR] = { "detector", "NAME",
+			      "combined, working-set, wavelet, chunks or heck" },
+	[OPTION_CHILDREN] = { "children", NULL, "follow child processes too" },
+	[OPTION_OUTPUT] = { "output", "FILE", "write to this file", 'o' },
+	[OPTION_FORCE] = { "force", NULL, "replace the file if it exists" },
+	[OPTION_PID] = { "pid", "PID", "a process that is already running", 'p' },
+	[OPTION_HELP] = { "help", NULL, "show this help", 'h' },
+	[OPTION_VERSION] = { "version", NULL, "show the version" },
+};
+
+static int take(struct options *options, enum option_id id, const char *value)
+{
+	struct phd_error error;
+	int r = 0;
+
+	options->values[id] = value;
+	if (id == OPTION_SET)
+		r = phd_settings_assign(&options->settings, value, &error);
+	else if (id == OPTION_DETECTOR)
+		r = phd_settings_set(&options->settings, "detector", value, &error);
+	else if (id == OPTION_CHILDREN)
+		r = phd_settings_set(&options->settings, "children", "yes", &error);
+	return r < 0 ? fail_usage("%s", error.message) : 0;
+}
+
+static int refuse(int found, const char *word)
+{
+	if (found == ':')
+		return fail_usage("option %s needs a value", word);
+	if (optopt > 0 && optopt < LONG_OPTION)
+		return fail_usage("unknown option -%c; see `phasectl --help`", optopt);
+	return fail_usage("unknown option %s; see `phasectl --help`", word);
+}
+
+int options_parse(struct options *options, int argc, char **argv, bool stop_early)
+{
+	struct option known[OPTION_COUNT + 1] = { 0 };
+	char letters[2 * OPTION_COUNT + 3] = "+:", *end = letters + 2;
+	int found, status = 0;
+
+	for (int id = 0; id < OPTION_COUNT; id++) {
+		known[id] = (struct option){ table[id].name, table[id].value != NULL, NULL,
+					     LONG_OPTION + id };
+		if (table[id].letter)
+			*end++ = table[id].letter;
+		if (table[id].letter && table[id].value)
+			*end++ = ':';
+	}
+
+	optind = 0;
+	while (!status &&
+	       (found = getopt_long(argc, argv, letters + !stop_early, known, NULL)) >= 0) {
+		int id = 0;
+
+		while (id < OPTION_COUNT && found != LONG_OPTION + id && found != table[id].letter)
+			id++;
+		status = id < OPTION_COUNT ? take(options, id, optarg ?: "")
+					   : refuse(found, argv[optind - 1]);
+	}
+	options->argument_count = argc - optind;
+	options->arguments = argv + optind;
+	return status;
+}
+
+int options_check(const struct options *options, const struct verb *verb)
+{
+	/* --user is harmless everywhere, so that an alias can add it. */
+	for (int id = 0; id < OPTION_COUNT; id++)
+		if (options->values[id] && !((verb->options | TAKES(USER)) >> id & 1))
+			return fail_usage("%s does not take --%s; see `phasectl %s --help`",
+					  verb->name, table[id].name, verb->name);
+
+	if (options->argument_count < verb->least_arguments ||
+	    options->argument_count > verb->most_arguments)
+		return fail_usage("usage: phasectl %s [OPTION]... %s", verb->name, verb->arguments);
+	return 0;
+}
+
+void options_describe(unsigned int taken)
+{
+	puts("\nOptions:");
+	for (int id = 0; id < OPTION_COUNT; id++) {
+		char spelling[64];
+
+		if (!(taken >> id & 1))
+			continue;
+		snprintf(spelling, sizeof(spelling), "--%s %s", table[id].name,
+			 table[id].value ?: "");
+		if (table[id].letter)
+			printf("  -%c, %-24s %s\n", table[id].letter, spelling, table[id].help);
+		else
+			printf("      %-24s %s\n", spelling, table[id].help);
+	}
+}
+
+int options_parse_pid(const char *text, pid_t *ret)
+{
+	char *end;
+	long long pid = strtoll(text, &end, 10);
+
+	if (*end || pid <= 0 || pid > INT_MAX)
+		return fail_usage("'%s' is not a PID", text);
+	*ret = (pid_t)pid;
+	return 0;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/settings.h"
+
+struct verb;
+
+enum option_id {
+	OPTION_USER,
+	OPTION_JSON,
+	OPTION_SET,
+	OPTION_DETECTOR,
+	OPTION_CHILDREN,
+	OPTION_OUTPUT,
+	OPTION_FORCE,
+	OPTION_PID,
+	OPTION_HELP,
+	OPTION_VERSION,
+	OPTION_COUNT,
+};
+
+#define TAKES(name) (1U << OPTION_##name)
+
+struct options {
+	/* NULL if the option is absent, and "" if it is present and takes no value */
+	const char *values[OPTION_COUNT];
+	struct phd_settings settings;
+	int argument_count;
+	char **arguments;
+};
+
+/* Takes the options from argv[1] on, and leaves the rest in `arguments`. With `stop_early`, they
+ * end at the first argument. Returns an exit status. */
+int options_parse(struct options *options, int argc, char **argv, bool stop_early);
+
+/* Refuses options and arguments that the verb does not take. Returns an exit status. */
+int options_check(const struct options *options, const struct verb *verb);
+
+/* Lists the options in `taken` for --help. */
+void options_describe(unsigned int taken);
+
+/* Returns an exit status. */
+int options_parse_pid(const char *text, pid_t *ret);

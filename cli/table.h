@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tables for people. Every function exits when memory runs out. */
+#pragma once
+
+#include <libsmartcols.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+enum {
+	DURATION_TEXT_MAX = 32
+};
+
+/* `flags` are SCOLS_FL_ bits. */
+struct libscols_table *table_new(FILE *stream);
+void table_add_column(struct libscols_table *table, const char *heading, int flags);
+
+/* Fills the next cell, from left to right; a full row is followed by a new one. */
+PHD_PRINTF(2) void table_add_cell(struct libscols_table *table, const char *format, ...);
+
+/* Prints the table and frees it. */
+void table_finish(struct libscols_table *table);
+
+/* Both write three significant digits, and return `text`. */
+char *format_duration(double seconds, char text[DURATION_TEXT_MAX]);
+char *format_quantity(double value, char text[DURATION_TEXT_MAX]);

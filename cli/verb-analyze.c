@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/report.h"
+#include "cli/verb.h"
+#include "trace/reader.h"
+
+struct reading {
+	const char *path;
+	struct report report;
+	struct json_object *source; /* the event that tells how the file was read */
+};
+
+static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
+{
+	struct reading *reading = userdata;
+
+	if (record->kind == PHD_RECORD_START) {
+		const struct phd_layout *layout = &record->start.source->layout;
+		struct json_object *counters = need(json_object_new_array());
+
+		for (unsigned int i = 0; i < layout->count; i++)
+			json_append(counters,
+				    need(json_object_new_string(layout->counters[i].name)));
+		json_set(reading->source, "counters", counters);
+	}
+	return phd_analysis_feed(reading->report.analysis, record, error);
+}
+
+static void on_notice(void *userdata, enum phd_notice notice, const char *text)
+{
+	struct reading *reading = userdata;
+
+	switch (notice) {
+	case PHD_NOTICE_FORMAT:
+		json_set_text(reading->source, "format", text);
+		break;
+	case PHD_NOTICE_IGNORED:
+		json_append(json_get(reading->source, "ignored"),
+			    need(json_object_new_string(text)));
+		break;
+	case PHD_NOTICE_WARNING:
+		say("warning: %s: %s", reading->path, text);
+		break;
+	}
+}
+
+static int analyze(const struct options *options)
+{
+	const char *path = options->arguments[0];
+	bool piped = strcmp(path, "-") == 0;
+	PHD_AUTO(close) int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	struct reading reading = { .path = piped ? "standard input" : path };
+	struct phd_reader_listener listener = { { on_record, &reading }, on_notice };
+	struct phd_error error;
+	struct stat file;
+	int r;
+
+	if (fd < 0 || fstat(fd, &file) < 0)
+		return fail("cannot open %s: %m", reading.path);
+
+	reading.source = need(json_object_new_object());
+	json_set_text(reading.source, "event", "source");
+	json_set(reading.source, "ignored", need(json_object_new_array()));
+	reading.report.printer = (struct printer){ stdout, options->values[OPTION_JSON] != NULL,
+						   !S_ISREG(file.st_mode) };
+	report_start(&reading.report, &options->settings);
+
+	r = phd_trace_read(fd, &options->settings, &listener, &error);
+	report_release(&reading.report);
+	if (r < 0) {
+		json_object_put(reading.source);
+		return fail("%s: %s", reading.path, error.message);
+	}
+	print_event(&reading.report.printer, reading.source, "");
+	return 0;
+}
+
+const struct verb verb_analyze = {
+	.name = "analyze",
+	.arguments = "FILE",
+	.summary = "Find the phases in a recording, perf's text output or a table of counters",
+	.options = TAKES(JSON) | TAKES(SET) | TAKES(DETECTOR),
+	.least_arguments = 1,
+	.most_arguments = 1,
+	.run = analyze,
+};

@@ -1,0 +1,36 @@
+AC_PREREQ([2.69])
+AC_INIT([phased], [0.1.0])
+AC_CONFIG_SRCDIR([lib/base/record.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([foreign subdir-objects no-dist-gzip dist-xz tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_CC
+AC_PROG_AWK
+: "${AR_FLAGS=cr}"
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 249])
+PKG_CHECK_MODULES([FFTW], [fftw3])
+PKG_CHECK_MODULES([JSON], [json-c])
+PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
+PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([libcheck is missing: make check will fail])])
+
+AC_DEFUN([PHD_NEED_LIBRARY],
+	[AC_CHECK_LIB([$2], [$3], [AC_SUBST([$1_LIBS], [-l$2])], [AC_MSG_ERROR([lib$2 is missing])])])
+PHD_NEED_LIBRARY([PFM], [pfm], [pfm_initialize])
+PHD_NEED_LIBRARY([CSV], [csv], [csv_parse])
+AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is missing])])
+
+AC_PATH_PROG([SCDOC], [scdoc])
+AS_IF([test -z "$SCDOC"], [AC_MSG_ERROR([scdoc is missing])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,11 @@
+lib_libcore_a_SOURCES += \
+	lib/base/cleanup.h \
+	lib/base/counter.c lib/base/counter.h \
+	lib/base/error.c lib/base/error.h \
+	lib/base/record.h \
+	lib/base/ring.c lib/base/ring.h \
+	lib/base/settings.c lib/base/settings.h \
+	lib/base/text.c lib/base/text.h \
+	lib/base/units.h
+
+unit_tests += tests/unit/settings.c tests/unit/text.c

@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/settings.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define ROW(name_, type_, field, initial_, help_)                                             \
+	.name = (name_), .type = PHD_SETTING_##type_, .initial = (initial_), .help = (help_), \
+	.offset = offsetof(struct phd_settings, field)
+#define RANGE(least_, most_) .least = (least_), .most = (most_)
+#define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
+
+const struct phd_setting phd_setting_table[] = {
+	{ ROW("backend", CHOICE, backend, "auto", "what drives sampling"),
+	  CHOICES("auto", "hardware", "software") },
+	{ ROW("rate", WHOLE, rate_hz, "1000", "samples a second of a thread's CPU time"),
+	  RANGE(10, 50000) },
+	{ ROW("cycles", WHOLE, period_cycles, "0", "cycles between samples; 0 follows rate"),
+	  RANGE(0, 1e9) },
+	{ ROW("max-rate", WHOLE, max_rate_hz, "4000", "samples a second, over all threads"),
+	  RANGE(10, 200000) },
+	{ ROW("events", TEXT, events, "", "perf or libpfm4 events to count, with commas") },
+	{ ROW("threads", TEXT, threads, "*", "sample only threads whose names match") },
+	{ ROW("children", FLAG, children, "no", "follow child processes") },
+	{ ROW("kernel", FLAG, kernel, "yes", "sample kernel code where that is allowed") },
+
+	{ ROW("detector", CHOICE, detector, "combined", "how phases are found"),
+	  CHOICES("combined", "working-set", "wavelet", "chunks", "heck") },
+	{ ROW("idle-after", DURATION, idle_after_nsec, "100ms", "quiet time that means idle"),
+	  RANGE(0.01, 86400) },
+	{ ROW("min-phase", DURATION, min_phase_nsec, "0s", "announce only phases this long"),
+	  RANGE(0, 86400) },
+
+	{ ROW("chunk-size", WHOLE, chunk_size, "50", "chunks: samples in a chunk"), RANGE(1, 1e6) },
+	{ ROW("threshold", REAL, threshold, "0.6", "chunks: least similarity within a phase"),
+	  RANGE(0, 1) },
+	{ ROW("model", CHOICE, model, "weighted", "chunks: how two chunks are compared"),
+	  CHOICES("weighted", "unweighted", "normalized") },
+	{ ROW("breakup", CHOICE, breakup, "consecutive", "chunks: what a chunk is compared with"),
+	  CHOICES("consecutive", "complete", "average") },
+	{ ROW("factor", WHOLE, factor, "2", "chunks: least length of a phase, in chunks"),
+	  RANGE(1, 1000) },
+	{ ROW("overlap", WHOLE, overlap, "0", "chunks: samples shared with the chunk before"),
+	  RANGE(0, 1e6) },
+
+	{ ROW("counter", TEXT, counter, "", "heck: the event to analyse; L1 misses if empty") },
+	{ ROW("neighbourhood", WHOLE, neighbourhood, "8", "heck: samples on each side of a peak"),
+	  RANGE(1, 10000) },
+	{ ROW("deviations", REAL, deviations, "4", "heck: top threshold, in standard deviations"),
+	  RANGE(0.1, 100) },
+	{ ROW("iterations", WHOLE, iterations, "100", "heck: thresholds to try"), RANGE(2, 10000) },
+
+	{ ROW("interval", DURATION, interval_nsec, "1s", "length of a row in a file with no times"),
+	  RANGE(1e-6, 3600) },
+	{ 0 },
+};
+
+static_assert(PHD_LENGTH(phd_setting_table) <= 64, "`given` has one bit for each setting");
+
+static const struct {
+	const char *suffix;
+	uint64_t nsec;
+} units[] = {
+	{ "h", 3600 * PHD_SEC }, { "min", 60 * PHD_SEC }, { "s", PHD_SEC },
+	{ "ms", PHD_MSEC },	 { "us", PHD_USEC },	  { "ns", 1 },
+};
+
+static bool parse_flag(const struct phd_setting *setting, const char *text, void *field)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+
+	for (size_t i = 0; i < PHD_LENGTH(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			*(bool *)field = i % 2;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool in_range(const struct phd_setting *setting, double value)
+{
+	return value >= setting->least && value <= setting->most;
+}
+
+static bool parse_real(const struct phd_setting *setting, const char *text, void *field)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text || *end || !in_range(setting, value))
+		return false;
+	*(double *)field = value;
+	return true;
+}
+
+static bool parse_whole(const struct phd_setting *setting, const char *text, void *field)
+{
+	double value;
+
+	if (!parse_real(setting, text, &value) || value != floor(value))
+		return false;
+	*(uint64_t *)field = (uint64_t)value;
+	return true;
+}
+
+static bool parse_duration(const struct phd_setting *setting, const char *text, void *field)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text)
+		return false;
+
+	end += strspn(end, " ");
+	for (size_t i = 0; i < PHD_LENGTH(units); i++) {
+		double nsec = round(value * (double)units[i].nsec);
+
+		if (strcmp(end, units[i].suffix) != 0 && (value != 0 || *end))
+			continue;
+		if (!in_range(setting, nsec / PHD_SEC))
+			return false;
+		*(uint64_t *)field = (uint64_t)nsec;
+		return true;
+	}
+	return false;
+}
+
+static bool parse_choice(const struct phd_setting *setting, const char *text, void *field)
+{
+	for (unsigned int i = 0; setting->choices[i]; i++) {
+		if (strcasecmp(text, setting->choices[i]) == 0) {
+			*(unsigned int *)field = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Values travel over D-Bus and come back in messages, so they must be printable. */
+static bool parse_text(const struct phd_setting *setting, const char *text, void *field)
+{
+	char printable[PHD_SETTING_TEXT_MAX] = "";
+
+	if (strcmp(phd_text_escape(printable, sizeof(printable), text), text) != 0)
+		return false;
+	memcpy(field, printable, sizeof(printable));
+	return true;
+}
+
+static const struct {
+	bool (*parse)(const struct phd_setting *setting, const char *text, void *field);
+	size_t size;
+	const char *expected;
+} types[] = {
+	[PHD_SETTING_FLAG] = { parse_flag, sizeof(bool), "yes or no" },
+	[PHD_SETTING_WHOLE] = { parse_whole, sizeof(uint64_t), "a whole number" },
+	[PHD_SETTING_REAL] = { parse_real, sizeof(double), "a number" },
+	[PHD_SETTING_DURATION] = { parse_duration, sizeof(uint64_t),
+				   "a time with a unit (us, ms, s, min, h), in seconds" },
+	[PHD_SETTING_CHOICE] = { parse_choice, sizeof(unsigned int), "one of" },
+	[PHD_SETTING_TEXT] = { parse_text, PHD_SETTING_TEXT_MAX,
+			       "up to 255 bytes of printable text" },
+};
+
+static int refuse(const struct phd_setting *setting, const char *value, struct phd_error *error)
+{
+	char limits[128] = "";
+	size_t used = 0;
+
+	if (setting->most > 0)
+		snprintf(limits, sizeof(limits), " from %.10g to %.10g", setting->least,
+			 setting->most);
+	for (size_t i = 0; setting->choices && setting->choices[i]; i++)
+		used += snprintf(limits + used, sizeof(limits) - used, "%s %s", i ? "," : "",
+				 setting->choices[i]);
+
+	return phd_error_set(error, -EINVAL, "setting %s cannot be '%.64s': it must be %s%s",
+			     setting->name, value, types[setting->type].expected, limits);
+}
+
+static uint64_t bit_of(const struct phd_setting *setting)
+{
+	return UINT64_C(1) << (setting - phd_setting_table);
+}
+
+const struct phd_setting *phd_setting_find(const char *name)
+{
+	for (const struct phd_setting *setting = phd_setting_table; setting->name; setting++)
+		if (strcmp(setting->name, name) == 0)
+			return setting;
+	return NULL;
+}
+
+void phd_settings_init(struct phd_settings *settings)
+{
+	memset(settings, 0, sizeof(*settings));
+	for (const struct phd_setting *setting = phd_setting_table; setting->name; setting++)
+		types[setting->type].parse(setting, setting->initial,
+					   (char *)settings + setting->offset);
+}
+
+int phd_settings_set(struct phd_settings *settings, const char *name, const char *value,
+		     struct phd_error *error)
+{
+	const struct phd_setting *setting = phd_setting_find(name);
+
+	if (!setting)
+		return phd_error_set(error, -EINVAL,
+				     "unknown setting '%.64s'; `phasectl settings` lists them",
+				     name);
+	if (!types[setting->type].parse(setting, value, (char *)settings + setting->offset))
+		return refuse(setting, value, error);
+
+	settings->given |= bit_of(setting);
+	return 0;
+}
+
+int phd_settings_assign(struct phd_settings *settings, const char *assignment,
+			struct phd_error *error)
+{
+	const char *equals = strchr(assignment, '=');
+	char name[64];
+
+	if (!equals)
+		return phd_error_set(error, -EINVAL,
+				     "setting '%.64s' has no value; write NAME=VALUE", assignment);
+
+	snprintf(name, sizeof(name), "%.*s", (int)(equals - assignment), assignment);
+	return phd_settings_set(settings, name, equals + 1, error);
+}
+
+bool phd_settings_given(const struct phd_settings *settings, const struct phd_setting *setting)
+{
+	return settings->given & bit_of(setting);
+}
+
+static void format_duration(uint64_t nsec, char *value)
+{
+	size_t unit = 0;
+
+	while (nsec ? nsec % units[unit].nsec : units[unit].nsec != PHD_SEC)
+		unit++;
+	snprintf(value, PHD_SETTING_TEXT_MAX, "%" PRIu64 "%s", nsec / units[unit].nsec,
+		 units[unit].suffix);
+}
+
+static void format_real(double real, char *value)
+{
+	snprintf(value, PHD_SETTING_TEXT_MAX, "%.15g", real);
+	if (strtod(value, NULL) != real)
+		snprintf(value, PHD_SETTING_TEXT_MAX, "%.17g", real);
+}
+
+char *phd_settings_format(const struct phd_settings *settings, const struct phd_setting *setting,
+			  char value[PHD_SETTING_TEXT_MAX])
+{
+	const void *field = (const char *)settings + setting->offset;
+
+	switch (setting->type) {
+	case PHD_SETTING_FLAG:
+		snprintf(value, PHD_SETTING_TEXT_MAX, "%s", *(const bool *)field ? "yes" : "no");
+		break;
+	case PHD_SETTING_WHOLE:
+		snprintf(value, PHD_SETTING_TEXT_MAX, "%" PRIu64, *(const uint64_t *)field);
+		break;
+	case PHD_SETTING_REAL:
+		format_real(*(const double *)field, value);
+		break;
+	case PHD_SETTING_DURATION:
+		format_duration(*(const uint64_t *)field, value);
+		break;
+	case PHD_SETTING_CHOICE:
+		snprintf(value, PHD_SETTING_TEXT_MAX, "%s",
+			 setting->choices[*(const unsigned int *)field]);
+		break;
+	case PHD_SETTING_TEXT:
+		memcpy(value, field, PHD_SETTING_TEXT_MAX);
+		break;
+	}
+	return value;
+}
+
+void phd_settings_overlay(struct phd_settings *settings, const struct phd_settings *over)
+{
+	for (const struct phd_setting *setting = phd_setting_table; setting->name; setting++)
+		if (phd_settings_given(over, setting))
+			memcpy((char *)settings + setting->offset,
+			       (const char *)over + setting->offset, types[setting->type].size);
+	settings->given |= over->given;
+}

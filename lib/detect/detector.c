@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "detect/detector.h"
+
+static const struct phd_method_ops methods[] = {
+	[PHD_METHOD_COMBINED] = { 0 }, [PHD_METHOD_WORKING_SET] = { 0 },
+	[PHD_METHOD_WAVELET] = { 0 },  [PHD_METHOD_CHUNKS] = { 0 },
+	[PHD_METHOD_HECK] = { 0 },
+};
+
+const struct phd_method_ops *phd_method_ops(enum phd_method method)
+{
+	return &methods[method];
+}

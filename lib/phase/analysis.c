@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "phase/analysis.h"
+
+#include <errno.h>
+#include <uthash.h>
+
+struct process {
+	uint32_t pid;
+	struct phd_tracker *tracker;
+	UT_hash_handle hh;
+};
+
+struct phd_analysis {
+	struct phd_settings settings;
+	struct phd_analysis_listener listener;
+	struct process *processes;
+	struct process *latest; /* saves the look-up for a run of records from one process */
+};
+
+int phd_analysis_new(const struct phd_settings *settings,
+		     const struct phd_analysis_listener *listener, struct phd_analysis **ret)
+{
+	struct phd_analysis *analysis = calloc(1, sizeof(*analysis));
+
+	if (!analysis)
+		return -ENOMEM;
+
+	analysis->settings = *settings;
+	analysis->listener = *listener;
+	*ret = analysis;
+	return 0;
+}
+
+static void process_free(struct process *process)
+{
+	if (process->tracker)
+		phd_tracker_free(process->tracker);
+	free(process);
+}
+PHD_DEFINE_AUTO(struct process *, process_free)
+
+void phd_analysis_free(struct phd_analysis *analysis)
+{
+	struct process *process = analysis->processes, *next;
+
+	HASH_CLEAR(hh, analysis->processes);
+	for (; process; process = next) {
+		next = process->hh.next;
+		process_free(process);
+	}
+	free(analysis);
+}
+
+static struct process *find(struct phd_analysis *analysis, uint32_t pid)
+{
+	if (!analysis->latest || analysis->latest->pid != pid)
+		HASH_FIND(hh, analysis->processes, &pid, sizeof(pid), analysis->latest);
+	return analysis->latest;
+}
+
+static int start(struct phd_analysis *analysis, const struct phd_record *record,
+		 struct phd_error *error)
+{
+	PHD_AUTO(process_free) struct process *process = calloc(1, sizeof(*process));
+	struct phd_settings settings = *(record->start.settings ?: &analysis->settings);
+	int r;
+
+	if (!process)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	phd_settings_overlay(&settings, &analysis->settings);
+	r = phd_tracker_new(record, &settings, &analysis->listener.events, &process->tracker,
+			    error);
+	if (r < 0)
+		return r;
+
+	process->pid = record->pid;
+	HASH_ADD(hh, analysis->processes, pid, sizeof(process->pid), process);
+	if (!process->hh.tbl)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	analysis->latest = PHD_TAKE(process);
+	return 0;
+}
+
+int phd_analysis_feed(struct phd_analysis *analysis, const struct phd_record *record,
+		      struct phd_error *error)
+{
+	struct process *process = find(analysis, record->pid);
+	int r;
+
+	if (!process != (record->kind == PHD_RECORD_START))
+		return phd_error_set(error, -EBADMSG, "PID %u %s", record->pid,
+				     process ? "starts twice" : "has records but never starts");
+	if (!process)
+		return start(analysis, record, error);
+
+	r = phd_tracker_feed(process->tracker, record, error);
+	if (r < 0 || record->kind != PHD_RECORD_END)
+		return r;
+
+	analysis->listener.ended(analysis->listener.events.userdata, process->tracker);
+	HASH_DEL(analysis->processes, process);
+	process_free(process);
+	analysis->latest = NULL;
+	return 0;
+}
+
+const struct phd_tracker *phd_analysis_tracker(struct phd_analysis *analysis, uint32_t pid)
+{
+	struct process *process = find(analysis, pid);
+
+	return process ? process->tracker : NULL;
+}

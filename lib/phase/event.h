@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a tracker tells of its process. */
+#pragma once
+
+#include <sched.h>
+
+#include "detect/detector.h"
+#include "phase/class.h"
+#include "phase/forecast.h"
+
+struct phd_transition {
+	uint64_t sequence; /* from 1 */
+	uint64_t onset_nsec, detected_nsec;
+	uint32_t from, to;
+	enum phd_class class;
+	double confidence;
+	const char *detectors[3]; /* those that saw it, then NULL */
+	bool first;		  /* `to` was never visited before */
+	uint64_t last_length_nsec;
+	struct phd_prediction prediction;
+	struct phd_rates rates; /* since the onset */
+	cpu_set_t cpus;
+};
+
+enum phd_event_kind {
+	PHD_EVENT_TRANSITION,
+	PHD_EVENT_MERGE,
+	PHD_EVENT_CLASS, /* the class changed within a phase */
+	PHD_EVENT_POINT,
+};
+
+struct phd_event {
+	enum phd_event_kind kind;
+	uint32_t pid;
+	union {
+		const struct phd_transition *transition;
+		struct {
+			uint32_t gone, kept;
+		} merge;
+		struct {
+			uint64_t time_nsec;
+			uint32_t phase;
+			enum phd_class class;
+		} class;
+		const struct phd_point *point;
+	};
+};
+
+struct phd_event_sink {
+	void (*take)(void *userdata, const struct phd_event *event);
+	void *userdata;
+};

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "phase/fields.h"
+
+#include "base/units.h"
+
+#define ADD(fields, name_, type_, member, value) \
+	add(&(fields),                           \
+	    (struct phd_field){ .name = (name_), .type = PHD_FIELD_##type_, .member = (value) })
+
+static void add(struct phd_fields *fields, struct phd_field field)
+{
+	assert(fields->count < PHD_LENGTH(fields->items));
+	fields->items[fields->count++] = field;
+}
+
+struct phd_fields phd_transition_details(const struct phd_transition *transition)
+{
+	const struct phd_prediction *prediction = &transition->prediction;
+	struct phd_fields fields = { 0 };
+
+	ADD(fields, "confidence", REAL, real, transition->confidence);
+	ADD(fields, "detectors", NAMES, names, transition->detectors);
+	ADD(fields, "first", FLAG, number, transition->first);
+	ADD(fields, "last_length_usec", NUMBER, number, transition->last_length_nsec / PHD_USEC);
+	if (prediction->known) {
+		ADD(fields, "expected_length_usec", NUMBER, number,
+		    prediction->length_nsec / PHD_USEC);
+		ADD(fields, "next", ID, number, prediction->next);
+	}
+	ADD(fields, "rates", RATES, rates, &transition->rates);
+	ADD(fields, "cpus", CPUS, cpus, &transition->cpus);
+	return fields;
+}
+
+struct phd_fields phd_phase_fields(const struct phd_phase_summary *phase)
+{
+	struct phd_fields fields = { 0 };
+
+	ADD(fields, "phase", ID, number, phase->id);
+	ADD(fields, "class", TEXT, text, phd_class_name(phase->class));
+	ADD(fields, "share", REAL, real, phase->share);
+	ADD(fields, "visits", NUMBER, number, phase->visits);
+	ADD(fields, "time_usec", NUMBER, number, phase->time_nsec / PHD_USEC);
+	ADD(fields, "mean_length_usec", NUMBER, number,
+	    phase->time_nsec / phase->visits / PHD_USEC);
+	ADD(fields, "rates", RATES, rates, &phase->rates);
+	return fields;
+}
+
+static double share(uint64_t part, uint64_t whole)
+{
+	return (double)part / (double)whole;
+}
+
+struct phd_fields phd_forecast_fields(const struct phd_forecast_score *score)
+{
+	struct phd_fields fields = { 0 };
+
+	ADD(fields, "predictions", NUMBER, number, score->predictions);
+	if (!score->length_nsec)
+		return fields;
+
+	ADD(fields, "next_accuracy", REAL, real,
+	    share(score->forecast.next_hits, score->predictions));
+	ADD(fields, "length_error", REAL, real,
+	    share(score->forecast.length_error_nsec, score->length_nsec));
+	ADD(fields, "same_as_last_next_accuracy", REAL, real,
+	    share(score->same_as_last.next_hits, score->predictions));
+	ADD(fields, "same_as_last_length_error", REAL, real,
+	    share(score->same_as_last.length_error_nsec, score->length_nsec));
+	return fields;
+}

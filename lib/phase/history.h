@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the changes that the detectors agree on into numbered phases and transitions, and keeps
+ * account of where the time and the samples went. */
+#pragma once
+
+#include "phase/event.h"
+#include "phase/table.h"
+
+/* From `onset_nsec` on, the process behaves this way. */
+struct phd_visit {
+	struct phd_behaviour behaviour;
+	uint64_t onset_nsec;
+	uint64_t first, end; /* its samples in the ring; an `end` of 0 means up to the latest */
+	double confidence;
+	const char *detectors[3];
+};
+
+struct phd_history {
+	uint32_t pid;
+	const struct phd_ring *ring;
+	struct phd_meter meter;
+	struct phd_event_sink sink;
+	uint64_t min_phase_nsec;
+
+	struct phd_table table;
+	struct phd_forecast forecast;
+	uint64_t start_nsec, now_nsec;
+
+	/* What subscribers were last told */
+	struct phd_phase *phase;
+	uint64_t sequence, onset_nsec;
+
+	/* A visit that is still shorter than min-phase */
+	bool waiting;
+	struct phd_visit candidate;
+	struct phd_totals candidate_totals;
+	uint64_t left_nsec; /* when the announced phase was left */
+
+	uint64_t booked; /* samples before this one are in some phase's totals */
+	uint64_t classified;
+	uint64_t classified_nsec;
+};
+
+struct phd_phase_summary {
+	uint32_t id;
+	enum phd_class class;
+	uint64_t visits, time_nsec;
+	double share;
+	struct phd_rates rates;
+};
+
+/* The caller zeroes it and fills the first group of fields. Returns 0 or -ENOMEM. */
+int phd_history_start(struct phd_history *history, uint64_t now_nsec);
+void phd_history_release(struct phd_history *history);
+
+/* Both announce what has become due, and return 0 or -ENOMEM. */
+int phd_history_begin_visit(struct phd_history *history, const struct phd_visit *visit);
+int phd_history_advance(struct phd_history *history, uint64_t now_nsec);
+
+/* Announces a change of class, if the latest samples of a running phase show one. */
+void phd_history_classify(struct phd_history *history);
+
+/* Books the samples before `end` for good: call it before they leave the ring. */
+void phd_history_book(struct phd_history *history, uint64_t end);
+
+/* The code `gone` proved to be `kept`. If it was the one running, `signature` now labels it. */
+void phd_history_merge(struct phd_history *history, uint64_t gone, uint64_t kept,
+		       const uint64_t *signature);
+
+/* Describes the phase at `index` of the table, with the present visit lasting up to `now_nsec`. */
+void phd_history_summarise(const struct phd_history *history, unsigned int index, uint64_t now_nsec,
+			   struct phd_phase_summary *ret);

@@ -1,0 +1,10 @@
+lib_libcore_a_SOURCES += \
+	lib/phase/analysis.c lib/phase/analysis.h \
+	lib/phase/class.c lib/phase/class.h \
+	lib/phase/event.h \
+	lib/phase/fields.c lib/phase/fields.h \
+	lib/phase/forecast.c lib/phase/forecast.h \
+	lib/phase/history.c lib/phase/history.h \
+	lib/phase/table.c lib/phase/table.h \
+	lib/phase/totals.c lib/phase/totals.h \
+	lib/phase/tracker.c lib/phase/tracker.h

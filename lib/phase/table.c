@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "phase/table.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+void phd_table_release(struct phd_table *table)
+{
+	for (unsigned int i = 0; i < table->count; i++)
+		free(table->phases[i]);
+}
+
+static void remove_phase(struct phd_table *table, struct phd_phase *phase)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < table->count; i++)
+		if (table->phases[i] != phase)
+			table->phases[kept++] = table->phases[i];
+	table->count = kept;
+	free(phase);
+}
+
+static struct phd_phase *stalest_running_phase(const struct phd_table *table)
+{
+	struct phd_phase *stalest = table->phases[1];
+
+	for (unsigned int i = 2; i < table->count; i++)
+		if (table->phases[i]->last_sequence < stalest->last_sequence)
+			stalest = table->phases[i];
+	return stalest;
+}
+
+struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behaviour *behaviour)
+{
+	struct phd_phase *phase;
+
+	for (unsigned int i = 0; i < table->count; i++)
+		if (phd_behaviour_equal(&table->phases[i]->behaviour, behaviour))
+			return table->phases[i];
+
+	phase = calloc(1, sizeof(*phase));
+	if (!phase)
+		return NULL;
+	if (table->count == PHD_PHASES_MAX)
+		remove_phase(table, stalest_running_phase(table));
+
+	phase->id = table->next_id++;
+	phase->behaviour = *behaviour;
+	phase->class = behaviour->running ? PHD_CLASS_UNKNOWN : PHD_CLASS_IDLE;
+	table->phases[table->count++] = phase;
+	return phase;
+}
+
+struct phd_phase *phd_table_find_code(const struct phd_table *table, uint64_t code)
+{
+	struct phd_phase *longest = NULL;
+
+	for (unsigned int i = 1; i < table->count; i++) {
+		struct phd_phase *phase = table->phases[i];
+
+		if (phase->behaviour.code == code &&
+		    (!longest || phase->time_nsec > longest->time_nsec))
+			longest = phase;
+	}
+	return longest;
+}
+
+void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd_phase *kept)
+{
+	kept->visits += gone->visits;
+	kept->time_nsec += gone->time_nsec;
+	kept->last_sequence = MAX(kept->last_sequence, gone->last_sequence);
+	phd_totals_merge(&kept->totals, &gone->totals);
+	remove_phase(table, gone);
+}

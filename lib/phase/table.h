@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A process's phases. When the table is full it forgets the one unused for longest; an id is never
+ * used again. */
+#pragma once
+
+#include "phase/class.h"
+
+enum {
+	PHD_PHASE_IDLE = 0,
+	PHD_PHASES_MAX = 128
+};
+
+/* What the detectors call a phase. Without one of them, its label is 0. */
+struct phd_behaviour {
+	bool running; /* false for the idle phase */
+	uint64_t code, signature;
+};
+
+struct phd_phase {
+	uint32_t id;
+	struct phd_behaviour behaviour;
+	enum phd_class class;
+	uint64_t visits;
+	uint64_t time_nsec;	/* of the visits that have ended */
+	uint64_t last_sequence; /* of the transition that entered it last */
+	struct phd_totals totals;
+};
+
+/* Zero it to start. Phases are in order of id, and keep their addresses until they are removed. */
+struct phd_table {
+	struct phd_phase *phases[PHD_PHASES_MAX];
+	unsigned int count;
+	uint32_t next_id;
+};
+
+static inline bool phd_behaviour_equal(const struct phd_behaviour *a, const struct phd_behaviour *b)
+{
+	return a->running == b->running && a->code == b->code && a->signature == b->signature;
+}
+
+void phd_table_release(struct phd_table *table);
+
+/* Finds or adds the phase; the first to be added must be idle. NULL when out of memory. */
+struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behaviour *behaviour);
+
+/* The phase of this code in which most time was spent, or NULL. */
+struct phd_phase *phd_table_find_code(const struct phd_table *table, uint64_t code);
+
+/* Adds what is known of `gone` to `kept`, and frees it. */
+void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd_phase *kept);

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "phase/totals.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/units.h"
+
+void phd_meter_init(struct phd_meter *meter, const struct phd_source *source)
+{
+	meter->source = source;
+	meter->instructions = phd_layout_find(&source->layout, PHD_ROLE_INSTRUCTIONS);
+	meter->cycles = phd_layout_find(&source->layout, PHD_ROLE_CYCLES);
+}
+
+void phd_totals_add(struct phd_totals *totals, const struct phd_meter *meter,
+		    const struct phd_sample *sample)
+{
+	totals->samples++;
+	totals->span_nsec += (double)sample->span_nsec;
+	if (sample->kernel)
+		totals->kernel_nsec += (double)sample->span_nsec;
+
+	for (unsigned int left = sample->measured; left; left &= left - 1) {
+		struct phd_counter_total *total = &totals->counters[__builtin_ctz(left)];
+		double count = sample->counts[__builtin_ctz(left)];
+
+		total->samples++;
+		total->count += count;
+		if (phd_sample_measured(sample, meter->instructions)) {
+			total->count_with_instructions += count;
+			total->instructions += sample->counts[meter->instructions];
+		}
+		if (phd_sample_measured(sample, meter->cycles)) {
+			total->count_with_cycles += count;
+			total->cycles += sample->counts[meter->cycles];
+		}
+	}
+}
+
+void phd_totals_merge(struct phd_totals *totals, const struct phd_totals *other)
+{
+	totals->samples += other->samples;
+	totals->span_nsec += other->span_nsec;
+	totals->kernel_nsec += other->kernel_nsec;
+
+	for (size_t i = 0; i < PHD_COUNTERS_MAX; i++) {
+		struct phd_counter_total *total = &totals->counters[i];
+		const struct phd_counter_total *more = &other->counters[i];
+
+		total->samples += more->samples;
+		total->count += more->count;
+		total->count_with_instructions += more->count_with_instructions;
+		total->instructions += more->instructions;
+		total->count_with_cycles += more->count_with_cycles;
+		total->cycles += more->cycles;
+	}
+}
+
+static double ratio(double count, double base)
+{
+	return base > 0 ? count / base : NAN;
+}
+
+static const struct phd_counter_total *total_of(const struct phd_totals *totals,
+						const struct phd_meter *meter, enum phd_role role)
+{
+	static const struct phd_counter_total nothing;
+	int counter = phd_layout_find(&meter->source->layout, role);
+
+	return counter < 0 ? &nothing : &totals->counters[counter];
+}
+
+double phd_totals_per_instruction(const struct phd_totals *totals, const struct phd_meter *meter,
+				  enum phd_role role)
+{
+	const struct phd_counter_total *total = total_of(totals, meter, role);
+
+	return ratio(total->count_with_instructions, total->instructions);
+}
+
+double phd_totals_per_cycle(const struct phd_totals *totals, const struct phd_meter *meter,
+			    enum phd_role role)
+{
+	const struct phd_counter_total *total = total_of(totals, meter, role);
+
+	return ratio(total->count_with_cycles, total->cycles);
+}
+
+double phd_totals_kernel_share(const struct phd_totals *totals, const struct phd_meter *meter)
+{
+	return meter->source->kernel ? ratio(totals->kernel_nsec, totals->span_nsec) : NAN;
+}
+
+static bool add_rate(struct phd_rates *rates, const char *stem, const char *unit, double value)
+{
+	struct phd_rate *rate = &rates->items[rates->count];
+
+	if (!isfinite(value))
+		return false;
+
+	snprintf(rate->name, sizeof(rate->name), "%s%s", stem, unit);
+	rate->value = value;
+	rates->count++;
+	return true;
+}
+
+/* Adds the rate in which this kind of counter is usually quoted, if its base was measured. */
+static bool add_usual_rate(struct phd_rates *rates, const char *stem, enum phd_role role,
+			   const struct phd_counter_total *total)
+{
+	switch (role) {
+	case PHD_ROLE_INSTRUCTIONS:
+		return add_rate(rates, "ipc", "", ratio(total->count_with_cycles, total->cycles));
+	case PHD_ROLE_STALLS:
+		return add_rate(rates, "stall_share", "",
+				ratio(total->count_with_cycles, total->cycles));
+	case PHD_ROLE_CYCLES:
+	case PHD_ROLE_PAGE_FAULTS:
+	case PHD_ROLE_CONTEXT_SWITCHES:
+		return false;
+	default:
+		return add_rate(rates, stem, "_pki",
+				1000 * ratio(total->count_with_instructions, total->instructions));
+	}
+}
+
+void phd_totals_rates(const struct phd_totals *totals, const struct phd_meter *meter,
+		      uint64_t wall_nsec, struct phd_rates *ret)
+{
+	const struct phd_source *source = meter->source;
+
+	ret->count = 0;
+	if (source->addresses && source->timed)
+		add_rate(ret, "cpu_load", "", ratio(totals->span_nsec, (double)wall_nsec));
+	add_rate(ret, "kernel_share", "", phd_totals_kernel_share(totals, meter));
+
+	for (unsigned int i = 0; i < source->layout.count; i++) {
+		const struct phd_counter *counter = &source->layout.counters[i];
+		const struct phd_counter_total *total = &totals->counters[i];
+		const char *stem = phd_role_name(counter->role) ?: counter->name;
+		double measured_sec =
+			(double)wall_nsec / PHD_SEC * ratio(total->samples, totals->samples);
+
+		if (!add_usual_rate(ret, stem, counter->role, total))
+			add_rate(ret, stem, "_per_sec", ratio(total->count, measured_sec));
+	}
+}

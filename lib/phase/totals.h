@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sums over samples, and the rates that follow from them. */
+#pragma once
+
+#include "base/record.h"
+
+/* A count beside the instructions and cycles of the same samples, so that a gap in one counter
+ * does not bend its ratio to another. */
+struct phd_counter_total {
+	double samples, count;
+	double count_with_instructions, instructions;
+	double count_with_cycles, cycles;
+};
+
+struct phd_totals {
+	double samples, span_nsec, kernel_nsec;
+	struct phd_counter_total counters[PHD_COUNTERS_MAX];
+};
+
+/* A source, with the counters that the others are measured against looked up once. */
+struct phd_meter {
+	const struct phd_source *source;
+	int instructions, cycles;
+};
+
+struct phd_rate {
+	char name[PHD_COUNTER_NAME_MAX + 16];
+	double value;
+};
+
+/* What was not measured is absent. */
+struct phd_rates {
+	unsigned int count;
+	struct phd_rate items[PHD_COUNTERS_MAX + 2];
+};
+
+void phd_meter_init(struct phd_meter *meter, const struct phd_source *source);
+
+void phd_totals_add(struct phd_totals *totals, const struct phd_meter *meter,
+		    const struct phd_sample *sample);
+void phd_totals_merge(struct phd_totals *totals, const struct phd_totals *other);
+
+/* All three are NAN where it was not measured. */
+double phd_totals_per_instruction(const struct phd_totals *totals, const struct phd_meter *meter,
+				  enum phd_role role);
+double phd_totals_per_cycle(const struct phd_totals *totals, const struct phd_meter *meter,
+			    enum phd_role role);
+double phd_totals_kernel_share(const struct phd_totals *totals, const struct phd_meter *meter);
+
+/* `wall_nsec` is the time over which the samples were taken. */
+void phd_totals_rates(const struct phd_totals *totals, const struct phd_meter *meter,
+		      uint64_t wall_nsec, struct phd_rates *ret);

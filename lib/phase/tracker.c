@@ -1,0 +1,394 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "phase/tracker.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+enum {
+	/* A sleeping runtime's timers earn it a sample now and then. It has woken only after this
+	 * many with no idle gap between them. */
+	WAKE_SAMPLES = 8,
+	/* Without ticks, a gap must also be this many sampling periods long to be idle. */
+	IDLE_PERIODS = 10,
+	/* How long a change of rates may wait for the code detector to make up its mind. */
+	DOUBT_SAMPLES = 200,
+	/* User addresses fit in 57 bits. The next six count execs. */
+	IMAGE_SHIFT = 57,
+	IMAGE_MASK = 63,
+};
+
+struct detector {
+	const struct phd_detector_ops *ops; /* NULL if there is none */
+	struct phd_detector_context context;
+	void *state;
+};
+
+struct phd_tracker {
+	struct phd_settings settings;
+	struct phd_source source;
+	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
+	struct phd_ring ring;
+	struct phd_history history;
+	struct detector code, rates;
+	bool offline;
+	int failure; /* of a callback, which cannot return it */
+
+	uint64_t image;
+	uint64_t unbroken; /* the first sample since the last idle gap or loss */
+	bool lost;
+	bool awake; /* the detectors are being fed */
+	bool named; /* and they have said what is running */
+	uint64_t code_label;
+
+	bool holding; /* a change of rates, while the code detector has doubts */
+	struct phd_change held;
+	uint64_t held_at;
+};
+
+static const struct phd_sample *last_sample(const struct phd_tracker *tracker)
+{
+	return phd_ring_at(&tracker->ring, tracker->ring.end - 1);
+}
+
+static bool follows(const struct phd_tracker *tracker)
+{
+	return tracker->rates.ops && tracker->rates.ops->follow;
+}
+
+static bool code_in_doubt(const struct phd_tracker *tracker)
+{
+	const struct phd_detector_ops *ops = tracker->code.ops;
+
+	return ops && ops->doubts && ops->doubts(tracker->code.state);
+}
+
+static void begin_visit(struct phd_tracker *tracker, const struct phd_visit *visit)
+{
+	tracker->holding = false;
+	tracker->named = visit->behaviour.running;
+	tracker->failure = tracker->failure ?: phd_history_begin_visit(&tracker->history, visit);
+}
+
+static struct phd_visit visit_of(const struct phd_tracker *tracker, const struct phd_change *change,
+				 const struct detector *detector)
+{
+	uint64_t first = MAX(change->onset, tracker->ring.first);
+	const struct phd_sample *sample = phd_ring_at(&tracker->ring, first);
+
+	return (struct phd_visit){
+		.behaviour = { .running = true, .code = tracker->code_label },
+		.onset_nsec = sample->time_nsec - MIN(sample->time_nsec, sample->span_nsec),
+		.first = first,
+		.end = change->end,
+		.confidence = change->confidence,
+		.detectors = { detector->ops ? detector->ops->name : "idle" },
+	};
+}
+
+static void on_code_change(void *userdata, const struct phd_change *change)
+{
+	struct phd_tracker *tracker = userdata;
+	struct phd_visit visit;
+	bool stepped = false;
+
+	tracker->code_label = change->label;
+	visit = visit_of(tracker, change, &tracker->code);
+	if (follows(tracker)) {
+		visit.behaviour.signature = tracker->rates.ops->follow(
+			tracker->rates.state, visit.first, change->label, &stepped);
+		if (tracker->named && (stepped || tracker->holding))
+			visit.detectors[1] = tracker->rates.ops->name;
+	}
+	begin_visit(tracker, &visit);
+}
+
+static void release_rate_change(struct phd_tracker *tracker)
+{
+	struct phd_visit visit = visit_of(tracker, &tracker->held, &tracker->rates);
+
+	visit.behaviour.signature = tracker->held.label;
+	begin_visit(tracker, &visit);
+}
+
+static void on_rate_change(void *userdata, const struct phd_change *change)
+{
+	struct phd_tracker *tracker = userdata;
+
+	if (!tracker->named && !tracker->offline)
+		return;
+
+	if (!tracker->holding)
+		tracker->held_at = tracker->ring.end;
+	tracker->held = *change;
+	tracker->holding = true;
+	if (!code_in_doubt(tracker))
+		release_rate_change(tracker);
+}
+
+static void on_merge(void *userdata, uint64_t gone, uint64_t kept)
+{
+	struct phd_tracker *tracker = userdata;
+	bool running = tracker->named && tracker->code_label == gone;
+	uint64_t signature = 0;
+
+	if (running) {
+		tracker->code_label = kept;
+		tracker->holding = false;
+		if (follows(tracker))
+			signature = tracker->rates.ops->follow(
+				tracker->rates.state,
+				MAX(tracker->history.candidate.first, tracker->ring.first), kept,
+				&(bool){ false });
+	}
+	phd_history_merge(&tracker->history, gone, kept, running ? &signature : NULL);
+}
+
+static void on_point(void *userdata, const struct phd_point *point)
+{
+	const struct phd_history *history = &((struct phd_tracker *)userdata)->history;
+	struct phd_event event = { .kind = PHD_EVENT_POINT, .pid = history->pid, .point = point };
+
+	history->sink.take(history->sink.userdata, &event);
+}
+
+static int create_detector(struct phd_tracker *tracker, struct detector *detector,
+			   const struct phd_detector_ops *ops, struct phd_error *error)
+{
+	int r;
+
+	if (!ops)
+		return -ENODATA;
+
+	detector->context = (struct phd_detector_context){
+		.ring = &tracker->ring,
+		.source = &tracker->source,
+		.settings = &tracker->settings,
+		.findings = { detector == &tracker->code ? on_code_change : on_rate_change,
+			      on_merge, on_point, tracker },
+	};
+	r = ops->create(&detector->context, &detector->state, error);
+	if (r < 0)
+		return r;
+
+	detector->ops = ops;
+	tracker->offline |= ops->offline;
+	return 0;
+}
+
+/* A method runs if the source suits either of its detectors. */
+static int create_detectors(struct phd_tracker *tracker, struct phd_error *error)
+{
+	const struct phd_method_ops *method = phd_method_ops(tracker->settings.detector);
+	int r = create_detector(tracker, &tracker->code, method->code, error);
+
+	if (r < 0 && r != -ENODATA)
+		return r;
+
+	r = create_detector(tracker, &tracker->rates, method->rates, error);
+	return r == -ENODATA && tracker->code.ops ? 0 : r;
+}
+
+int phd_tracker_new(const struct phd_record *start, const struct phd_settings *settings,
+		    const struct phd_event_sink *sink, struct phd_tracker **ret,
+		    struct phd_error *error)
+{
+	PHD_AUTO(phd_tracker_free) struct phd_tracker *tracker = calloc(1, sizeof(*tracker));
+	int r;
+
+	if (!tracker)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	tracker->settings = *settings;
+	tracker->source = *start->start.source;
+	phd_text_escape(tracker->name, sizeof(tracker->name), start->start.name);
+
+	r = create_detectors(tracker, error);
+	if (r < 0)
+		return r;
+	phd_ring_init(&tracker->ring,
+		      tracker->offline ? PHD_RING_UNBOUNDED_SAMPLES : PHD_RING_SAMPLES);
+
+	tracker->history.pid = start->pid;
+	tracker->history.ring = &tracker->ring;
+	tracker->history.sink = *sink;
+	tracker->history.min_phase_nsec = settings->min_phase_nsec;
+	phd_meter_init(&tracker->history.meter, &tracker->source);
+	if (phd_history_start(&tracker->history, start->time_nsec) < 0)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	*ret = PHD_TAKE(tracker);
+	return 0;
+}
+
+void phd_tracker_free(struct phd_tracker *tracker)
+{
+	if (tracker->code.ops)
+		tracker->code.ops->destroy(tracker->code.state);
+	if (tracker->rates.ops)
+		tracker->rates.ops->destroy(tracker->rates.state);
+	phd_history_release(&tracker->history);
+	phd_ring_release(&tracker->ring);
+	free(tracker);
+}
+
+int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error)
+{
+	const struct phd_detector_ops *ops = phd_method_ops(settings->detector)->rates;
+
+	if (ops && ops->offline)
+		return phd_error_set(error, -EINVAL,
+				     "detector %s needs a whole series; use `phasectl record`, "
+				     "then `phasectl analyze`",
+				     ops->name);
+	return 0;
+}
+
+static void advance(struct phd_tracker *tracker, uint64_t now_nsec)
+{
+	tracker->failure = tracker->failure ?: phd_history_advance(&tracker->history, now_nsec);
+}
+
+/* Nothing has run since the last sample. */
+static void fall_idle(struct phd_tracker *tracker, uint64_t now_nsec)
+{
+	tracker->unbroken = tracker->ring.end;
+	if (!tracker->awake || tracker->offline)
+		return;
+
+	tracker->awake = false;
+	tracker->history.now_nsec = MAX(tracker->history.now_nsec, now_nsec);
+	begin_visit(tracker, &(struct phd_visit){ .onset_nsec = last_sample(tracker)->time_nsec,
+						  .first = tracker->ring.end,
+						  .confidence = 1,
+						  .detectors = { "idle" } });
+}
+
+static void notice_gap(struct phd_tracker *tracker, const struct phd_sample *sample)
+{
+	const struct phd_sample *last;
+	uint64_t idle_nsec;
+
+	if (tracker->source.ticks || !tracker->source.timed || tracker->lost || !tracker->ring.end)
+		return;
+
+	last = last_sample(tracker);
+	idle_nsec = MAX(tracker->settings.idle_after_nsec, IDLE_PERIODS * last->span_nsec);
+	if (sample->time_nsec > last->time_nsec && sample->time_nsec - last->time_nsec > idle_nsec)
+		fall_idle(tracker, last->time_nsec + idle_nsec);
+}
+
+static int observe(struct phd_tracker *tracker, uint64_t index, struct phd_error *error)
+{
+	int r = 0;
+
+	if (tracker->code.ops)
+		r = tracker->code.ops->observe(tracker->code.state, index, error);
+	if (r >= 0 && tracker->rates.ops)
+		r = tracker->rates.ops->observe(tracker->rates.state, index, error);
+
+	if (tracker->holding &&
+	    (!code_in_doubt(tracker) || tracker->ring.end > tracker->held_at + DOUBT_SAMPLES))
+		release_rate_change(tracker);
+	return r;
+}
+
+static int wake(struct phd_tracker *tracker, struct phd_error *error)
+{
+	bool sampled = tracker->source.addresses && tracker->source.timed && !tracker->offline;
+	int r = 0;
+
+	if (sampled && tracker->ring.end < tracker->unbroken + WAKE_SAMPLES)
+		return 0;
+
+	tracker->awake = true;
+	if (tracker->code.ops)
+		tracker->code.ops->resume(tracker->code.state, tracker->unbroken);
+	else if (!tracker->offline)
+		on_code_change(tracker,
+			       &(struct phd_change){ .onset = tracker->unbroken, .confidence = 1 });
+
+	for (uint64_t i = tracker->unbroken; i < tracker->ring.end && r >= 0; i++)
+		r = observe(tracker, i, error);
+	return r;
+}
+
+static int take_sample(struct phd_tracker *tracker, const struct phd_sample *sample,
+		       struct phd_error *error)
+{
+	struct phd_sample *stored;
+	int r;
+
+	notice_gap(tracker, sample);
+	tracker->lost = false;
+
+	if (phd_ring_full(&tracker->ring)) {
+		if (tracker->offline)
+			return phd_error_set(error, -E2BIG,
+					     "detector %s takes at most %d samples; cut the trace",
+					     tracker->rates.ops->name, PHD_RING_UNBOUNDED_SAMPLES);
+		phd_history_book(&tracker->history, tracker->ring.first + 1);
+	}
+	if (phd_ring_push(&tracker->ring, sample) < 0)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	stored = phd_ring_at(&tracker->ring, tracker->ring.end - 1);
+	stored->time_nsec = MAX(sample->time_nsec, tracker->history.now_nsec);
+	if (!sample->kernel)
+		stored->address ^= tracker->image << IMAGE_SHIFT;
+	advance(tracker, stored->time_nsec);
+
+	r = tracker->awake ? observe(tracker, tracker->ring.end - 1, error) : wake(tracker, error);
+	phd_history_classify(&tracker->history);
+	return r;
+}
+
+static int finish(struct detector *detector, struct phd_error *error)
+{
+	if (!detector->ops || !detector->ops->finish)
+		return 0;
+	return detector->ops->finish(detector->state, error);
+}
+
+int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *record,
+		     struct phd_error *error)
+{
+	int r = 0;
+
+	switch (record->kind) {
+	case PHD_RECORD_SAMPLE:
+		r = take_sample(tracker, &record->sample, error);
+		break;
+	case PHD_RECORD_TICK:
+		fall_idle(tracker, record->time_nsec);
+		advance(tracker, record->time_nsec);
+		break;
+	case PHD_RECORD_LOSS:
+		tracker->lost = true;
+		break;
+	case PHD_RECORD_EXEC:
+		tracker->image = (tracker->image + 1) & IMAGE_MASK;
+		phd_text_escape(tracker->name, sizeof(tracker->name), record->name);
+		break;
+	case PHD_RECORD_END:
+		r = finish(&tracker->code, error) ?: finish(&tracker->rates, error);
+		tracker->history.now_nsec = MAX(tracker->history.now_nsec, record->time_nsec);
+		break;
+	case PHD_RECORD_START:
+	case PHD_RECORD_MAPPING:
+		break;
+	}
+	return r >= 0 && tracker->failure ? phd_error_set(error, tracker->failure, "%m") : r;
+}
+
+const struct phd_history *phd_tracker_history(const struct phd_tracker *tracker)
+{
+	return &tracker->history;
+}
+
+const char *phd_tracker_name(const struct phd_tracker *tracker)
+{
+	return tracker->name;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Follows the phases of one process: runs its detectors over a ring of samples, tells idleness from
+ * work, and makes one stream of events out of what they find. It does no I/O and reads no clock. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "phase/history.h"
+
+struct phd_tracker;
+
+/* Copies the settings and what `start`, a START record, points to. */
+int phd_tracker_new(const struct phd_record *start, const struct phd_settings *settings,
+		    const struct phd_event_sink *sink, struct phd_tracker **ret,
+		    struct phd_error *error);
+void phd_tracker_free(struct phd_tracker *tracker);
+PHD_DEFINE_AUTO(struct phd_tracker *, phd_tracker_free)
+
+/* Takes any record after the START. */
+int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *record,
+		     struct phd_error *error);
+
+/* Refuses a detector that needs the whole series. */
+int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error);
+
+const struct phd_history *phd_tracker_history(const struct phd_tracker *tracker);
+
+/* The process's name, as printable text. */
+const char *phd_tracker_name(const struct phd_tracker *tracker);

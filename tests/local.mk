@@ -1,0 +1,12 @@
+check_PROGRAMS += tests/bin/unit
+tests_bin_unit_SOURCES = tests/unit/main.c tests/unit/claim.h $(unit_tests)
+tests_bin_unit_LDADD = $(core_libraries) $(CHECK_LIBS)
+
+TESTS += tests/bin/unit
+EXTRA_DIST += tests/programs tests/corpus
+
+TEST_EXTENSIONS = .bats
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
+BATS_LOG_DRIVER = $(LOG_DRIVER)
+BATS_LOG_COMPILER = bats --tap --print-output-on-failure
+AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';

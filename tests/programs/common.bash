@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# What every test of the programs starts with. BUILD names the build folder.
+
+bats_require_minimum_version 1.5.0
+
+SOURCE=$(realpath "$BATS_TEST_DIRNAME/../..")
+export BUILD=${BUILD:-$SOURCE/build}
+export PATH=$BUILD:$BUILD/tests/bin:$PATH
+export CORPUS=$SOURCE/tests/corpus
+
+# Published counter files are not ours to ship; the tests that read them skip without them.
+export PUBLISHED_COUNTERS=${PUBLISHED_COUNTERS:-$SOURCE/../shared/counters}
+
+# refuses STATUS PATTERN COMMAND...: it fails with that status and one line that matches.
+refuses() {
+	local expected=$1 pattern=$2 status=0 message
+	shift 2
+	message=$("$@" 2>&1 >/dev/null) || status=$?
+	echo "status $status: $message"
+	[[ $status == "$expected" && $message != *$'\n'* && $message =~ $pattern ]]
+}
