@@ -8,3 +8,5 @@ lib_libcore_a_SOURCES += \
 	lib/phase/table.c lib/phase/table.h \
 	lib/phase/totals.c lib/phase/totals.h \
 	lib/phase/tracker.c lib/phase/tracker.h
+
+unit_tests += tests/unit/rig.c tests/unit/rig.h

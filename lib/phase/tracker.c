@@ -179,9 +179,9 @@ static int create_detector(struct phd_tracker *tracker, struct detector *detecto
 }
 
 /* A method runs if the source suits either of its detectors. */
-static int create_detectors(struct phd_tracker *tracker, struct phd_error *error)
+static int create_detectors(struct phd_tracker *tracker, const struct phd_method_ops *method,
+			    struct phd_error *error)
 {
-	const struct phd_method_ops *method = phd_method_ops(tracker->settings.detector);
 	int r = create_detector(tracker, &tracker->code, method->code, error);
 
 	if (r < 0 && r != -ENODATA)
@@ -195,6 +195,14 @@ int phd_tracker_new(const struct phd_record *start, const struct phd_settings *s
 		    const struct phd_event_sink *sink, struct phd_tracker **ret,
 		    struct phd_error *error)
 {
+	return phd_tracker_new_with(phd_method_ops(settings->detector), start, settings, sink, ret,
+				    error);
+}
+
+int phd_tracker_new_with(const struct phd_method_ops *method, const struct phd_record *start,
+			 const struct phd_settings *settings, const struct phd_event_sink *sink,
+			 struct phd_tracker **ret, struct phd_error *error)
+{
 	PHD_AUTO(phd_tracker_free) struct phd_tracker *tracker = calloc(1, sizeof(*tracker));
 	int r;
 
@@ -205,7 +213,7 @@ int phd_tracker_new(const struct phd_record *start, const struct phd_settings *s
 	tracker->source = *start->start.source;
 	phd_text_escape(tracker->name, sizeof(tracker->name), start->start.name);
 
-	r = create_detectors(tracker, error);
+	r = create_detectors(tracker, method, error);
 	if (r < 0)
 		return r;
 	phd_ring_init(&tracker->ring,

@@ -12,6 +12,12 @@ struct phd_tracker;
 int phd_tracker_new(const struct phd_record *start, const struct phd_settings *settings,
 		    const struct phd_event_sink *sink, struct phd_tracker **ret,
 		    struct phd_error *error);
+
+/* The same, with these detectors in place of those that the settings name. */
+int phd_tracker_new_with(const struct phd_method_ops *method, const struct phd_record *start,
+			 const struct phd_settings *settings, const struct phd_event_sink *sink,
+			 struct phd_tracker **ret, struct phd_error *error);
+
 void phd_tracker_free(struct phd_tracker *tracker);
 PHD_DEFINE_AUTO(struct phd_tracker *, phd_tracker_free)
 
