@@ -125,6 +125,34 @@ static void print_point(FILE *stream, struct json_object *event, const char *nam
 	fprintf(stream, "%s %s\n", json_text(event, "series"), json_text(event, "value"));
 }
 
+static void print_extent(FILE *stream, struct json_object *event, const char *name)
+{
+	print_subject(stream, event, "end", name);
+	fprintf(stream, "phase %2s ends: samples %s to %s, from %.3f\n",
+		json_get(event, "phase") ? json_text(event, "phase") : "-",
+		json_text(event, "first_sample"), json_text(event, "last_sample"),
+		json_number(event, "start"));
+}
+
+static void print_correlation(FILE *stream, struct json_object *event, const char *name)
+{
+	fputs("\nCorrelation ", stream);
+	if (json_number(event, "pid") > 0)
+		fprintf(stream, "in %s[%s] ", name, json_text(event, "pid"));
+	fprintf(stream, "with %s: ", json_text(event, "with"));
+
+	if (json_get(event, "correlation"))
+		fprintf(stream, "%.3f", json_number(event, "correlation"));
+	else
+		fputs("undefined, as a series does not vary", stream);
+	fprintf(stream, " over %s pairs", json_text(event, "pairs"));
+	if (json_get(event, "replicated") &&
+	    json_number(event, "replicated_pairs") > json_number(event, "pairs"))
+		fprintf(stream, " by averaging, %.3f over %s by replicating",
+			json_number(event, "replicated"), json_text(event, "replicated_pairs"));
+	fputs(".\n", stream);
+}
+
 static void print_end(FILE *stream, struct json_object *event, const char *name)
 {
 	print_subject(stream, event, "time", name);
@@ -172,9 +200,15 @@ static const struct {
 	const char *event;
 	void (*print)(FILE *stream, struct json_object *event, const char *name);
 } kinds[] = {
-	{ "transition", print_transition }, { "merge", print_merge }, { "class", print_class },
-	{ "point", print_point },	    { "end", print_end },     { "source", print_source },
+	{ "transition", print_transition },
+	{ "merge", print_merge },
+	{ "class", print_class },
+	{ "point", print_point },
+	{ "end", print_end },
+	{ "source", print_source },
 	{ "summary", print_summary },
+	{ "extent", print_extent },
+	{ "correlation", print_correlation },
 };
 
 void print_event(const struct printer *printer, struct json_object *event, const char *name)

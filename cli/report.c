@@ -19,6 +19,20 @@ static struct json_object *describe_transition(uint32_t pid,
 	return object;
 }
 
+static struct json_object *describe_extent(const struct phd_event *event)
+{
+	const struct phd_extent *bounds = event->extent.bounds;
+	struct json_object *object = json_event("extent", event->pid);
+
+	if (event->extent.phase)
+		json_set_number(object, "phase", event->extent.phase);
+	json_set_number(object, "start_usec", bounds->start_nsec / PHD_USEC);
+	json_set_number(object, "end_usec", bounds->end_nsec / PHD_USEC);
+	json_set_number(object, "first_sample", bounds->first);
+	json_set_number(object, "last_sample", bounds->end - 1);
+	return object;
+}
+
 static struct json_object *describe(const struct phd_event *event)
 {
 	struct json_object *object = NULL;
@@ -26,6 +40,8 @@ static struct json_object *describe(const struct phd_event *event)
 	switch (event->kind) {
 	case PHD_EVENT_TRANSITION:
 		return describe_transition(event->pid, event->transition);
+	case PHD_EVENT_EXTENT:
+		return describe_extent(event);
 	case PHD_EVENT_MERGE:
 		object = json_event("merge", event->pid);
 		json_set_number(object, "gone", event->merge.gone);

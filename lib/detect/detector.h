@@ -22,6 +22,15 @@ struct phd_point {
 	const char *series;
 	uint64_t time_nsec;
 	double value;
+	uint64_t end; /* one past the last sample that it describes, or 0 if that is not said */
+};
+
+/* The exact bounds of a stretch that has ended, from a detector that leaves samples out of every
+ * phase. */
+struct phd_extent {
+	uint64_t label;
+	uint64_t first, end;
+	uint64_t start_nsec, end_nsec;
 };
 
 struct phd_findings {
@@ -30,6 +39,7 @@ struct phd_findings {
 	void (*merge)(void *userdata, uint64_t gone, uint64_t kept);
 	void (*point)(void *userdata, const struct phd_point *point);
 	void *userdata;
+	void (*extent)(void *userdata, const struct phd_extent *extent);
 };
 
 /* Outlives the detector. */
@@ -45,6 +55,11 @@ struct phd_detector_ops {
 
 	/* Reports nothing before finish(), when the ring holds every sample. */
 	bool offline;
+
+	/* Optional: refuses settings that clash with -EINVAL. Otherwise it may raise `*lookback`,
+	 * the number of samples that the ring keeps, up to PHD_RING_UNBOUNDED_SAMPLES. */
+	int (*check)(const struct phd_settings *settings, uint64_t *lookback,
+		     struct phd_error *error);
 
 	/* -ENODATA if the source lacks what the detector reads; -EINVAL for settings that clash.
 	 * Most targets sleep, so large tables should wait for the first samples. */

@@ -27,6 +27,7 @@ enum phd_event_kind {
 	PHD_EVENT_MERGE,
 	PHD_EVENT_CLASS, /* the class changed within a phase */
 	PHD_EVENT_POINT,
+	PHD_EVENT_EXTENT,
 };
 
 struct phd_event {
@@ -43,6 +44,10 @@ struct phd_event {
 			enum phd_class class;
 		} class;
 		const struct phd_point *point;
+		struct {
+			const struct phd_extent *bounds;
+			uint32_t phase; /* 0 if min-phase kept it from being announced */
+		} extent;
 	};
 };
 

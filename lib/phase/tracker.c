@@ -15,6 +15,8 @@ enum {
 	IDLE_PERIODS = 10,
 	/* How long a change of rates may wait for the code detector to make up its mind. */
 	DOUBT_SAMPLES = 200,
+	/* Bounds what a client's settings can make the daemon hold for one target. */
+	LIVE_RING_SAMPLES = 1 << 16,
 	/* User addresses fit in 57 bits. The next six count execs. */
 	IMAGE_SHIFT = 57,
 	IMAGE_MASK = 63,
@@ -154,6 +156,36 @@ static void on_point(void *userdata, const struct phd_point *point)
 	history->sink.take(history->sink.userdata, &event);
 }
 
+static void on_extent(void *userdata, const struct phd_extent *extent)
+{
+	const struct phd_history *history = &((struct phd_tracker *)userdata)->history;
+	const struct phd_phase *phase = phd_table_find_code(&history->table, extent->label);
+	struct phd_event event = { .kind = PHD_EVENT_EXTENT,
+				   .pid = history->pid,
+				   .extent = { extent, phase ? phase->id : 0 } };
+
+	history->sink.take(history->sink.userdata, &event);
+}
+
+/* Checks the settings, and finds how many samples the ring must keep: a power of two. */
+static int size_ring(const struct phd_method_ops *method, const struct phd_settings *settings,
+		     uint64_t *ret, struct phd_error *error)
+{
+	const struct phd_detector_ops *const both[] = { method->code, method->rates };
+	uint64_t lookback = 0, limit = PHD_RING_SAMPLES;
+
+	for (size_t i = 0; i < PHD_LENGTH(both); i++) {
+		int r = both[i] && both[i]->check ? both[i]->check(settings, &lookback, error) : 0;
+
+		if (r < 0)
+			return r;
+	}
+	while (limit < lookback)
+		limit *= 2;
+	*ret = limit;
+	return 0;
+}
+
 static int create_detector(struct phd_tracker *tracker, struct detector *detector,
 			   const struct phd_detector_ops *ops, struct phd_error *error)
 {
@@ -167,7 +199,7 @@ static int create_detector(struct phd_tracker *tracker, struct detector *detecto
 		.source = &tracker->source,
 		.settings = &tracker->settings,
 		.findings = { detector == &tracker->code ? on_code_change : on_rate_change,
-			      on_merge, on_point, tracker },
+			      on_merge, on_point, tracker, on_extent },
 	};
 	r = ops->create(&detector->context, &detector->state, error);
 	if (r < 0)
@@ -204,6 +236,7 @@ int phd_tracker_new_with(const struct phd_method_ops *method, const struct phd_r
 			 struct phd_tracker **ret, struct phd_error *error)
 {
 	PHD_AUTO(phd_tracker_free) struct phd_tracker *tracker = calloc(1, sizeof(*tracker));
+	uint64_t limit;
 	int r;
 
 	if (!tracker)
@@ -213,11 +246,10 @@ int phd_tracker_new_with(const struct phd_method_ops *method, const struct phd_r
 	tracker->source = *start->start.source;
 	phd_text_escape(tracker->name, sizeof(tracker->name), start->start.name);
 
-	r = create_detectors(tracker, method, error);
+	r = size_ring(method, settings, &limit, error) ?: create_detectors(tracker, method, error);
 	if (r < 0)
 		return r;
-	phd_ring_init(&tracker->ring,
-		      tracker->offline ? PHD_RING_UNBOUNDED_SAMPLES : PHD_RING_SAMPLES);
+	phd_ring_init(&tracker->ring, tracker->offline ? PHD_RING_UNBOUNDED_SAMPLES : limit);
 
 	tracker->history.pid = start->pid;
 	tracker->history.ring = &tracker->ring;
@@ -244,8 +276,19 @@ void phd_tracker_free(struct phd_tracker *tracker)
 
 int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error)
 {
-	const struct phd_detector_ops *ops = phd_method_ops(settings->detector)->rates;
+	const struct phd_method_ops *method = phd_method_ops(settings->detector);
+	const struct phd_detector_ops *ops = method->rates;
+	uint64_t limit;
+	int r = size_ring(method, settings, &limit, error);
 
+	if (r < 0)
+		return r;
+	if (limit > LIVE_RING_SAMPLES)
+		return phd_error_set(
+			error, -EINVAL,
+			"these settings look back over more than %d samples, the most for a live "
+			"process; use `phasectl record`, then `phasectl analyze`",
+			LIVE_RING_SAMPLES);
 	if (ops && ops->offline)
 		return phd_error_set(error, -EINVAL,
 				     "detector %s needs a whole series; use `phasectl record`, "

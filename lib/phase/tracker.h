@@ -25,7 +25,7 @@ PHD_DEFINE_AUTO(struct phd_tracker *, phd_tracker_free)
 int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *record,
 		     struct phd_error *error);
 
-/* Refuses a detector that needs the whole series. */
+/* Refuses settings that clash, and a detector that needs the whole series or much of it. */
 int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error);
 
 const struct phd_history *phd_tracker_history(const struct phd_tracker *tracker);

@@ -45,6 +45,10 @@ static void on_event(void *userdata, const struct phd_event *event)
 	case PHD_EVENT_CLASS:
 		APPEND(rig->classes, rig->class_count, *event);
 		break;
+	case PHD_EVENT_EXTENT:
+		APPEND(rig->extents, rig->extent_count, *event->extent.bounds);
+		rig->extents[rig->extent_count - 1].label = event->extent.phase;
+		break;
 	case PHD_EVENT_POINT:
 		APPEND(rig->points, rig->point_count, *event->point);
 		break;
@@ -77,6 +81,7 @@ void rig_free(struct rig *rig)
 		phd_tracker_free(rig->tracker);
 	free(rig->transitions);
 	free(rig->points);
+	free(rig->extents);
 	free(rig->merges);
 	free(rig->classes);
 	free(rig->text);

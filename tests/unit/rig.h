@@ -44,8 +44,9 @@ struct rig {
 	/* What the tracker has told */
 	struct phd_transition *transitions;
 	struct phd_point *points;
+	struct phd_extent *extents; /* with the phase's id for a label */
 	struct phd_event *merges, *classes;
-	size_t transition_count, point_count, merge_count, class_count;
+	size_t transition_count, point_count, extent_count, merge_count, class_count;
 
 	char *text;
 };
