@@ -1,6 +1,7 @@
 bin_PROGRAMS += phasectl
 phasectl_SOURCES = \
 	cli/main.c cli/verb.h \
+	cli/correlate.c cli/correlate.h \
 	cli/json.c cli/json.h \
 	cli/message.c cli/message.h \
 	cli/options.c cli/options.h \

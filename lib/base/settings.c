@@ -40,7 +40,7 @@ const struct phd_setting phd_setting_table[] = {
 	  RANGE(0, 86400) },
 
 	{ ROW("chunk-size", WHOLE, chunk_size, "50", "chunks: samples in a chunk"), RANGE(1, 1e6) },
-	{ ROW("threshold", REAL, threshold, "0.6", "chunks: least similarity within a phase"),
+	{ ROW("threshold", REAL, threshold, "0.25", "chunks: least similarity within a phase"),
 	  RANGE(0, 1) },
 	{ ROW("model", CHOICE, model, "weighted", "chunks: how two chunks are compared"),
 	  CHOICES("weighted", "unweighted", "normalized") },
@@ -50,6 +50,8 @@ const struct phd_setting phd_setting_table[] = {
 	  RANGE(1, 1000) },
 	{ ROW("overlap", WHOLE, overlap, "0", "chunks: samples shared with the chunk before"),
 	  RANGE(0, 1e6) },
+	{ ROW("grain", WHOLE, grain, "1", "chunks: bytes of code that count as one symbol"),
+	  RANGE(1, 1e9) },
 
 	{ ROW("counter", TEXT, counter, "", "heck: the event to analyse; L1 misses if empty") },
 	{ ROW("neighbourhood", WHOLE, neighbourhood, "8", "heck: samples on each side of a peak"),

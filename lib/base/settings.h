@@ -53,7 +53,7 @@ struct phd_settings {
 	uint64_t idle_after_nsec, min_phase_nsec;
 
 	/* The chunks detector */
-	uint64_t chunk_size, factor, overlap;
+	uint64_t chunk_size, factor, overlap, grain;
 	double threshold;
 	enum phd_model model;
 	enum phd_breakup breakup;

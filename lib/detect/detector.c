@@ -5,7 +5,7 @@ static const struct phd_method_ops methods[] = {
 	[PHD_METHOD_COMBINED] = { .code = &phd_working_set_ops },
 	[PHD_METHOD_WORKING_SET] = { .code = &phd_working_set_ops },
 	[PHD_METHOD_WAVELET] = { 0 },
-	[PHD_METHOD_CHUNKS] = { 0 },
+	[PHD_METHOD_CHUNKS] = { .code = &phd_chunks_ops },
 	[PHD_METHOD_HECK] = { 0 },
 };
 

@@ -6,5 +6,8 @@ lib_libcore_a_SOURCES += lib/detect/census.c lib/detect/census.h lib/detect/work
 # The wavelet detectors
 
 # The chunk detector
+lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c
+unit_tests += tests/unit/bag.c tests/unit/chunks.c tests/unit/chunks-paper.c \
+	tests/unit/spelling.c tests/unit/spelling.h
 
 # End of the detectors

@@ -1,6 +1,7 @@
 lib_libcore_a_SOURCES += \
 	lib/phase/analysis.c lib/phase/analysis.h \
 	lib/phase/class.c lib/phase/class.h \
+	lib/phase/correlation.c lib/phase/correlation.h \
 	lib/phase/event.h \
 	lib/phase/fields.c lib/phase/fields.h \
 	lib/phase/forecast.c lib/phase/forecast.h \
@@ -10,3 +11,4 @@ lib_libcore_a_SOURCES += \
 	lib/phase/tracker.c lib/phase/tracker.h
 
 unit_tests += tests/unit/rig.c tests/unit/rig.h
+unit_tests += tests/unit/correlation.c

@@ -8,9 +8,6 @@
 #include "base/units.h"
 
 enum {
-	/* A sleeping runtime's timers earn it a sample now and then. It has woken only after this
-	 * many with no idle gap between them. */
-	WAKE_SAMPLES = 8,
 	/* Without ticks, a gap must also be this many sampling periods long to be idle. */
 	IDLE_PERIODS = 10,
 	/* How long a change of rates may wait for the code detector to make up its mind. */
@@ -351,7 +348,7 @@ static int wake(struct phd_tracker *tracker, struct phd_error *error)
 	bool sampled = tracker->source.addresses && tracker->source.timed && !tracker->offline;
 	int r = 0;
 
-	if (sampled && tracker->ring.end < tracker->unbroken + WAKE_SAMPLES)
+	if (sampled && tracker->ring.end < tracker->unbroken + PHD_WAKE_SAMPLES)
 		return 0;
 
 	tracker->awake = true;
@@ -432,6 +429,11 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 		break;
 	}
 	return r >= 0 && tracker->failure ? phd_error_set(error, tracker->failure, "%m") : r;
+}
+
+const struct phd_settings *phd_tracker_settings(const struct phd_tracker *tracker)
+{
+	return &tracker->settings;
 }
 
 const struct phd_history *phd_tracker_history(const struct phd_tracker *tracker)

@@ -6,6 +6,12 @@
 #include "base/cleanup.h"
 #include "phase/history.h"
 
+enum {
+	/* A sleeping runtime's timers earn it a sample now and then. It has woken only after this
+	 * many with no idle gap between them. */
+	PHD_WAKE_SAMPLES = 8,
+};
+
 struct phd_tracker;
 
 /* Copies the settings and what `start`, a START record, points to. */
@@ -28,6 +34,7 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 /* Refuses settings that clash, and a detector that needs the whole series or much of it. */
 int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error);
 
+const struct phd_settings *phd_tracker_settings(const struct phd_tracker *tracker);
 const struct phd_history *phd_tracker_history(const struct phd_tracker *tracker);
 
 /* The process's name, as printable text. */

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "detect/bag.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	INITIAL_CAPACITY = 16
+};
+
+/* The slot that holds the value, or the empty one where it belongs. */
+static uint32_t *find(const struct phd_bag *bag, uint64_t value)
+{
+	size_t mask = 2 * bag->capacity - 1;
+	size_t slot = value * UINT64_C(0x9e3779b97f4a7c15) >> __builtin_clzll(mask);
+
+	while (bag->slots[slot] && bag->entries[bag->slots[slot] - 1].value != value)
+		slot = (slot + 1) & mask;
+	return &bag->slots[slot];
+}
+
+static void reindex(struct phd_bag *bag)
+{
+	memset(bag->slots, 0, 2 * bag->capacity * sizeof(*bag->slots));
+	for (size_t i = 0; i < bag->count; i++)
+		*find(bag, bag->entries[i].value) = i + 1;
+}
+
+static int grow(struct phd_bag *bag)
+{
+	size_t capacity = bag->capacity ? 2 * bag->capacity : INITIAL_CAPACITY;
+	struct phd_bag_entry *entries = reallocarray(bag->entries, capacity, sizeof(*entries));
+	uint32_t *slots;
+
+	if (!entries)
+		return -ENOMEM;
+	bag->entries = entries;
+
+	slots = reallocarray(bag->slots, 2 * capacity, sizeof(*slots));
+	if (!slots)
+		return -ENOMEM;
+	bag->slots = slots;
+
+	bag->capacity = capacity;
+	reindex(bag);
+	return 0;
+}
+
+void phd_bag_release(struct phd_bag *bag)
+{
+	free(bag->entries);
+	free(bag->slots);
+}
+
+void phd_bag_clear(struct phd_bag *bag)
+{
+	/* The latest first, so that each is still found. The cost is then that of the entries,
+	 * however much room an earlier string left. */
+	while (bag->count)
+		*find(bag, bag->entries[--bag->count].value) = 0;
+	bag->total = 0;
+}
+
+int phd_bag_add(struct phd_bag *bag, uint64_t value, uint64_t weight)
+{
+	uint32_t *slot;
+
+	if (bag->count == bag->capacity && grow(bag) < 0)
+		return -ENOMEM;
+
+	slot = find(bag, value);
+	if (!*slot) {
+		bag->entries[bag->count++] = (struct phd_bag_entry){ .value = value };
+		*slot = bag->count;
+	}
+	bag->entries[*slot - 1].weight += weight;
+	bag->total += weight;
+	return 0;
+}
+
+int phd_bag_merge(struct phd_bag *bag, const struct phd_bag *other)
+{
+	uint64_t total = bag->total + other->total;
+
+	for (size_t i = 0; i < other->count; i++)
+		if (phd_bag_add(bag, other->entries[i].value, other->entries[i].weight) < 0)
+			return -ENOMEM;
+	bag->total = total;
+	return 0;
+}
+
+/* Ties go by value, so that the result does not depend on the C library's sort. */
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct phd_bag_entry *a = left, *b = right;
+
+	if (a->weight != b->weight)
+		return a->weight > b->weight ? -1 : 1;
+	return (a->value > b->value) - (a->value < b->value);
+}
+
+void phd_bag_prune(struct phd_bag *bag, size_t keep)
+{
+	if (bag->count <= 2 * keep)
+		return;
+
+	qsort(bag->entries, bag->count, sizeof(*bag->entries), heaviest_first);
+	bag->count = keep;
+	reindex(bag);
+}
+
+struct phd_likeness phd_bag_compare(const struct phd_bag *bag, const struct phd_bag_entry *entries,
+				    size_t count, uint64_t total)
+{
+	struct phd_likeness likeness = { 0 };
+
+	if (!bag->count || !count)
+		return likeness;
+
+	/* Whole numbers and one division at the end, so that 3 of 5 is exactly 0.6. */
+	for (size_t i = 0; i < count; i++) {
+		uint32_t slot = *find(bag, entries[i].value);
+
+		if (!slot)
+			continue;
+		likeness.values++;
+		likeness.share += MIN((double)entries[i].weight * (double)bag->total,
+				      (double)bag->entries[slot - 1].weight * (double)total);
+	}
+	likeness.share /= (double)total * (double)bag->total;
+	return likeness;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A weighted set of values: how often each one occurs in a string. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct phd_bag_entry {
+	uint64_t value, weight;
+};
+
+/* Zero it to start. It grows as it fills, and keeps its room when it is cleared. */
+struct phd_bag {
+	struct phd_bag_entry *entries;
+	size_t count;
+	uint64_t total; /* the string's length, which counts the entries that were pruned too */
+
+	uint32_t *slots; /* twice `capacity`, each an entry's index plus 1, or 0 */
+	size_t capacity;
+};
+
+/* What two strings have in common. */
+struct phd_likeness {
+	size_t values;
+	double share; /* the sum over those values of the lesser of their two shares */
+};
+
+void phd_bag_release(struct phd_bag *bag);
+void phd_bag_clear(struct phd_bag *bag);
+
+/* Both return 0 or -ENOMEM. */
+int phd_bag_add(struct phd_bag *bag, uint64_t value, uint64_t weight);
+int phd_bag_merge(struct phd_bag *bag, const struct phd_bag *other);
+
+/* If the bag holds more than twice `keep` values, forgets all but the `keep` heaviest. */
+void phd_bag_prune(struct phd_bag *bag, size_t keep);
+
+/* Compares the bag with the entries of a string of length `total`, in time linear in `count`. */
+struct phd_likeness phd_bag_compare(const struct phd_bag *bag, const struct phd_bag_entry *entries,
+				    size_t count, uint64_t total);

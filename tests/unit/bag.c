@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "detect/bag.h"
+
+#include "claim.h"
+
+static struct phd_likeness likeness_to(const struct phd_bag *bag, uint64_t value)
+{
+	return phd_bag_compare(bag, &(struct phd_bag_entry){ value, 1 }, 1, 1);
+}
+
+/* The value i has the weight i. */
+static struct phd_bag staircase(uint64_t steps)
+{
+	struct phd_bag bag = { 0 };
+
+	for (uint64_t i = 1; i <= steps; i++)
+		ck_assert_int_eq(phd_bag_add(&bag, i, i), 0);
+	return bag;
+}
+
+CLAIM(a_cleared_bag_holds_nothing)
+{
+	struct phd_bag bag = staircase(1000);
+
+	phd_bag_clear(&bag);
+	ck_assert_int_eq(phd_bag_add(&bag, 0, 1), 0);
+	for (uint64_t i = 0; i <= 1000; i++)
+		ck_assert_uint_eq(likeness_to(&bag, i).values, i == 0);
+	phd_bag_release(&bag);
+}
+
+CLAIM(pruning_keeps_the_heaviest_values_at_their_shares_even_through_a_merge)
+{
+	struct phd_bag bag = staircase(100), merged = { 0 };
+
+	phd_bag_prune(&bag, 10);
+	ck_assert_int_eq(phd_bag_merge(&merged, &bag), 0);
+	ck_assert_uint_eq(likeness_to(&merged, 90).values, 0);
+	ck_assert_double_eq(likeness_to(&merged, 91).share, 91 / 5050.);
+	phd_bag_release(&bag);
+	phd_bag_release(&merged);
+}
