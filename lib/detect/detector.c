@@ -2,9 +2,9 @@
 #include "detect/detector.h"
 
 static const struct phd_method_ops methods[] = {
-	[PHD_METHOD_COMBINED] = { .code = &phd_working_set_ops },
+	[PHD_METHOD_COMBINED] = { .code = &phd_working_set_ops, .rates = &phd_wavelet_ops },
 	[PHD_METHOD_WORKING_SET] = { .code = &phd_working_set_ops },
-	[PHD_METHOD_WAVELET] = { 0 },
+	[PHD_METHOD_WAVELET] = { .rates = &phd_wavelet_ops },
 	[PHD_METHOD_CHUNKS] = { .code = &phd_chunks_ops },
 	[PHD_METHOD_HECK] = { 0 },
 };

@@ -4,6 +4,11 @@ lib_libcore_a_SOURCES += lib/detect/detector.c lib/detect/detector.h
 lib_libcore_a_SOURCES += lib/detect/census.c lib/detect/census.h lib/detect/working-set.c
 
 # The wavelet detectors
+lib_libcore_a_SOURCES += \
+	lib/detect/bins.c lib/detect/bins.h lib/detect/channel.c lib/detect/channel.h \
+	lib/detect/edge.c lib/detect/edge.h lib/detect/signature.c lib/detect/signature.h \
+	lib/detect/wavelet.c
+unit_tests += tests/unit/wavelet.c
 
 # The chunk detector
 lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c

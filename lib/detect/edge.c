@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Heck's algorithm always marks some peaks, even in a steady series. Here a peak must pass every
+ * test in judge(), cheapest first. Nearly all fail the first, on their height alone. */
+#include "detect/edge.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "numeric/persistence.h"
+
+enum {
+	THRESHOLDS = 32,
+	/* Two turns of a loop have four edges. */
+	LOOP_EDGES = 4,
+	/* Fewer bins than this cannot show that a level has lasted, however long the gaps. */
+	LEAST_MEASURED = 3,
+};
+
+/* Five standard deviations of normal noise, in medians of its size. */
+#define CLEARANCE (5 / 0.6745)
+#define LEAST_PERSISTENCE 0.35
+/* A step is as high at the next finer scale, and a ramp half as high. */
+#define FINER_SHARE 0.6F
+#define LOOP_CLEARANCE 1.5
+
+struct peak {
+	const struct phd_bins *bins;
+	unsigned int channel;
+	int scale;
+	int64_t start; /* of the stretch */
+	int64_t bin;
+	float step;
+
+	/* The coefficients at its scale that it has no part in, oldest first */
+	double past[PHD_SPLINE_HISTORY];
+	size_t count;
+	size_t foreign; /* the first so many reach back before the stretch */
+};
+
+static float coefficient(const struct phd_bins *bins, unsigned int channel, int scale, int64_t bin)
+{
+	const struct phd_track *track = &bins->tracks[channel];
+
+	return phd_spline_at(&track->spline, scale, bin - track->origin);
+}
+
+static void gather_past(struct peak *peak)
+{
+	const struct phd_bins *bins = peak->bins;
+	int delay = phd_spline_delay(peak->scale);
+	int64_t first = MAX(bins->tracks[peak->channel].origin + 1,
+			    bins->count - delay - PHD_SPLINE_HISTORY);
+
+	peak->count = peak->foreign = 0;
+	for (int64_t bin = first; bin < peak->bin - delay; bin++) {
+		peak->past[peak->count++] = coefficient(bins, peak->channel, peak->scale, bin);
+		peak->foreign += bin <= peak->start + delay;
+	}
+}
+
+static bool clears(const struct peak *peak, size_t first)
+{
+	double limit = fabsf(peak->step) / CLEARANCE;
+	size_t below = 0;
+
+	for (size_t i = first; i < peak->count; i++)
+		below += fabs(peak->past[i]) <= limit;
+	return 2 * below >= peak->count - first;
+}
+
+/* The finest scale is the noisiest, but it needs only a few bins. */
+static bool clears_finest_scale(const struct peak *peak)
+{
+	int64_t first = MAX(peak->start, peak->bins->tracks[peak->channel].origin) + 1;
+	double limit = fabsf(peak->step) / CLEARANCE;
+	int64_t below = 0;
+
+	for (int64_t bin = first; bin < peak->bins->count; bin++)
+		below += fabsf(coefficient(peak->bins, peak->channel, 1, bin)) <= limit;
+	return 4 * below >= 3 * (peak->bins->count - first);
+}
+
+/* The median size of the coefficients is a noise floor that a few edges hardly raise. A young
+ * stretch borrows it from those before, unless they were so short that it is all edges. */
+static bool clears_noise(const struct peak *peak)
+{
+	size_t width = 1U << peak->scale;
+
+	if (peak->count - peak->foreign >= 2 * width)
+		return clears(peak, peak->foreign);
+	return (peak->count >= width && clears(peak, 0)) || clears_finest_scale(peak);
+}
+
+static bool persists_across_scales(const struct peak *peak)
+{
+	int reach = 1 << (peak->scale - 2);
+
+	for (int64_t bin = peak->bin - reach; bin <= peak->bin + reach; bin++)
+		if (coefficient(peak->bins, peak->channel, peak->scale - 1, bin) / peak->step >=
+		    FINER_SHARE)
+			return true;
+	return false;
+}
+
+/* Writes the heights of the earlier peaks from `first` on, and returns their number. */
+static size_t past_heights(const struct peak *peak, size_t first, double *heights)
+{
+	double sizes[PHD_SPLINE_HISTORY];
+	size_t count = peak->count - first, reach = 1U << (peak->scale - 1), found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sizes[i] = fabs(peak->past[first + i]);
+	for (size_t at = 0; count && (at = phd_peak_next(sizes, count, reach, at)) < count; at++)
+		heights[found++] = sizes[at];
+	return found;
+}
+
+/* The paper's score, as a share of the thresholds below this peak. It is low if the stretch has
+ * peaks of all heights, as bursty counts do whatever their median. */
+static double persistence(const struct peak *peak)
+{
+	double heights[PHD_SPLINE_HISTORY + 1];
+	size_t count = past_heights(peak, peak->foreign, heights);
+
+	heights[count++] = INFINITY;
+	return (double)phd_persistence_of(heights, count, fabsf(peak->step), THRESHOLDS).score /
+	       THRESHOLDS;
+}
+
+/* Places the edge, and requires a level on each side: a spike has none. */
+static bool parts_levels(const struct peak *peak, struct phd_edge *edge)
+{
+	const struct phd_bins *bins = peak->bins;
+	int width = 1 << peak->scale, least = phd_bins_lasting(bins);
+	int64_t first = MAX(peak->start, peak->bin - width);
+	struct phd_level before = phd_bins_level(bins, peak->channel, first, peak->bin);
+	struct phd_level after = phd_bins_level(bins, peak->channel, peak->bin, bins->count);
+	float gap = peak->step > 0 ? after.low - before.high : before.low - after.high;
+
+	if (before.weight < LEAST_MEASURED ||
+	    after.weight < fmaxf(LEAST_MEASURED, 0.375F * width) ||
+	    gap < fabsf(after.centre - before.centre) / 2 ||
+	    fabsf(after.centre - before.centre) < bins->channels.items[peak->channel].least)
+		return false;
+
+	edge->channel = peak->channel;
+	edge->from = before.centre;
+	edge->to = after.centre;
+	edge->bin = phd_bins_split(bins, peak->channel, first, bins->count, edge->from, edge->to);
+	return 4 * MIN(edge->bin - peak->start, bins->count - edge->bin) >= 3 * least;
+}
+
+/* Neither the CPU's frequency nor the scheduler's choice of threads is the program's behaviour. */
+static bool is_programs_own(const struct peak *peak, const struct phd_edge *edge)
+{
+	const struct phd_bins *bins = peak->bins;
+	int64_t oldest = MAX(peak->start, bins->count - PHD_BINS_KEPT + 1);
+	struct phd_profile before, after;
+	float within;
+
+	phd_bins_profile(bins, MAX(oldest, edge->bin - (1 << peak->scale)), edge->bin, &before);
+	phd_bins_profile(bins, edge->bin, bins->count, &after);
+	if (phd_channels_gap(&bins->channels, peak->channel, &before, &after) <
+	    bins->channels.items[peak->channel].least)
+		return false;
+
+	within = phd_bins_step_within_threads(bins, peak->channel, oldest, edge->bin);
+	return isnan(within) || within / (edge->to - edge->from) > 0.4F;
+}
+
+/* Returns 1 if the peak is no higher than those of a fast loop, 0, or -ENOMEM. Scales above the
+ * period hardly respond to the loop, and so stay open to smaller steps. */
+static int belongs_to_loop(const struct peak *peak, struct phd_spectrum *spectrum)
+{
+	int longest = peak->bins->channels.pace->loop_bins, period;
+	size_t count = MIN(peak->count, 4 * (size_t)longest), first = peak->count - count;
+	double heights[PHD_SPLINE_HISTORY], rival = fabsf(peak->step) / LOOP_CLEARANCE;
+	size_t peaks = past_heights(peak, first, heights), rivals = 0;
+
+	for (size_t i = 0; i < peaks; i++)
+		rivals += heights[i] > rival;
+	if (rivals < LOOP_EDGES)
+		return 0;
+
+	period = phd_spectrum_period(spectrum, peak->past + first, count, longest);
+	if (period <= 0)
+		return period;
+
+	for (size_t i = count - MIN(count, (size_t)period); i < count; i++)
+		if (fabs(peak->past[first + i]) > rival)
+			return 1;
+	return 0;
+}
+
+/* Replaces `best` if the peak is an edge with a higher score. Returns 0 or -ENOMEM. */
+static int judge(struct peak *peak, struct phd_spectrum *spectrum, struct phd_edge *best)
+{
+	struct phd_edge edge;
+	int r;
+
+	if (!persists_across_scales(peak) || !parts_levels(peak, &edge))
+		return 0;
+
+	/* A spike beside the edge adds to the peak, but is no evidence. */
+	peak->step = copysignf(fminf(fabsf(peak->step), fabsf(edge.to - edge.from)), peak->step);
+	gather_past(peak);
+	if (!clears_noise(peak))
+		return 0;
+
+	edge.confidence = persistence(peak);
+	if (edge.confidence < LEAST_PERSISTENCE || edge.confidence <= best->confidence ||
+	    !is_programs_own(peak, &edge))
+		return 0;
+
+	r = belongs_to_loop(peak, spectrum);
+	if (r == 0)
+		*best = edge;
+	return MIN(r, 0);
+}
+
+static bool is_high_peak(const struct phd_bins *bins, unsigned int channel, int scale, int64_t bin)
+{
+	float height = fabsf(coefficient(bins, channel, scale, bin));
+
+	return height >= bins->channels.items[channel].least &&
+	       bin > bins->tracks[channel].origin &&
+	       height > fabsf(coefficient(bins, channel, scale, bin - 1)) &&
+	       height >= fabsf(coefficient(bins, channel, scale, bin + 1));
+}
+
+int phd_edge_find(const struct phd_bins *bins, int64_t start, struct phd_spectrum *spectrum,
+		  struct phd_edge *ret)
+{
+	struct phd_edge best = { 0 };
+
+	for (int scale = bins->channels.pace->scale; scale <= PHD_SPLINE_SCALES; scale++) {
+		int64_t bin = bins->count - 2 - phd_spline_delay(scale);
+
+		for (unsigned int i = 0; bin > start && i < bins->channels.evidence; i++) {
+			int r;
+
+			if (!is_high_peak(bins, i, scale, bin))
+				continue;
+			r = judge(&(struct peak){ .bins = bins,
+						  .channel = i,
+						  .scale = scale,
+						  .start = start,
+						  .bin = bin,
+						  .step = coefficient(bins, i, scale, bin) },
+				  spectrum, &best);
+			if (r < 0)
+				return r;
+		}
+	}
+	if (!best.confidence)
+		return 0;
+
+	*ret = best;
+	return 1;
+}
