@@ -95,5 +95,9 @@ struct phd_method_ops {
 
 const struct phd_method_ops *phd_method_ops(enum phd_method method);
 
+/* Checks the settings, and finds how many samples the ring must keep online: a power of two. */
+int phd_method_check(const struct phd_method_ops *method, const struct phd_settings *settings,
+		     uint64_t *ret, struct phd_error *error);
+
 extern const struct phd_detector_ops phd_working_set_ops, phd_wavelet_ops, phd_chunks_ops,
 	phd_heck_ops;

@@ -24,6 +24,17 @@ static size_t slot(uint64_t visit)
 	return visit % PHD_FORECAST_VISITS;
 }
 
+/* After a merge, one stay in a phase may be on record as several visits, up to `last`. */
+static uint64_t length_of_stay(const struct phd_forecast *forecast, uint64_t oldest, uint64_t last)
+{
+	uint64_t length_nsec = 0;
+
+	for (uint64_t visit = last + 1;
+	     visit-- > oldest && forecast->phases[slot(visit)] == forecast->phases[slot(last)];)
+		length_nsec += forecast->lengths_nsec[slot(visit)];
+	return length_nsec;
+}
+
 /* Fills `votes`, the latest first. */
 static size_t collect_votes(const struct phd_forecast *forecast, struct vote *votes)
 {
@@ -46,7 +57,7 @@ static size_t collect_votes(const struct phd_forecast *forecast, struct vote *vo
 		recency *= recency_decay;
 		if (phases[slot(then + 1)] != phases[slot(now)])
 			votes[count++] = (struct vote){ weight, phases[slot(then + 1)],
-							forecast->lengths_nsec[slot(then)] };
+							length_of_stay(forecast, oldest, then) };
 	}
 	return count;
 }

@@ -7,10 +7,12 @@
 
 #include "base/units.h"
 
-/* The class is reviewed over windows of at least this many samples and this long. */
+/* The class is reviewed over windows of at least this many samples and this long. One window is
+ * noisy, so it changes only after several in a row. */
 enum {
 	CLASS_SAMPLES = 64,
-	CLASS_ROWS = 4
+	CLASS_ROWS = 2,
+	CLASS_WINDOWS = 3
 };
 #define CLASS_NSEC (100 * PHD_MSEC)
 
@@ -71,21 +73,27 @@ static void measure(struct phd_history *history, struct phd_phase *phase,
 	/* A few samples say less about a known phase than all its earlier visits do. */
 	phd_totals_merge(&totals, &phase->totals);
 	phase->class = phd_class_of(&totals, &history->meter, phase->class);
-	history->classified = end;
-	history->classified_nsec = end_nsec;
+	history->review.end = end;
+	history->review.end_nsec = end_nsec;
+	history->review.measured = phd_totals_measured(&totals);
+	history->review.dissent = 0;
 }
 
 static int announce(struct phd_history *history)
 {
 	const struct phd_visit *visit = &history->candidate;
 	struct phd_phase *phase = phd_table_get(&history->table, &visit->behaviour);
+	/* An announced phase lasts for min-phase, even if its visit then proved shorter. */
+	uint64_t onset_nsec =
+		MAX(visit->onset_nsec,
+		    history->sequence ? history->onset_nsec + history->min_phase_nsec : 0);
 	struct phd_transition transition = {
 		.sequence = history->sequence + 1,
-		.onset_nsec = visit->onset_nsec,
+		.onset_nsec = onset_nsec,
 		.detected_nsec = history->now_nsec,
 		.from = history->phase->id,
 		.confidence = visit->confidence,
-		.last_length_nsec = visit->onset_nsec - history->onset_nsec,
+		.last_length_nsec = onset_nsec - history->onset_nsec,
 	};
 
 	if (!phase)
@@ -104,7 +112,7 @@ static int announce(struct phd_history *history)
 	phase->last_sequence = history->sequence = transition.sequence;
 	history->phase->time_nsec += transition.last_length_nsec;
 	history->phase = phase;
-	history->onset_nsec = visit->onset_nsec;
+	history->onset_nsec = history->left_nsec = history->returned_nsec = onset_nsec;
 	history->waiting = false;
 
 	emit(history,
@@ -132,10 +140,18 @@ static int announce_if_due(struct phd_history *history)
 
 	/* Short visits that never return to the announced phase must not leave it standing. */
 	if (until_nsec >= visit->onset_nsec + history->min_phase_nsec ||
-	    until_nsec >= history->left_nsec + 2 * history->min_phase_nsec ||
+	    (visit->behaviour.running &&
+	     until_nsec >= history->left_nsec + 2 * history->min_phase_nsec) ||
 	    !history->min_phase_nsec)
 		return announce(history);
 	return 0;
+}
+
+/* A process that works for longer than it pauses is not idle, however short its turns are. */
+static bool only_paused(const struct phd_history *history, uint64_t now_nsec)
+{
+	return !history->phase->behaviour.running && history->returned_nsec > history->left_nsec &&
+	       now_nsec < 2 * history->returned_nsec - history->left_nsec;
 }
 
 int phd_history_begin_visit(struct phd_history *history, const struct phd_visit *visit)
@@ -147,7 +163,9 @@ int phd_history_begin_visit(struct phd_history *history, const struct phd_visit 
 	if (history->waiting &&
 	    phd_behaviour_equal(&visit->behaviour, &history->candidate.behaviour))
 		return 0;
-	if (!history->waiting)
+	if (history->waiting)
+		history->returned_nsec = onset_nsec;
+	else if (!only_paused(history, onset_nsec))
 		history->left_nsec = onset_nsec;
 
 	phd_history_book(history, visit->first);
@@ -176,20 +194,27 @@ void phd_history_classify(struct phd_history *history)
 	struct phd_totals totals;
 	enum phd_class class;
 
-	if (ring->end < history->classified + least ||
-	    history->now_nsec < history->classified_nsec + CLASS_NSEC || history->waiting ||
+	if (ring->end < history->review.end + least ||
+	    history->now_nsec < history->review.end_nsec + CLASS_NSEC || history->waiting ||
 	    !phase->behaviour.running)
 		return;
 
 	totals = (struct phd_totals){ 0 };
-	add_samples(history, MAX(history->classified, ring->first), ring->end, &totals);
-	history->classified = ring->end;
-	history->classified_nsec = history->now_nsec;
+	add_samples(history, MAX(history->review.end, ring->first), ring->end, &totals);
+	history->review.end = ring->end;
+	history->review.end_nsec = history->now_nsec;
+
+	/* A counter that was multiplexed out would look like a change. */
+	if (history->review.measured & ~phd_totals_measured(&totals))
+		return;
+	history->review.measured = phd_totals_measured(&totals);
 
 	class = phd_class_of(&totals, &history->meter, phase->class);
-	if (class == phase->class)
+	history->review.dissent = class == phase->class ? 0 : history->review.dissent + 1;
+	if (history->review.dissent < CLASS_WINDOWS)
 		return;
 
+	history->review.dissent = 0;
 	phase->class = class;
 	emit(history, (struct phd_event){ .kind = PHD_EVENT_CLASS,
 					  .class = { history->now_nsec, phase->id, class } });
@@ -208,31 +233,38 @@ static void merge_phase(struct phd_history *history, struct phd_phase *gone, str
 	emit(history, event);
 }
 
+/* The phase joins `into`; if there is none, it takes over the labels and nobody need be told. */
+static void relabel(struct phd_history *history, struct phd_phase *phase, struct phd_phase *into,
+		    struct phd_behaviour behaviour)
+{
+	if (into)
+		merge_phase(history, phase, into);
+	else
+		phase->behaviour = behaviour;
+}
+
 void phd_history_merge(struct phd_history *history, uint64_t gone, uint64_t kept,
 		       const uint64_t *signature)
 {
 	struct phd_behaviour *candidate = &history->candidate.behaviour;
-	struct phd_phase *into = phd_table_find_code(&history->table, kept), *phase;
+	struct phd_table *table = &history->table;
+	struct phd_phase *phase;
 
-	for (unsigned int i = 0; signature && i < history->table.count; i++) {
-		phase = history->table.phases[i];
-		if (phase->behaviour.code == kept && phase->behaviour.signature == *signature)
-			into = phase;
+	if (signature) {
+		struct phd_behaviour running = { true, kept, *signature };
+
+		phase = history->waiting ? phd_table_find(table, candidate) : history->phase;
+		if (phase)
+			relabel(history, phase, phd_table_find(table, &running), running);
+		*candidate = running;
 	}
 
-	/* If `kept` was never announced, the phase just takes over its label. */
-	while ((phase = phd_table_find_code(&history->table, gone))) {
-		if (into)
-			merge_phase(history, phase, into);
-		else
-			(into = phase)->behaviour.code = kept;
-	}
-	if (into && signature)
-		into->behaviour.signature = *signature;
+	/* Nothing says which of the signatures of `kept` the others of `gone` would have had. */
+	while ((phase = phd_table_find_code(table, gone)))
+		relabel(history, phase, phd_table_find_code(table, kept),
+			(struct phd_behaviour){ true, kept, phase->behaviour.signature });
 
-	if (history->waiting && candidate->code == gone)
-		*candidate = (struct phd_behaviour){ true, kept, signature ? *signature : 0 };
-	if (history->waiting && phd_behaviour_equal(candidate, &history->phase->behaviour))
+	if (phd_behaviour_equal(candidate, &history->phase->behaviour))
 		drop_candidate(history);
 }
 

@@ -34,11 +34,16 @@ struct phd_history {
 	bool waiting;
 	struct phd_visit candidate;
 	struct phd_totals candidate_totals;
-	uint64_t left_nsec; /* when the announced phase was left */
+	uint64_t left_nsec, returned_nsec; /* when the announced phase was left, and came back */
 
 	uint64_t booked; /* samples before this one are in some phase's totals */
-	uint64_t classified;
-	uint64_t classified_nsec;
+
+	/* The review of the class in this visit */
+	struct {
+		uint64_t end, end_nsec; /* of the last window */
+		unsigned int measured;	/* the counters that any window had */
+		unsigned int dissent;	/* windows in a row that showed another class */
+	} review;
 };
 
 struct phd_phase_summary {

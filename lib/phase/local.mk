@@ -10,5 +10,7 @@ lib_libcore_a_SOURCES += \
 	lib/phase/totals.c lib/phase/totals.h \
 	lib/phase/tracker.c lib/phase/tracker.h
 
-unit_tests += tests/unit/rig.c tests/unit/rig.h
-unit_tests += tests/unit/correlation.c
+unit_tests += \
+	tests/unit/analysis.c tests/unit/class.c tests/unit/correlation.c tests/unit/forecast.c \
+	tests/unit/history.c tests/unit/totals.c tests/unit/tracker.c \
+	tests/unit/puppet.c tests/unit/puppet.h tests/unit/rig.c tests/unit/rig.h

@@ -31,13 +31,21 @@ static struct phd_phase *stalest_running_phase(const struct phd_table *table)
 	return stalest;
 }
 
-struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behaviour *behaviour)
+struct phd_phase *phd_table_find(const struct phd_table *table,
+				 const struct phd_behaviour *behaviour)
 {
-	struct phd_phase *phase;
-
 	for (unsigned int i = 0; i < table->count; i++)
 		if (phd_behaviour_equal(&table->phases[i]->behaviour, behaviour))
 			return table->phases[i];
+	return NULL;
+}
+
+struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behaviour *behaviour)
+{
+	struct phd_phase *phase = phd_table_find(table, behaviour);
+
+	if (phase)
+		return phase;
 
 	phase = calloc(1, sizeof(*phase));
 	if (!phase)

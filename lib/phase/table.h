@@ -40,6 +40,10 @@ static inline bool phd_behaviour_equal(const struct phd_behaviour *a, const stru
 
 void phd_table_release(struct phd_table *table);
 
+/* NULL if there is no such phase. */
+struct phd_phase *phd_table_find(const struct phd_table *table,
+				 const struct phd_behaviour *behaviour);
+
 /* Finds or adds the phase; the first to be added must be idle. NULL when out of memory. */
 struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behaviour *behaviour);
 

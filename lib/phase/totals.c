@@ -57,6 +57,16 @@ void phd_totals_merge(struct phd_totals *totals, const struct phd_totals *other)
 	}
 }
 
+unsigned int phd_totals_measured(const struct phd_totals *totals)
+{
+	unsigned int measured = 0;
+
+	for (unsigned int i = 0; i < PHD_COUNTERS_MAX; i++)
+		if (totals->counters[i].samples > 0)
+			measured |= 1U << i;
+	return measured;
+}
+
 static double ratio(double count, double base)
 {
 	return base > 0 ? count / base : NAN;

@@ -40,6 +40,9 @@ void phd_totals_add(struct phd_totals *totals, const struct phd_meter *meter,
 		    const struct phd_sample *sample);
 void phd_totals_merge(struct phd_totals *totals, const struct phd_totals *other);
 
+/* Bit i: some sample had counter i. */
+unsigned int phd_totals_measured(const struct phd_totals *totals);
+
 /* All three are NAN where it was not measured. */
 double phd_totals_per_instruction(const struct phd_totals *totals, const struct phd_meter *meter,
 				  enum phd_role role);

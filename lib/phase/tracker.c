@@ -36,11 +36,12 @@ struct phd_tracker {
 	int failure; /* of a callback, which cannot return it */
 
 	uint64_t image;
-	uint64_t unbroken; /* the first sample since the last idle gap or loss */
-	bool lost;
-	bool awake; /* the detectors are being fed */
-	bool named; /* and they have said what is running */
+	uint64_t unbroken; /* the first sample since the last idle gap */
+	bool lost, ticked; /* since the last sample */
+	bool awake;	   /* the detectors are being fed */
+	bool named;	   /* and they have said what is running */
 	uint64_t code_label;
+	uint64_t visit_first;
 
 	bool holding; /* a change of rates, while the code detector has doubts */
 	struct phd_change held;
@@ -68,6 +69,7 @@ static void begin_visit(struct phd_tracker *tracker, const struct phd_visit *vis
 {
 	tracker->holding = false;
 	tracker->named = visit->behaviour.running;
+	tracker->visit_first = visit->first;
 	tracker->failure = tracker->failure ?: phd_history_begin_visit(&tracker->history, visit);
 }
 
@@ -92,6 +94,9 @@ static void on_code_change(void *userdata, const struct phd_change *change)
 	struct phd_tracker *tracker = userdata;
 	struct phd_visit visit;
 	bool stepped = false;
+
+	if (!tracker->awake)
+		return;
 
 	tracker->code_label = change->label;
 	visit = visit_of(tracker, change, &tracker->code);
@@ -139,7 +144,7 @@ static void on_merge(void *userdata, uint64_t gone, uint64_t kept)
 		if (follows(tracker))
 			signature = tracker->rates.ops->follow(
 				tracker->rates.state,
-				MAX(tracker->history.candidate.first, tracker->ring.first), kept,
+				MAX(tracker->visit_first, tracker->ring.first), kept,
 				&(bool){ false });
 	}
 	phd_history_merge(&tracker->history, gone, kept, running ? &signature : NULL);
@@ -162,25 +167,6 @@ static void on_extent(void *userdata, const struct phd_extent *extent)
 				   .extent = { extent, phase ? phase->id : 0 } };
 
 	history->sink.take(history->sink.userdata, &event);
-}
-
-/* Checks the settings, and finds how many samples the ring must keep: a power of two. */
-static int size_ring(const struct phd_method_ops *method, const struct phd_settings *settings,
-		     uint64_t *ret, struct phd_error *error)
-{
-	const struct phd_detector_ops *const both[] = { method->code, method->rates };
-	uint64_t lookback = 0, limit = PHD_RING_SAMPLES;
-
-	for (size_t i = 0; i < PHD_LENGTH(both); i++) {
-		int r = both[i] && both[i]->check ? both[i]->check(settings, &lookback, error) : 0;
-
-		if (r < 0)
-			return r;
-	}
-	while (limit < lookback)
-		limit *= 2;
-	*ret = limit;
-	return 0;
 }
 
 static int create_detector(struct phd_tracker *tracker, struct detector *detector,
@@ -243,7 +229,8 @@ int phd_tracker_new_with(const struct phd_method_ops *method, const struct phd_r
 	tracker->source = *start->start.source;
 	phd_text_escape(tracker->name, sizeof(tracker->name), start->start.name);
 
-	r = size_ring(method, settings, &limit, error) ?: create_detectors(tracker, method, error);
+	r = phd_method_check(method, settings, &limit, error)
+		    ?: create_detectors(tracker, method, error);
 	if (r < 0)
 		return r;
 	phd_ring_init(&tracker->ring, tracker->offline ? PHD_RING_UNBOUNDED_SAMPLES : limit);
@@ -276,7 +263,7 @@ int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error
 	const struct phd_method_ops *method = phd_method_ops(settings->detector);
 	const struct phd_detector_ops *ops = method->rates;
 	uint64_t limit;
-	int r = size_ring(method, settings, &limit, error);
+	int r = phd_method_check(method, settings, &limit, error);
 
 	if (r < 0)
 		return r;
@@ -314,18 +301,32 @@ static void fall_idle(struct phd_tracker *tracker, uint64_t now_nsec)
 						  .detectors = { "idle" } });
 }
 
-static void notice_gap(struct phd_tracker *tracker, const struct phd_sample *sample)
+/* Nothing was sampled since the last sample, up to the `span_nsec` before `now_nsec`. */
+static void notice_gap(struct phd_tracker *tracker, uint64_t now_nsec, uint64_t span_nsec)
 {
+	bool quiet = tracker->source.ticks ? tracker->ticked : !tracker->lost;
+	uint64_t idle_nsec = MAX(tracker->settings.idle_after_nsec, span_nsec);
 	const struct phd_sample *last;
-	uint64_t idle_nsec;
 
-	if (tracker->source.ticks || !tracker->source.timed || tracker->lost || !tracker->ring.end)
+	if (!quiet || !tracker->source.timed || !tracker->ring.end)
 		return;
 
 	last = last_sample(tracker);
-	idle_nsec = MAX(tracker->settings.idle_after_nsec, IDLE_PERIODS * last->span_nsec);
-	if (sample->time_nsec > last->time_nsec && sample->time_nsec - last->time_nsec > idle_nsec)
+	if (!tracker->source.ticks)
+		idle_nsec = MAX(idle_nsec, IDLE_PERIODS * last->span_nsec);
+	if (now_nsec > last->time_nsec && now_nsec - last->time_nsec > idle_nsec)
 		fall_idle(tracker, last->time_nsec + idle_nsec);
+}
+
+/* A tick comes too soon when a recording is replayed with a longer idle-after. The length of the
+ * whole gap then decides. */
+static void take_tick(struct phd_tracker *tracker, uint64_t now_nsec)
+{
+	tracker->ticked = true;
+	if (tracker->ring.end &&
+	    now_nsec >= last_sample(tracker)->time_nsec + tracker->settings.idle_after_nsec)
+		fall_idle(tracker, now_nsec);
+	advance(tracker, now_nsec);
 }
 
 static int observe(struct phd_tracker *tracker, uint64_t index, struct phd_error *error)
@@ -369,8 +370,8 @@ static int take_sample(struct phd_tracker *tracker, const struct phd_sample *sam
 	struct phd_sample *stored;
 	int r;
 
-	notice_gap(tracker, sample);
-	tracker->lost = false;
+	notice_gap(tracker, sample->time_nsec, sample->span_nsec);
+	tracker->lost = tracker->ticked = false;
 
 	if (phd_ring_full(&tracker->ring)) {
 		if (tracker->offline)
@@ -410,8 +411,7 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 		r = take_sample(tracker, &record->sample, error);
 		break;
 	case PHD_RECORD_TICK:
-		fall_idle(tracker, record->time_nsec);
-		advance(tracker, record->time_nsec);
+		take_tick(tracker, record->time_nsec);
 		break;
 	case PHD_RECORD_LOSS:
 		tracker->lost = true;
@@ -421,8 +421,9 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 		phd_text_escape(tracker->name, sizeof(tracker->name), record->name);
 		break;
 	case PHD_RECORD_END:
+		notice_gap(tracker, record->time_nsec, 0);
 		r = finish(&tracker->code, error) ?: finish(&tracker->rates, error);
-		tracker->history.now_nsec = MAX(tracker->history.now_nsec, record->time_nsec);
+		advance(tracker, record->time_nsec);
 		break;
 	case PHD_RECORD_START:
 	case PHD_RECORD_MAPPING:

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <math.h>
+
+#include "claim.h"
+#include "puppet.h"
+
+static const char counters[] =
+	"cycles instructions stalled-cycles-backend LLC-load-misses L1-dcache-load-misses";
+
+/* NAN is a counter that was not measured. */
+static struct job job_of(double ipc, double stall_share, double llc_misses_pki)
+{
+	return (struct job){ .base = 1,
+			     .counts = { 1e6, 1e6 * ipc, 1e6 * stall_share,
+					 1e3 * ipc * llc_misses_pki, 1e5 } };
+}
+
+static struct rig *counting(void)
+{
+	struct rig *rig = puppet_rig("");
+
+	rig_count(rig, counters);
+	rig_start(rig);
+	return rig;
+}
+
+static const char *class_after(enum phd_class previous, struct job job)
+{
+	PHD_AUTO(rig_free) struct rig *rig = counting();
+	struct phd_totals totals = { 0 };
+	struct phd_meter meter;
+
+	phd_meter_init(&meter, &rig->source);
+	for (int i = 0; i < 100; i++) {
+		struct phd_record record = rig_sample(rig, &job);
+
+		record.sample.kernel = i < 100 * job.kernel_share;
+		phd_totals_add(&totals, &meter, &record.sample);
+	}
+	return phd_class_name(phd_class_of(&totals, &meter, previous));
+}
+
+static const char *class_of(struct job job)
+{
+	return class_after(PHD_CLASS_UNKNOWN, job);
+}
+
+CLAIM(stalls_decide_at_half_of_the_cycles_with_hysteresis)
+{
+	ck_assert_str_eq(class_of(job_of(1, 0.51, NAN)), "memory");
+	ck_assert_str_eq(class_of(job_of(1, 0.49, NAN)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, 0.41, NAN)), "memory");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, 0.39, NAN)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, 0.59, NAN)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, 0.61, NAN)), "memory");
+}
+
+CLAIM(last_level_misses_decide_at_5_in_1000_instructions_with_hysteresis)
+{
+	ck_assert_str_eq(class_of(job_of(1, NAN, 5.1)), "memory");
+	ck_assert_str_eq(class_of(job_of(1, NAN, 4.9)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, NAN, 3.1)), "memory");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, NAN, 2.9)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, NAN, 7.9)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, NAN, 8.1)), "memory");
+}
+
+CLAIM(where_both_are_measured_memory_takes_both)
+{
+	ck_assert_str_eq(class_of(job_of(1, 0.9, 20)), "memory");
+	ck_assert_str_eq(class_of(job_of(1, 0.9, 1)), "compute");
+	ck_assert_str_eq(class_of(job_of(1, 0.1, 20)), "compute");
+}
+
+CLAIM(ipc_alone_decides_only_at_its_extremes)
+{
+	ck_assert_str_eq(class_of(job_of(0.49, NAN, NAN)), "memory");
+	ck_assert_str_eq(class_of(job_of(0.51, NAN, NAN)), "unknown");
+	ck_assert_str_eq(class_of(job_of(1.49, NAN, NAN)), "unknown");
+	ck_assert_str_eq(class_of(job_of(1.51, NAN, NAN)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(0.59, NAN, NAN)), "memory");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1.31, NAN, NAN)), "compute");
+}
+
+CLAIM(l1_misses_alone_give_no_class)
+{
+	ck_assert_str_eq(class_of((struct job){ .counts = { NAN, 1e6, NAN, NAN, 5e5 } }),
+			 "unknown");
+}
+
+CLAIM(mostly_kernel_code_is_kernel_whatever_the_counters_say)
+{
+	struct job job = job_of(1, 0.9, 20);
+
+	job.kernel_share = 0.62;
+	ck_assert_str_eq(class_of(job), "kernel");
+	job.kernel_share = 0.42;
+	ck_assert_str_eq(class_of(job), "memory");
+	ck_assert_str_eq(class_after(PHD_CLASS_KERNEL, job), "kernel");
+}
+
+static void run(struct rig *rig, struct job job, size_t samples)
+{
+	rig_run(rig, &job, samples);
+}
+
+CLAIM(a_class_that_changes_within_a_phase_is_one_event_and_no_transition)
+{
+	PHD_AUTO(rig_free) struct rig *rig = counting();
+
+	run(rig, job_of(2, 0.1, 0), 1000);
+	run(rig, job_of(0.3, 0.8, 30), 1000);
+	ck_assert_str_eq(rig_phases(rig), "1");
+	ck_assert_int_eq(rig->transitions[0].class, PHD_CLASS_COMPUTE);
+	ck_assert_uint_eq(rig->class_count, 1);
+	ck_assert_uint_eq(rig->classes[0].class.phase, 1);
+	ck_assert_int_eq(rig->classes[0].class.class, PHD_CLASS_MEMORY);
+	ck_assert_uint_le(rig->classes[0].class.time_nsec, RIG_START_NSEC + 1500 * PHD_MSEC);
+}
+
+CLAIM(sampling_noise_between_two_classes_does_not_flap)
+{
+	PHD_AUTO(rig_free) struct rig *rig = counting();
+	struct job job = job_of(2, 0.1, 0);
+
+	job.kernel_share = 0.5;
+	run(rig, job, 60000);
+	ck_assert_uint_le(rig->class_count, 1);
+}
+
+CLAIM(a_gap_in_the_counters_is_not_a_change_of_class)
+{
+	PHD_AUTO(rig_free) struct rig *rig = counting();
+
+	run(rig, job_of(2, 0.8, 30), 1000);
+	run(rig, job_of(2, NAN, NAN), 1000);
+	run(rig, job_of(NAN, NAN, NAN), 1000);
+	ck_assert_int_eq(puppet_summary(rig, 1).class, PHD_CLASS_MEMORY);
+	ck_assert_uint_eq(rig->class_count, 0);
+}
+
+CLAIM(a_known_phase_is_classed_by_its_past_and_not_by_its_first_sample)
+{
+	PHD_AUTO(rig_free) struct rig *rig = counting();
+
+	run(rig, job_of(2, 0.1, 0), 1000);
+	puppet_run(rig, 2, 1, 100);
+	run(rig, job_of(0.3, 0.9, 50), 1);
+	ck_assert_int_eq(rig->transitions[2].class, PHD_CLASS_COMPUTE);
+}
