@@ -13,15 +13,18 @@ static const struct {
 	const char *spellings;
 } roles[PHD_ROLE_COUNT] = {
 	[PHD_ROLE_OTHER] = { NULL, "" },
-	[PHD_ROLE_CYCLES] = { "cycles", " cycles cpu_cycles unhalted_core_cycles cpu_clk_unhalted "
+	[PHD_ROLE_CYCLES] = { "cycles", " cycles cycle cpu_clk_unhalted_core cpu_cycles "
+					"unhalted_core_cycles cpu_clk_unhalted "
 					"cpu_clk_unhalted_thread cpu_clk_unhalted_thread_p "
 					"cycles_not_in_halt ls_not_halted_cyc papi_tot_cyc " },
 	[PHD_ROLE_INSTRUCTIONS] = { "instructions",
-				    " instructions inst_retired inst_retired_any "
+				    " instructions instr instrs inst insts insn insns inst_retired "
+				    "inst_retired_any "
 				    "inst_retired_any_p "
 				    "instructions_retired retired_instructions ex_ret_instr "
 				    "papi_tot_ins " },
-	[PHD_ROLE_L1_MISSES] = { "l1_misses", " l1_dcache_load_misses l1_misses l1miss l1d_misses "
+	[PHD_ROLE_L1_MISSES] = { "l1_misses", " l1_dcache_load_misses l1_misses l1_miss l1miss "
+					      "l1d_miss l1_dcache_misses l1d_misses "
 					      "l1d_replacement l1d_cache_refill "
 					      "mem_load_retired_l1_miss papi_l1_dcm " },
 	[PHD_ROLE_BRANCHES] = { "branches", " branches branch_instructions br_retired ex_ret_brn "
@@ -29,10 +32,12 @@ static const struct {
 					    "branch_instructions_retired "
 					    "retired_branch_instructions papi_br_ins " },
 	[PHD_ROLE_BRANCH_MISSES] = { "branch_misses",
-				     " branch_misses br_mis_pred br_mis_pred_retired "
+				     " branch_misses branch_miss br_misses br_mis_pred "
+				     "br_mis_pred_retired "
 				     "br_misp_retired_all_branches mispredicted_branch_retired "
 				     "ex_ret_brn_misp papi_br_msp " },
-	[PHD_ROLE_LLC_MISSES] = { "llc_misses", " cache_misses llc_load_misses llc_misses l3miss "
+	[PHD_ROLE_LLC_MISSES] = { "llc_misses", " cache_misses llc_load_misses llc_misses llc_miss "
+						"l3_miss l3miss "
 						"l3_misses longest_lat_cache_miss ll_cache_miss_rd "
 						"mem_load_retired_l3_miss papi_l3_tcm " },
 	[PHD_ROLE_STALLS] = { "stalls", " stalled_cycles_backend idle_cycles_backend stalls "

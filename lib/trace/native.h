@@ -49,3 +49,8 @@ struct phd_native_history {
 	uint64_t pid, tid, cpu, core_type, measured, span_nsec, time_nsec;
 	uint64_t addresses[2]; /* user and kernel, which lie far apart */
 };
+
+struct phd_import;
+
+/* The input is at the file's first byte. */
+int phd_native_read(struct phd_import *import);

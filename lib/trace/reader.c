@@ -1,56 +1,107 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads `perf script -F comm,pid,tid,time,period,event,ip` for one process. */
+/* Tells a file's format from its first bytes or lines, and hands it to that format's reader. */
 #include "trace/reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "trace/foreign.h"
+#include "trace/import.h"
+#include "trace/native.h"
 
-PHD_DEFINE_AUTO(FILE *, fclose)
+/* The first that takes a line wins, so the formats that accept the most come last. */
+static const struct phd_text_format *const formats[] = {
+	&phd_perf_stat_format,	 &phd_simpoint_format, &phd_table_format,
+	&phd_perf_script_format, &phd_symbols_format,
+};
+
+static const struct phd_text_format *recognise(struct phd_head *head, size_t *ret_index)
+{
+	for (size_t index = 0; index <= PHD_TITLE_LINES_MAX && phd_head_at(head, index); index++) {
+		for (size_t i = 0; i < PHD_LENGTH(formats); i++) {
+			if (formats[i]->begins(head, index)) {
+				*ret_index = index;
+				return formats[i];
+			}
+		}
+	}
+	return NULL;
+}
+
+static int read_text(struct phd_import *import)
+{
+	PHD_AUTO(phd_head_free) struct phd_head *head = phd_head_new(&import->input, import->error);
+	const struct phd_text_format *format;
+	size_t index;
+	int r;
+
+	if (!head)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+
+	format = recognise(head, &index);
+	if (!format && head->status == -EILSEQ)
+		return phd_error_set(import->error, -EBADMSG, "not a trace in a known format: %s",
+				     import->error->message);
+	if (head->status < 0)
+		return head->status;
+	if (!format)
+		return phd_foreign_explain_text(head, import->error);
+
+	phd_import_notice(import, PHD_NOTICE_FORMAT, "%s", format->name);
+	if (index && !format->has_header)
+		phd_import_notice(import, PHD_NOTICE_WARNING,
+				  "line %" PRIu64 " is not %s data, which begins on line %" PRIu64,
+				  head->lines[0].line.number, format->name,
+				  head->lines[index].line.number);
+
+	phd_input_rewind(&import->input, &head->lines[index].line);
+	r = format->read(import, head, index);
+	if (r >= 0 && !import->samples)
+		return phd_error_set(import->error, -ENODATA, "%s data with nothing measured in it",
+				     format->name);
+	return r;
+}
+
+static int read_any(struct phd_import *import)
+{
+	struct phd_span start;
+	int r = phd_input_peek(&import->input, PHD_NATIVE_MAGIC_SIZE, &start, import->error);
+
+	if (r < 0)
+		return r;
+	if (phd_span_empty(start))
+		return phd_error_set(import->error, -ENODATA, "the input is empty");
+
+	if (memcmp(start.at, PHD_NATIVE_MAGIC, phd_span_length(start)) == 0) {
+		phd_import_notice(import, PHD_NOTICE_FORMAT, "native");
+		return phd_native_read(import);
+	}
+
+	r = phd_foreign_check_signature(start, import->error);
+	if (r < 0)
+		return r;
+
+	if (phd_span_starts_with(start, "\xef\xbb\xbf"))
+		phd_input_skip(&import->input, 3);
+	return read_text(import);
+}
 
 int phd_trace_read(int fd, const struct phd_settings *settings,
 		   const struct phd_reader_listener *listener, struct phd_error *error)
 {
-	const struct phd_source source = { .addresses = true, .kernel = true, .timed = true };
-	const struct phd_record_sink *sink = &listener->records;
-	PHD_AUTO(fclose) FILE *file = fdopen(dup(fd), "r");
-	struct phd_record record = { .kind = PHD_RECORD_SAMPLE, .sample.cpu = PHD_CPU_UNKNOWN };
-	struct phd_sample *sample = &record.sample;
-	char line[512], name[PHD_NAME_MAX];
-	uint64_t seconds, usec, number = 0;
-	uint32_t pid;
-	int r = 0;
+	struct phd_error unwanted;
+	struct phd_import import = { .settings = settings,
+				     .listener = listener,
+				     .error = error ?: &unwanted };
+	int r;
 
-	if (!file)
-		return phd_error_set(error, -errno, "%m");
-	listener->notice(sink->userdata, PHD_NOTICE_FORMAT, "perf script");
-	while (r >= 0 && fgets(line, sizeof(line), file)) {
-		if (strlen(line) < 16 || sscanf(line, "%63s", name) != 1 ||
-		    sscanf(line + 16, "%u/%u %" SCNu64 ".%" SCNu64 ": %" SCNu64 " %*s %" SCNx64,
-			   &pid, &sample->tid, &seconds, &usec, &sample->span_nsec,
-			   &sample->address) != 6)
-			return phd_error_set(error, -EBADMSG, "line %" PRIu64 ": not a sample",
-					     number + 1);
-		sample->time_nsec = seconds * PHD_SEC + usec * PHD_USEC;
-		sample->kernel = sample->address >> 63;
-		if (!number++) {
-			record.pid = pid;
-			r = sink->take(sink->userdata,
-				       &(struct phd_record){ .kind = PHD_RECORD_START,
-							     .pid = pid,
-							     .time_nsec = sample->time_nsec -
-									  sample->span_nsec,
-							     .start = { name, &source, NULL } },
-				       error);
-		}
-		r = r ?: sink->take(sink->userdata, &record, error);
-	}
-	if (!number)
-		return phd_error_set(error, -EBADMSG, "not a trace in a known format");
-	record.kind = PHD_RECORD_END;
-	return r ?: sink->take(sink->userdata, &record, error);
+	if (phd_input_init(&import.input, fd) < 0)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	r = read_any(&import);
+	if (r >= 0)
+		r = phd_import_finish(&import);
+	phd_import_release(&import);
+	return r;
 }

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "trace/import.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+static void process_free(struct phd_process *process)
+{
+	free(process->state);
+	free(process);
+}
+
+void phd_import_release(struct phd_import *import)
+{
+	struct phd_process *process = import->processes, *next;
+
+	HASH_CLEAR(hh, import->processes);
+	for (; process; process = next) {
+		next = process->hh.next;
+		process_free(process);
+	}
+	phd_input_release(&import->input);
+}
+
+void phd_import_notice(struct phd_import *import, enum phd_notice notice, const char *format, ...)
+{
+	char raw[sizeof(import->error->message)], text[sizeof(raw)];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(raw, sizeof(raw), format, arguments);
+	va_end(arguments);
+	import->listener->notice(import->listener->records.userdata, notice,
+				 phd_text_escape(text, sizeof(text), raw));
+}
+
+void phd_import_blame(struct phd_import *import, const char *format, ...)
+{
+	char cause[sizeof(import->error->message)];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(cause, sizeof(cause), format, arguments);
+	va_end(arguments);
+
+	import->refused = true;
+	if (import->input.line_number)
+		phd_error_format(import->error, -EBADMSG, "line %" PRIu64 ": %s",
+				 import->input.line_number, cause);
+	else
+		phd_error_format(import->error, -EBADMSG, "%s", cause);
+}
+
+int phd_import_lines(struct phd_import *import, int (*take)(void *userdata, struct phd_span text),
+		     void *userdata)
+{
+	struct phd_line line;
+	int r;
+
+	while ((r = phd_input_line(&import->input, &line, import->error)) > 0) {
+		r = phd_line_has_data(line.text) ? take(userdata, line.text) : 0;
+		if (r)
+			break;
+	}
+	if (r < 0 && import->refused && import->input.unterminated && import->samples) {
+		phd_import_notice(import, PHD_NOTICE_WARNING,
+				  "the last line is left out, as it seems cut short: %s",
+				  import->error->message);
+		import->refused = false;
+		return 0;
+	}
+	return MIN(r, 0);
+}
+
+struct phd_process *phd_import_process(struct phd_import *import, uint32_t pid)
+{
+	if (!import->latest || import->latest->pid != pid)
+		HASH_FIND(hh, import->processes, &pid, sizeof(pid), import->latest);
+	return import->latest;
+}
+
+int phd_import_set_state(struct phd_import *import, uint32_t pid, const void *state, size_t size)
+{
+	struct phd_process *process = phd_import_process(import, pid);
+
+	assert(process && !process->state);
+	process->state = malloc(size);
+	if (!process->state)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+
+	memcpy(process->state, state, size);
+	return 0;
+}
+
+static int open_process(struct phd_import *import, uint32_t pid)
+{
+	struct phd_process *process;
+
+	if (HASH_COUNT(import->processes) == PHD_PROCESSES_MAX)
+		return phd_import_refuse(import,
+					 "more than the limit of %d processes; choose some, as "
+					 "with `perf script --pid`",
+					 PHD_PROCESSES_MAX);
+
+	process = calloc(1, sizeof(*process));
+	if (!process)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+
+	process->pid = pid;
+	HASH_ADD(hh, import->processes, pid, sizeof(pid), process);
+	if (!process->hh.tbl) {
+		free(process);
+		return phd_error_set(import->error, -ENOMEM, "%m");
+	}
+	return 0;
+}
+
+int phd_import_emit(struct phd_import *import, const struct phd_record *record)
+{
+	const struct phd_record_sink *sink = &import->listener->records;
+	struct phd_process *process;
+
+	if (record->kind == PHD_RECORD_START) {
+		int r = open_process(import, record->pid);
+
+		if (r < 0)
+			return r;
+	}
+
+	process = phd_import_process(import, record->pid);
+	assert(process);
+	process->time_nsec = MAX(process->time_nsec, record->time_nsec);
+	import->samples += record->kind == PHD_RECORD_SAMPLE;
+
+	if (record->kind == PHD_RECORD_END) {
+		assert(import->processes);
+		HASH_DEL(import->processes, process);
+		process_free(process);
+		import->latest = NULL;
+	}
+	return sink->take(sink->userdata, record, import->error);
+}
+
+int phd_import_start(struct phd_import *import, const struct phd_record *first, const char *name,
+		     const struct phd_source *source)
+{
+	struct phd_record start = {
+		.kind = PHD_RECORD_START,
+		.pid = first->pid,
+		.time_nsec = first->time_nsec - MIN(first->time_nsec, first->sample.span_nsec),
+		.start = { .name = name, .source = source },
+	};
+
+	return phd_import_emit(import, &start);
+}
+
+int phd_import_address(struct phd_import *import, uint64_t address, unsigned int parts)
+{
+	static const struct phd_source source = { .addresses = true };
+	uint64_t interval_nsec = import->settings->interval_nsec, number = import->samples + 1;
+	struct phd_record record = {
+		.kind = PHD_RECORD_SAMPLE,
+		.sample = { .time_nsec = number / parts * interval_nsec +
+					 number % parts * interval_nsec / parts,
+			    .span_nsec = interval_nsec / parts,
+			    .address = address,
+			    .cpu = PHD_CPU_UNKNOWN },
+	};
+	int r = import->samples ? 0 : phd_import_start(import, &record, "", &source);
+
+	return r < 0 ? r : phd_import_emit(import, &record);
+}
+
+int phd_import_finish(struct phd_import *import)
+{
+	int r = 0;
+
+	while (import->processes && r >= 0) {
+		struct phd_record end = { .kind = PHD_RECORD_END,
+					  .pid = import->processes->pid,
+					  .time_nsec = import->processes->time_nsec };
+
+		r = phd_import_emit(import, &end);
+	}
+	return r;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What every format's reader works with: the input, the listener and the open processes. */
+#pragma once
+
+#include <errno.h>
+#include <uthash.h>
+
+#include "trace/head.h"
+#include "trace/reader.h"
+
+enum {
+	PHD_PROCESSES_MAX = 4096
+};
+
+struct phd_process {
+	uint32_t pid;
+	uint64_t time_nsec; /* of its latest record */
+	void *state;	    /* the reader's own */
+	UT_hash_handle hh;
+};
+
+struct phd_import {
+	struct phd_input input;
+	const struct phd_settings *settings;
+	const struct phd_reader_listener *listener;
+	struct phd_error *error;       /* never NULL */
+	struct phd_process *processes; /* in the order of their STARTs */
+	struct phd_process *latest;
+	uint64_t samples;
+	bool refused; /* the failure is the input's, not the listener's or the system's */
+};
+
+/* One row of the table in reader.c. */
+struct phd_text_format {
+	const char *name;
+	/* Whether this line of the head is the format's first line of data. */
+	bool (*begins)(struct phd_head *head, size_t index);
+	/* The input is back at that line. The head lasts until the first line is taken. */
+	int (*read)(struct phd_import *import, struct phd_head *head, size_t index);
+	bool has_header; /* so whatever stands above it is surely no data */
+};
+
+extern const struct phd_text_format phd_perf_script_format, phd_perf_stat_format,
+	phd_simpoint_format, phd_symbols_format, phd_table_format;
+
+void phd_import_release(struct phd_import *import);
+
+PHD_PRINTF(3)
+void phd_import_notice(struct phd_import *import, enum phd_notice notice, const char *format, ...);
+
+/* Blames the current line, and yields -EBADMSG. */
+#define phd_import_refuse(import, ...) (phd_import_blame(import, __VA_ARGS__), -EBADMSG)
+PHD_PRINTF(2) void phd_import_blame(struct phd_import *import, const char *format, ...);
+
+/* Calls `take` for each line with data, until it returns other than 0. If it refuses a last line
+ * that has no line end, the file was cut short, which is only a warning. */
+int phd_import_lines(struct phd_import *import, int (*take)(void *userdata, struct phd_span text),
+		     void *userdata);
+
+/* NULL unless the process has started and not ended. */
+struct phd_process *phd_import_process(struct phd_import *import, uint32_t pid);
+
+/* Gives an open process a copy of `state`. */
+int phd_import_set_state(struct phd_import *import, uint32_t pid, const void *state, size_t size);
+
+/* Hands the record to the listener. A START must be the first of its process, and only a START. */
+int phd_import_emit(struct phd_import *import, const struct phd_record *record);
+
+/* Emits the START of an imported process, at the beginning of its first sample's span. */
+int phd_import_start(struct phd_import *import, const struct phd_record *first, const char *name,
+		     const struct phd_source *source);
+
+/* Emits a sample of a profile that has only addresses, in order; `parts` of them take `interval`.
+ */
+int phd_import_address(struct phd_import *import, uint64_t address, unsigned int parts);
+
+/* Emits an END for each open process. */
+int phd_import_finish(struct phd_import *import);

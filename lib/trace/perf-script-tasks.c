@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* perf's default fields give a thread's id but not its process's. Threads are then taken for one
+ * process until they prove otherwise: by running another program, or by having the C library or
+ * the loader at another address. So real threads are never split, but a child that forks without
+ * an exec stays with its parent. */
+#include "trace/perf-script-tasks.h"
+
+#include <stdio.h>
+
+#include "base/units.h"
+
+enum landmark {
+	NO_LANDMARK,
+	PROGRAM,
+	C_LIBRARY,
+	LOADER,
+	LANDMARK_COUNT
+};
+
+enum {
+	LIBRARY_BYTES_MAX = 8 << 20,
+	REGION_SHIFT = 30,
+	REGIONS = 8,
+	DISORDER_SAMPLES = 32,
+};
+
+struct task {
+	char name[PHD_NAME_MAX];
+	uint64_t landmarks[LANDMARK_COUNT];
+	uint64_t regions[REGIONS]; /* of its user addresses, plus one */
+	unsigned int next_region;
+	uint64_t samples, late_samples;
+};
+
+/* Libraries, plug-ins and the files of JIT compilers have a suffix, or no real path. */
+static bool is_program(struct phd_span path, struct phd_span base)
+{
+	const char *dot = memrchr(base.at, '.', phd_span_length(base));
+
+	return !phd_span_starts_with(path, "//") && !phd_span_starts_with(path, "/dev/") &&
+	       base.at - path.at > 1 && !phd_span_find(base, ".so") && !phd_span_find(base, " (") &&
+	       !phd_span_starts_with(base, "vmlinu") &&
+	       !(dot && dot + 1 < base.end && phd_is_letter(dot[1]));
+}
+
+void phd_task_sample_locate(struct phd_task_sample *sample, struct phd_span file)
+{
+	const char *slash = memrchr(file.at, '/', phd_span_length(file));
+	struct phd_span base = { slash ? slash + 1 : file.end, file.end };
+
+	if (!slash || sample->record.sample.kernel)
+		return;
+
+	sample->landmark_value = sample->record.sample.address;
+	if (phd_span_starts_with(base, "libc.so")) {
+		sample->landmark = C_LIBRARY;
+	} else if (phd_span_starts_with(base, "ld-linux")) {
+		sample->landmark = LOADER;
+	} else if (is_program(file, base)) {
+		sample->landmark = PROGRAM;
+		sample->landmark_value = phd_span_hash(base);
+	}
+}
+
+static struct phd_thread *thread_of(struct phd_tasks *tasks, uint32_t tid)
+{
+	struct phd_thread *thread = &tasks->threads[tid % PHD_THREAD_SLOTS];
+
+	if (thread->tid != tid)
+		*thread = (struct phd_thread){ .tid = tid };
+	return thread;
+}
+
+uint64_t phd_tasks_span(struct phd_tasks *tasks, uint32_t tid, uint64_t time_nsec)
+{
+	struct phd_thread *thread = thread_of(tasks, tid);
+	uint64_t usual = tasks->usual_gap_nsec ?: PHD_MSEC, last = thread->time_nsec, gap;
+
+	thread->time_nsec = time_nsec;
+	if (!last || time_nsec <= last)
+		return usual;
+
+	/* Small steps towards each gap settle on their median. A longer gap was spent asleep. */
+	gap = time_nsec - last;
+	tasks->usual_gap_nsec =
+		gap > usual ? MIN(gap, usual + usual / 8 + 1) : MAX(gap, usual - usual / 8);
+	return gap / 2 > usual ? usual : gap;
+}
+
+/* 1 if the sample's landmark is the task's, -1 if it cannot be, and 0 if there is no telling. */
+static int agreement(const struct task *task, const struct phd_task_sample *sample)
+{
+	uint64_t known = task->landmarks[sample->landmark], seen = sample->landmark_value;
+
+	if (!sample->landmark || !known)
+		return 0;
+	return MAX(known, seen) - MIN(known, seen) < LIBRARY_BYTES_MAX ? 1 : -1;
+}
+
+/* The process that shares the sample's landmark. Failing that, and if `settle`, one that it does
+ * not contradict: the latest of the same name, or else the first. */
+static struct phd_process *likeliest_process(struct phd_tasks *tasks,
+					     const struct phd_task_sample *sample, bool settle)
+{
+	struct phd_process *first = tasks->import->processes, *likeliest = NULL;
+
+	for (struct phd_process *process = first; process; process = process->hh.next) {
+		const struct task *task = process->state;
+		int agrees = agreement(task, sample);
+
+		if (agrees > 0)
+			return process;
+		if (settle && !agrees &&
+		    (process == first || strcmp(task->name, sample->name) == 0))
+			likeliest = process;
+	}
+	return likeliest;
+}
+
+static uint32_t guess_pid(struct phd_tasks *tasks, const struct phd_task_sample *sample)
+{
+	uint32_t tid = sample->record.sample.tid;
+	struct phd_thread *thread = thread_of(tasks, tid);
+	struct phd_process *process;
+
+	if (!thread->pid && phd_import_process(tasks->import, tid))
+		thread->pid = tid;
+	if (thread->pid == tid)
+		return tid;
+
+	process = thread->pid ? phd_import_process(tasks->import, thread->pid) : NULL;
+	if (!process || agreement(process->state, sample) < 0)
+		process = likeliest_process(tasks, sample, !process);
+
+	thread->pid = process ? process->pid : tid;
+	tasks->guessed |= process &&
+			  strcmp(((struct task *)process->state)->name, sample->name) != 0 &&
+			  agreement(process->state, sample) <= 0;
+	return thread->pid;
+}
+
+int phd_tasks_exec(struct phd_tasks *tasks, uint32_t pid, const char *name)
+{
+	struct phd_process *process = phd_import_process(tasks->import, pid);
+	struct task *task;
+
+	if (!process)
+		return 0;
+
+	task = process->state;
+	*task = (struct task){ 0 };
+	snprintf(task->name, sizeof(task->name), "%s", name);
+	return phd_import_emit(tasks->import, &(struct phd_record){ .kind = PHD_RECORD_EXEC,
+								    .pid = pid,
+								    .time_nsec = process->time_nsec,
+								    .name = task->name });
+}
+
+int phd_tasks_lose(struct phd_tasks *tasks, uint64_t lost)
+{
+	struct phd_process *first = tasks->import->processes;
+	int r = 0;
+
+	/* perf does not say whose samples they were. */
+	for (struct phd_process *process = first; process && r >= 0; process = process->hh.next)
+		r = phd_import_emit(tasks->import,
+				    &(struct phd_record){ .kind = PHD_RECORD_LOSS,
+							  .pid = process->pid,
+							  .time_nsec = process->time_nsec,
+							  .lost = first->hh.next ? 0 : lost });
+	return r;
+}
+
+/* Returns whether the region is new. */
+static bool visit_region(struct task *task, uint64_t address)
+{
+	uint64_t region = (address >> REGION_SHIFT) + 1;
+
+	for (size_t i = 0; i < REGIONS; i++)
+		if (task->regions[i] == region)
+			return false;
+	task->regions[task->next_region++ % REGIONS] = region;
+	return true;
+}
+
+/* A main thread with a new name may only have renamed itself. After an exec its code is new too. */
+static int follow_code(struct phd_tasks *tasks, struct task *task,
+		       const struct phd_task_sample *sample)
+{
+	const struct phd_record *record = &sample->record;
+	bool moved = visit_region(task, record->sample.address);
+	int r = 0;
+
+	if (record->sample.tid == record->pid && record->pid &&
+	    strcmp(task->name, sample->name) != 0) {
+		if (moved || agreement(task, sample) < 0)
+			r = phd_tasks_exec(tasks, record->pid, sample->name);
+		memcpy(task->name, sample->name, sizeof(task->name));
+		visit_region(task, record->sample.address);
+	}
+	task->landmarks[sample->landmark] = sample->landmark_value;
+	return r;
+}
+
+/* perf sorts its samples, but lets the odd one slip a little. */
+static int keep_order(struct phd_tasks *tasks, struct phd_process *process, uint64_t *time_nsec)
+{
+	struct task *task = process->state;
+
+	task->samples++;
+	if (*time_nsec >= process->time_nsec)
+		return 0;
+
+	if (process->time_nsec - *time_nsec > PHD_SEC ||
+	    (++task->late_samples > DISORDER_SAMPLES && task->late_samples > task->samples / 4 * 3))
+		return phd_import_refuse(
+			tasks->import, "the time goes backwards; give each run a file of its own, "
+				       "unsorted and without --deltatime");
+	*time_nsec = process->time_nsec;
+	return 0;
+}
+
+static int start(struct phd_tasks *tasks, const struct phd_task_sample *sample)
+{
+	struct task task = { 0 };
+	int r = phd_import_start(tasks->import, &sample->record, sample->name, &tasks->source);
+
+	memcpy(task.name, sample->name, sizeof(task.name));
+	return r < 0 ? r
+		     : phd_import_set_state(tasks->import, sample->record.pid, &task, sizeof(task));
+}
+
+int phd_tasks_add(struct phd_tasks *tasks, struct phd_task_sample *sample)
+{
+	struct phd_import *import = tasks->import;
+	struct phd_record *record = &sample->record;
+	struct phd_process *process;
+	int r = 0;
+
+	if (!tasks->source.timed) {
+		record->sample.span_nsec = import->settings->interval_nsec;
+		record->time_nsec = (import->samples + 1) * record->sample.span_nsec;
+	} else if (!record->sample.span_nsec) {
+		record->sample.span_nsec =
+			phd_tasks_span(tasks, record->sample.tid, record->time_nsec);
+	}
+	if (!tasks->has_pids)
+		record->pid = guess_pid(tasks, sample);
+
+	if (!phd_import_process(import, record->pid))
+		r = start(tasks, sample);
+	if (r < 0)
+		return r;
+
+	process = phd_import_process(import, record->pid);
+	r = keep_order(tasks, process, &record->time_nsec);
+	if (r >= 0 && !record->sample.kernel)
+		r = follow_code(tasks, process->state, sample);
+	return r < 0 ? r : phd_import_emit(import, record);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sorts the samples of `perf script` into processes, and supplies what its lines leave out. */
+#pragma once
+
+#include "trace/import.h"
+
+enum {
+	PHD_THREAD_SLOTS = 4096
+};
+
+/* A sample, and what its line says of the code that it ran. */
+struct phd_task_sample {
+	struct phd_record record; /* without a PID, a span or a time, if the line has none */
+	char name[PHD_NAME_MAX];
+	int landmark; /* see phd_task_sample_locate(); 0 if none */
+	uint64_t landmark_value;
+};
+
+struct phd_thread {
+	uint32_t tid, pid;
+	uint64_t time_nsec;
+};
+
+struct phd_tasks {
+	struct phd_import *import;
+	struct phd_source source;
+	bool has_pids;
+	bool guessed; /* a thread's process was not certain */
+	uint64_t usual_gap_nsec;
+	struct phd_thread
+		threads[PHD_THREAD_SLOTS]; /* a cache: a forgotten thread is learnt again */
+};
+
+/* Notes what the sample's address and file tell of its process. Only needed without PIDs. */
+void phd_task_sample_locate(struct phd_task_sample *sample, struct phd_span file);
+
+/* Estimates a sample's CPU time from the gap since its thread's last, and learns from it. */
+uint64_t phd_tasks_span(struct phd_tasks *tasks, uint32_t tid, uint64_t time_nsec);
+
+int phd_tasks_add(struct phd_tasks *tasks, struct phd_task_sample *sample);
+
+/* Both concern only processes that have had a sample. */
+int phd_tasks_exec(struct phd_tasks *tasks, uint32_t pid, const char *name);
+int phd_tasks_lose(struct phd_tasks *tasks, uint64_t lost);

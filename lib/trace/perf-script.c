@@ -1,0 +1,363 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* `perf script`. One event's samples are the working set. The members of its group, which perf
+ * prints as samples at the same instant, are their counts. Events that were sampled on their own
+ * are ignored: their periods come in lumps, which would pass for changes of rate. */
+#include "trace/catalog.h"
+#include "trace/perf-script-line.h"
+#include "trace/perf-script-tasks.h"
+
+enum {
+	/* The events are chosen after this many samples of a timer or of cycles. */
+	SURVEY_SAMPLES = 256,
+	FILE_SHIFT = 32,
+	FILE_MASK = 0x7fff,
+};
+
+struct tally {
+	uint64_t alone, in_group;
+};
+
+struct script {
+	struct phd_import *import;
+	unsigned int fields; /* of the first sample */
+	struct phd_catalog catalog;
+	struct phd_tasks tasks;
+
+	struct tally tallies[PHD_CATALOG_MAX];
+	uint64_t steady_samples;
+	const struct phd_entry *leader;
+	bool leader_is_timer;
+
+	/* The last line that was not a group's member. Its spans are stale. */
+	struct phd_script_line last;
+	int last_entry;
+	uint64_t last_frame_line;
+	bool in_chain;
+
+	/* A sample waits for its group's counts and its call chain. */
+	struct phd_task_sample sample;
+	bool waiting, has_address, wants_file;
+};
+
+static bool is_timer(const struct phd_entry *entry)
+{
+	return phd_span_is_one_of((struct phd_span){ entry->name, strchrnul(entry->name, ':') },
+				  "cpu-clock|task-clock");
+}
+
+/* Whether the event's samples are spread evenly over the time that the code runs. */
+static bool is_steady(const struct phd_entry *entry)
+{
+	return !*entry->name || is_timer(entry) ||
+	       (entry->merit == PHD_MERIT_KNOWN && phd_role_of(entry->name) == PHD_ROLE_CYCLES);
+}
+
+static bool joins_group(struct script *script, const struct phd_script_line *line, int entry)
+{
+	if (script->fields & line->fields & PHD_SCRIPT_TIME && line->fields & PHD_SCRIPT_PERIOD &&
+	    script->last.fields && entry != script->last_entry && line->tid == script->last.tid &&
+	    line->time_nsec == script->last.time_nsec && line->address == script->last.address)
+		return true;
+
+	script->last = *line;
+	script->last_entry = entry;
+	return false;
+}
+
+static bool parse_sample(const struct script *script, struct phd_span text,
+			 struct phd_script_line *line)
+{
+	unsigned int needed = script->fields & (PHD_SCRIPT_EVENT | PHD_SCRIPT_ADDRESS);
+
+	if (*text.at == '\t' || !phd_script_line_parse(text, script->fields, line))
+		return false;
+
+	/* Notes and tracepoints need no address. */
+	return !(needed & ~line->fields) || line->fields & PHD_SCRIPT_NOTE ||
+	       (line->fields & PHD_SCRIPT_EVENT && !phd_span_empty(line->rest));
+}
+
+static int survey_line(struct script *script, struct phd_span text)
+{
+	struct phd_script_line line;
+	int entry;
+
+	if (!parse_sample(script, text, &line) || line.fields & PHD_SCRIPT_NOTE)
+		return 0;
+
+	entry = phd_catalog_enter(&script->catalog, line.event);
+	if (entry < 0)
+		return entry;
+
+	if (joins_group(script, &line, entry)) {
+		script->tallies[entry].in_group++;
+		return 0;
+	}
+	script->tallies[entry].alone++;
+	script->tasks.source.kernel |= line.address >> 63;
+	if (is_steady(&script->catalog.entries[entry])) {
+		phd_tasks_span(&script->tasks, line.tid, line.time_nsec);
+		script->steady_samples++;
+	}
+	return 0;
+}
+
+static bool excludes_kernel(const struct phd_entry *entry)
+{
+	const char *modifiers = strrchr(entry->name, ':');
+
+	return modifiers && !modifiers[strspn(modifiers, ":uhpPDGHSIWe")] && strchr(modifiers, 'u');
+}
+
+/* The leader is the steady event with the most samples, or else any event with the most. */
+static void choose_events(struct script *script)
+{
+	struct phd_catalog *catalog = &script->catalog;
+	uint64_t best = 0;
+	size_t leader = 0;
+	bool grouped = false;
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct tally *tally = &script->tallies[i];
+		uint64_t score = tally->alone << (is_steady(&catalog->entries[i]) ? 32 : 0);
+
+		if (score > best) {
+			best = score;
+			leader = i;
+		}
+		grouped |= !tally->alone;
+	}
+
+	script->leader = &catalog->entries[leader];
+	script->leader_is_timer = is_timer(script->leader);
+	for (size_t i = 0; i < catalog->count; i++)
+		if (script->tallies[i].alone && !(i == leader && grouped))
+			catalog->entries[i].merit = PHD_MERIT_NONE;
+
+	if (*script->leader->name)
+		script->tasks.source.kernel |= !excludes_kernel(script->leader);
+	phd_catalog_close(catalog, script->leader, &script->tasks.source.layout);
+}
+
+/* A START lists the counters, so the events must be known before the first sample is handed on.
+ * What is wrong with a line is left for the second reading to report. */
+static int survey(struct script *script, const struct phd_line *first)
+{
+	struct phd_input *input = &script->import->input;
+	struct phd_line line;
+	int r = 0;
+
+	phd_input_hold(input);
+	while (r >= 0 && script->steady_samples < SURVEY_SAMPLES &&
+	       phd_input_line(input, &line, NULL) > 0)
+		if (phd_line_has_data(line.text))
+			r = survey_line(script, line.text);
+	if (r >= 0 && !script->catalog.count)
+		r = phd_catalog_enter(&script->catalog, phd_span_of(""));
+	if (r < 0)
+		return r;
+
+	phd_input_rewind(input, first);
+	memset(script->tasks.threads, 0, sizeof(script->tasks.threads));
+	script->last.fields = 0;
+	choose_events(script);
+	return 0;
+}
+
+static int release_sample(struct script *script)
+{
+	bool ready = script->waiting && script->has_address;
+
+	script->waiting = false;
+	return ready ? phd_tasks_add(&script->tasks, &script->sample) : 0;
+}
+
+static void set_address(struct script *script, const struct phd_script_line *line)
+{
+	struct phd_sample *sample = &script->sample.record.sample;
+
+	sample->address = line->address;
+	sample->kernel = line->address >> 63;
+	script->has_address = true;
+	if (!script->tasks.has_pids)
+		phd_task_sample_locate(&script->sample, phd_script_line_file(line));
+}
+
+static void begin_sample(struct script *script, const struct phd_script_line *line,
+			 const struct phd_entry *entry)
+{
+	struct phd_record *record = &script->sample.record;
+
+	record->kind = PHD_RECORD_SAMPLE;
+	record->pid = line->pid;
+	record->sample = (struct phd_sample){
+		.time_nsec = line->time_nsec,
+		.span_nsec = script->leader_is_timer ? line->period : 0,
+		.tid = line->tid,
+		.cpu = line->cpu,
+		/* perf prints nothing for a member that has not moved. */
+		.measured = (1U << script->tasks.source.layout.count) - 1,
+		.core_type = entry->core_type ? entry->core_type - 1 : 0,
+	};
+	phd_span_copy(phd_span_trim(line->name), script->sample.name, sizeof(script->sample.name));
+	script->sample.landmark = 0;
+
+	script->waiting = true;
+	script->has_address = script->wants_file = false;
+	if (line->fields & PHD_SCRIPT_ADDRESS)
+		set_address(script, line);
+}
+
+/* In a call chain perf gives addresses within their files, so each file gets a range of its own.
+ * The frames of inlined code repeat one address, and only the last of them names the file. */
+static void take_frame(struct script *script, const struct phd_script_line *frame)
+{
+	struct phd_sample *sample = &script->sample.record.sample;
+	struct phd_span file;
+
+	if (!script->waiting ||
+	    (script->has_address && !(script->wants_file && frame->address == sample->address)))
+		return;
+
+	set_address(script, frame);
+	file = phd_script_line_file(frame);
+	script->wants_file = phd_span_empty(file);
+	if (!script->wants_file && !(sample->address >> FILE_SHIFT))
+		sample->address |= (phd_span_hash(file) >> FILE_SHIFT & FILE_MASK) << FILE_SHIFT;
+}
+
+static int take_note(struct script *script, const struct phd_script_line *line)
+{
+	struct phd_span note = line->rest;
+	char name[PHD_NAME_MAX];
+	uint64_t lost = 0;
+
+	if (phd_span_skip(&note, "LOST")) {
+		if (phd_span_skip(&note, " lost "))
+			phd_span_take_decimal(&note, &lost);
+		return phd_tasks_lose(&script->tasks, lost);
+	}
+	if (phd_span_starts_with(note, "COMM exec"))
+		return phd_tasks_exec(&script->tasks, line->pid ?: line->tid,
+				      phd_span_copy(phd_span_trim(line->name), name, sizeof(name)));
+	return 0;
+}
+
+/* The idle task is no process, and the samples of a task with no id belong to none. */
+static bool has_task(const struct phd_script_line *line)
+{
+	if (line->tid == UINT32_MAX || line->pid == UINT32_MAX)
+		return false;
+	return line->tid || !phd_span_starts_with(phd_span_trim(line->name), "swapper");
+}
+
+static int take_sample(struct script *script, const struct phd_script_line *line)
+{
+	int index = phd_catalog_enter(&script->catalog, line->event), r;
+	const struct phd_entry *entry;
+
+	if (index < 0)
+		return index;
+
+	entry = &script->catalog.entries[index];
+	script->in_chain = !(line->fields & PHD_SCRIPT_ADDRESS);
+	if (!joins_group(script, line, index) || entry->counter < 0) {
+		bool leads = entry->event == script->leader->event;
+
+		r = leads || script->last_entry == index ? release_sample(script) : 0;
+		if (r < 0 || !leads || !has_task(line))
+			return r;
+		begin_sample(script, line, entry);
+	}
+	if (entry->counter >= 0)
+		script->sample.record.sample.counts[entry->counter] += (double)line->period;
+	return 0;
+}
+
+/* With -F ip alone, only an empty line stands between two call chains. */
+static int take_bare_frame(struct script *script, const struct phd_script_line *frame)
+{
+	uint64_t number = script->import->input.line_number;
+	int r = 0;
+
+	if (number > script->last_frame_line + 1 || !script->waiting) {
+		r = release_sample(script);
+		begin_sample(script,
+			     &(struct phd_script_line){ .cpu = PHD_CPU_UNKNOWN,
+							.name = phd_span_of("") },
+			     script->leader);
+	}
+	script->last_frame_line = number;
+	take_frame(script, frame);
+	return r;
+}
+
+static int take_line(void *userdata, struct phd_span text)
+{
+	struct script *script = userdata;
+	struct phd_script_line line;
+	bool parsed = parse_sample(script, text, &line);
+
+	if (parsed && line.fields & PHD_SCRIPT_NOTE)
+		return release_sample(script) ?: take_note(script, &line);
+	if (parsed)
+		return take_sample(script, &line);
+
+	if ((*text.at == '\t' || script->in_chain) && phd_script_frame_parse(text, &line)) {
+		if (!script->fields)
+			return take_bare_frame(script, &line);
+		take_frame(script, &line);
+		return 0;
+	}
+	if (phd_script_is_source(text) || phd_span_starts_with(text, "PERF_RECORD_")) {
+		script->last_frame_line++;
+		return 0;
+	}
+	return phd_import_refuse(script->import, "'%.*s' lacks the fields of the samples before it",
+				 PHD_SPAN_QUOTE(phd_span_trim(text)));
+}
+
+static bool begins(struct phd_head *head, size_t index)
+{
+	struct phd_script_line line;
+
+	return phd_script_line_guess(head->lines[index].line.text, &line);
+}
+
+static int read_script(struct phd_import *import, struct phd_head *head, size_t index)
+{
+	PHD_AUTO(free) struct script *script = calloc(1, sizeof(*script));
+	const struct phd_line *first = &head->lines[index].line;
+	struct phd_script_line line;
+	int r;
+
+	if (!script)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+
+	phd_script_line_guess(first->text, &line);
+	script->import = script->catalog.import = script->tasks.import = import;
+	script->fields = *first->text.at == '\t' ? 0 : line.fields;
+	script->tasks.has_pids = line.fields & PHD_SCRIPT_PID;
+	script->tasks.source.addresses = true;
+	script->tasks.source.timed = line.fields & PHD_SCRIPT_TIME;
+
+	r = survey(script, first) ?: phd_import_lines(import, take_line, script) ?: release_sample(script);
+	if (r < 0)
+		return r;
+	if (!import->samples)
+		return phd_error_set(
+			import->error, -ENODATA,
+			"no process's samples have an address; add ip to `perf script -F`");
+	if (script->tasks.guessed)
+		phd_import_notice(
+			import, PHD_NOTICE_WARNING,
+			"the file has no PIDs, so threads are grouped by the programs they "
+			"run; `perf script -F +pid` is exact");
+	return 0;
+}
+
+const struct phd_text_format phd_perf_script_format = {
+	.name = "perf script",
+	.begins = begins,
+	.read = read_script,
+};

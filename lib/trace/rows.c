@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "trace/rows.h"
+
+static int emit(struct phd_rows *rows, const struct phd_sample *row, uint64_t time_nsec,
+		uint64_t span_nsec)
+{
+	struct phd_record record = { .kind = PHD_RECORD_SAMPLE, .sample = *row };
+	int r = 0;
+
+	if (!row->measured)
+		return 0;
+
+	record.sample.time_nsec = time_nsec;
+	record.sample.span_nsec = span_nsec;
+	record.sample.cpu = PHD_CPU_UNKNOWN;
+	if (!rows->import->samples)
+		r = phd_import_start(rows->import, &record, "", &rows->source);
+	return r < 0 ? r : phd_import_emit(rows->import, &record);
+}
+
+/* The first row began at zero, unless times count from elsewhere or earlier rows were cut off. */
+static int emit_first(struct phd_rows *rows, uint64_t usual_nsec)
+{
+	uint64_t time_nsec = rows->first.time_nsec;
+	bool from_zero = time_nsec > usual_nsec / 2 && time_nsec < usual_nsec + usual_nsec / 2;
+
+	return emit(rows, &rows->first, time_nsec, from_zero ? time_nsec : usual_nsec);
+}
+
+int phd_rows_add(struct phd_rows *rows, const struct phd_sample *row)
+{
+	uint64_t span_nsec = rows->import->settings->interval_nsec;
+	int r = 0;
+
+	rows->count++;
+	if (!rows->source.timed)
+		return emit(rows, row, rows->count * span_nsec, span_nsec);
+
+	assert(rows->count == 1 || row->time_nsec > rows->time_nsec);
+	span_nsec = row->time_nsec - rows->time_nsec;
+	rows->time_nsec = row->time_nsec;
+
+	if (rows->count == 1) {
+		rows->first = *row;
+		return 0;
+	}
+	if (rows->count == 2)
+		r = emit_first(rows, span_nsec);
+	return r < 0 ? r : emit(rows, row, row->time_nsec, span_nsec);
+}
+
+int phd_rows_finish(struct phd_rows *rows)
+{
+	if (!rows->source.timed || rows->count != 1)
+		return 0;
+	return emit_first(rows, rows->time_nsec ?: rows->import->settings->interval_nsec);
+}

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "trace/table-column.h"
+
+#include "base/units.h"
+#include "trace/catalog.h"
+
+static const struct unit {
+	const char *spellings;
+	enum phd_column_kind kind;
+	int exponent;
+	unsigned int seconds;
+} units[] = {
+	{ "s|sec|secs|second|seconds", PHD_COLUMN_TIME, 9, 1 },
+	{ "ms|msec|msecs|millis|milliseconds", PHD_COLUMN_TIME, 6, 1 },
+	{ "us|\u00b5s|\u03bcs|\xb5s|usec|usecs|micros|microseconds", PHD_COLUMN_TIME, 3, 1 },
+	{ "ns|nsec|nsecs|nanos|nanoseconds", PHD_COLUMN_TIME, 0, 1 },
+	{ "min|mins|minutes", PHD_COLUMN_TIME, 9, 60 },
+	{ "h|hours", PHD_COLUMN_TIME, 9, 3600 },
+	{ "count|counts|events|#|-|n", PHD_COLUMN_VALUE, 0, 1 },
+	{ "k|thousands", PHD_COLUMN_VALUE, 3, 1 },
+	{ "m|millions", PHD_COLUMN_VALUE, 6, 1 },
+	{ "g|billions", PHD_COLUMN_VALUE, 9, 1 },
+};
+
+static const struct unit *find_unit(struct phd_span text)
+{
+	if ((phd_span_skip(&text, "(") && phd_span_ends_with(text, ')')) ||
+	    (phd_span_skip(&text, "[") && phd_span_ends_with(text, ']')))
+		text.end--;
+
+	for (size_t i = 0; i < PHD_LENGTH(units); i++)
+		if (phd_span_is_one_of(phd_span_trim(text), units[i].spellings))
+			return &units[i];
+	return NULL;
+}
+
+/* Cuts the unit off "time (ms)", "time/ms", "time_ms" or "TimeMs". */
+static const struct unit *take_time_unit(struct phd_span *name)
+{
+	for (const char *at = name->at; at < name->end; at++) {
+		bool within_word = at > name->at && phd_is_letter(at[-1]) && phd_is_letter(*at) &&
+				   !(at[-1] >= 'a' && *at <= 'Z');
+		const struct unit *unit = find_unit((struct phd_span){ at, name->end });
+
+		if (unit && unit->kind == PHD_COLUMN_TIME && !within_word) {
+			name->end = at;
+			return unit;
+		}
+	}
+	return NULL;
+}
+
+/* Cuts the unit off "instructions (millions)". */
+static const struct unit *take_count_unit(struct phd_span *name)
+{
+	const char *bracket = phd_span_find(*name, "(") ?: phd_span_find(*name, "[");
+	const struct unit *unit =
+		bracket ? find_unit((struct phd_span){ bracket, name->end }) : NULL;
+
+	if (!unit || unit->kind != PHD_COLUMN_VALUE)
+		return NULL;
+	*name = phd_span_trim((struct phd_span){ name->at, bracket });
+	return unit;
+}
+
+/* "cpu time" and "run time" are lengths of time, not points in it. */
+static bool names_the_time(struct phd_span name, bool had_unit)
+{
+	bool named = had_unit;
+	struct phd_span part;
+
+	while (part = phd_name_take_part(&name), !phd_span_empty(part)) {
+		if (phd_span_is_one_of(part,
+				       "time|timestamp|t|ts|elapsed|datetime|walltime|uptime"))
+			named = true;
+		else if (!phd_span_is_one_of(part, "in|stamp|wall|date|unix|epoch|utc|relative|rel|"
+						   "end|sample|since|start"))
+			return false;
+	}
+	return named;
+}
+
+struct phd_column_title phd_column_title_of(struct phd_span name, struct phd_span unit_cell)
+{
+	struct phd_column_title title = { .name = name, .seconds = 1 };
+	const struct unit *below = find_unit(unit_cell), *unit;
+
+	if (phd_span_length(name) > PHD_COUNTER_NAME_MAX)
+		return title;
+
+	unit = take_time_unit(&name);
+	if (names_the_time(name, unit)) {
+		title.kind = PHD_COLUMN_TIME;
+		unit = unit ?: below && below->kind == PHD_COLUMN_TIME ? below : &units[0];
+	} else {
+		unit = take_count_unit(&title.name) ?: below;
+		if (phd_span_is_one_of(title.name, "cpu|core|socket|thread|tid"))
+			title.kind = PHD_COLUMN_PLACE;
+		else if (phd_span_is_one_of(title.name,
+					    "|#|n|i|no|id|idx|index|row|sample|interval|"
+					    "step|iter|iteration|seq|pid|ip|address|date|"
+					    "phase|label|run|unnamed: 0"))
+			title.kind = PHD_COLUMN_LABEL;
+	}
+	if (unit && unit->kind == title.kind) {
+		title.exponent = unit->exponent;
+		title.seconds = unit->seconds;
+	}
+	return title;
+}
+
+bool phd_column_is_known(struct phd_span name)
+{
+	struct phd_column_title title = phd_column_title_of(name, phd_span_of(""));
+	char text[2 * PHD_COUNTER_NAME_MAX];
+
+	if (title.kind == PHD_COLUMN_TIME)
+		return true;
+	return phd_role_of(phd_span_copy(title.name, text, sizeof(text))) != PHD_ROLE_OTHER;
+}
+
+bool phd_cell_is_unit(struct phd_span cell)
+{
+	return find_unit(cell) || phd_span_is_one_of(cell, "|%|unit|units");
+}
+
+bool phd_cell_is_missing(struct phd_span cell)
+{
+	return phd_span_is_one_of(cell,
+				  "|-|na|n/a|#n/a|nan|null|none|<not counted>|<not supported>");
+}

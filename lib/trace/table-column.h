@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a column's name, unit and cells say of it. */
+#pragma once
+
+#include "trace/span.h"
+
+enum phd_column_kind {
+	PHD_COLUMN_VALUE,
+	PHD_COLUMN_TIME,
+	PHD_COLUMN_PLACE, /* a CPU or a thread: rows with one time add up */
+	PHD_COLUMN_LABEL, /* a row's number, say */
+};
+
+struct phd_column_title {
+	enum phd_column_kind kind;
+	struct phd_span name; /* without a unit that is understood */
+	int exponent;	      /* of ten: from its unit to nanoseconds, or to single events */
+	unsigned int seconds; /* in a unit of minutes or hours; otherwise 1 */
+};
+
+/* `unit` is the cell in the row of units, if there is one. */
+struct phd_column_title phd_column_title_of(struct phd_span name, struct phd_span unit);
+
+/* Whether the name is that of the time, or of an event with a role. */
+bool phd_column_is_known(struct phd_span name);
+
+bool phd_cell_is_unit(struct phd_span cell);
+
+/* Whether the cell says that there is no value. */
+bool phd_cell_is_missing(struct phd_span cell);

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "trace/table-header.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "trace/number.h"
+#include "trace/table-column.h"
+
+enum {
+	/* A header with no known name could be any text, so this many rows must bear it out. */
+	CONFIRMING_ROWS = 3
+};
+
+/* The comma may be a decimal mark and blanks may be padding, so they are tried last. */
+static const char *const separators[] = { "\t", ";", "|", ",", "" };
+
+struct census {
+	size_t cells;
+	size_t filled; /* up to the last that is not empty */
+	size_t numbers, words, known, units;
+};
+
+static struct census census_of(struct phd_cells *cells, struct phd_span text, const char *separator)
+{
+	struct census census = { 0 };
+
+	phd_cells_split(cells, text, separator);
+	census.cells = cells->count;
+	for (size_t i = 0; i < cells->count; i++) {
+		struct phd_span cell = cells->at[i];
+
+		if (!phd_span_empty(cell))
+			census.filled = i + 1;
+		if (phd_is_number(cell) || phd_clock_parse(cell, &(uint64_t){ 0 })) {
+			census.numbers++;
+		} else if (!phd_cell_is_missing(cell)) {
+			census.words++;
+			census.units += phd_cell_is_unit(cell);
+			census.known += !phd_cell_is_unit(cell) && phd_column_is_known(cell);
+		}
+	}
+	return census;
+}
+
+static bool fits(const struct census *row, size_t columns)
+{
+	return row->filled <= columns && columns <= row->cells;
+}
+
+/* Lists the lines above the data that could be part of a header, nearest first. gnuplot and NumPy
+ * put the header in a comment. */
+static size_t lines_above(const struct phd_head *head, size_t index,
+			  struct phd_span above[PHD_HEADER_ROWS_MAX], bool commented)
+{
+	size_t count = 0;
+
+	if (commented) {
+		above[0] = head->lines[index].comment.text;
+		if (!head->lines[index].comment.number)
+			return 0;
+		phd_span_skip_blanks(above);
+		return phd_span_skip(above, "#");
+	}
+	for (; count < MIN(index, PHD_HEADER_ROWS_MAX); count++)
+		above[count] = head->lines[index - 1 - count].line.text;
+	return count;
+}
+
+/* The names are in the row with the most known ones, or else in the lowest that is not of units.
+ * Returns the number of known names, or -1 if no row will do. */
+static int choose_rows(struct phd_cells *cells, const struct phd_span *above, size_t count,
+		       const struct census *data, struct phd_header *header)
+{
+	size_t names = 0, rows = 0;
+	int known = -1;
+
+	for (; rows < count; rows++) {
+		struct census row = census_of(cells, above[rows], header->separator);
+		bool of_units = rows == 0 && count > 1 && row.units == row.words && row.units;
+
+		if (row.cells < data->filled || row.filled > data->cells || (row.numbers && !rows))
+			break;
+		if (!of_units && row.words && !row.numbers && (int)row.known > known) {
+			known = (int)row.known;
+			names = rows;
+			header->columns = MAX(row.filled, data->filled);
+		}
+	}
+	if (known < 0)
+		return -1;
+
+	header->names = above[names];
+	header->units = names ? above[names - 1] : phd_span_of("");
+	header->groups = names + 1 < rows ? above[names + 1] : phd_span_of("");
+	return known;
+}
+
+static bool is_confirmed(struct phd_head *head, size_t index, const struct phd_header *header)
+{
+	for (size_t i = index; i < index + CONFIRMING_ROWS; i++) {
+		const struct phd_head_line *line = phd_head_at(head, i);
+		struct census row;
+
+		if (!line)
+			return false;
+		row = census_of(head->cells, line->line.text, header->separator);
+		if (!fits(&row, header->columns) || row.numbers <= row.words)
+			return false;
+	}
+	return true;
+}
+
+static bool find_with(struct phd_head *head, size_t index, bool commented,
+		      struct phd_header *header)
+{
+	struct phd_span above[PHD_HEADER_ROWS_MAX];
+	size_t count = lines_above(head, index, above, commented);
+	struct census data;
+	int known;
+
+	if (!count)
+		return false;
+
+	data = census_of(head->cells, head->lines[index].line.text, header->separator);
+	if (!data.numbers || data.known || data.cells > PHD_CELLS_MAX ||
+	    (data.cells == 1 && *header->separator))
+		return false;
+
+	/* The name of a lone column may have spaces in it. */
+	if (data.cells == 1)
+		header->separator = "\t";
+
+	known = choose_rows(head->cells, above, count, &data, header);
+	return known > 1 || (known == 1 && data.numbers >= data.words) ||
+	       (known == 0 && is_confirmed(head, index, header));
+}
+
+bool phd_header_find(struct phd_head *head, size_t index, struct phd_header *ret)
+{
+	for (int commented = 0; commented <= 1; commented++) {
+		for (size_t i = 0; i < PHD_LENGTH(separators); i++) {
+			struct phd_header header = { .separator = separators[i] };
+
+			if (find_with(head, index, commented, &header)) {
+				*ret = header;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+static int explain_with(struct phd_head *head, size_t index, const char *separator,
+			struct phd_error *error)
+{
+	const struct phd_line *line = &head->lines[index].line;
+	struct census row = census_of(head->cells, line->text, separator), next = { 0 };
+
+	if (index + 1 < head->count)
+		next = census_of(head->cells, head->lines[index + 1].line.text, separator);
+
+	if (row.cells > PHD_CELLS_MAX && next.numbers)
+		return phd_error_set(error, -E2BIG,
+				     "line %" PRIu64 ": more than the limit of %d columns; keep "
+				     "those that matter",
+				     line->number, PHD_CELLS_MAX);
+	if (row.known > row.words / 2 && head->count == index + 1)
+		return phd_error_set(error, -ENODATA,
+				     "line %" PRIu64 ": a header with no rows below it",
+				     line->number);
+	if (row.known > row.words / 2 && next.numbers && next.cells != row.cells)
+		return phd_error_set(error, -EBADMSG,
+				     "line %" PRIu64 ": %zu cells, but the header has %zu; quote "
+				     "any that hold the separator",
+				     head->lines[index + 1].line.number, next.cells, row.cells);
+	if (!index && row.numbers && !row.words && next.numbers && !next.words)
+		return phd_error_set(error, -EBADMSG,
+				     "line %" PRIu64
+				     ": numbers with no header; add a line that names "
+				     "the columns, or the line `symbol` if these are ids of code",
+				     line->number);
+	return 0;
+}
+
+int phd_table_explain(struct phd_head *head, struct phd_error *error)
+{
+	int r = 0;
+
+	for (size_t index = 0; index < MIN(head->count, PHD_TITLE_LINES_MAX); index++)
+		for (size_t i = 0; i < PHD_LENGTH(separators) && r == 0; i++)
+			r = explain_with(head, index, separators[i], error);
+	return r;
+}

@@ -1,0 +1,416 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A table with a row for each interval and a column for each counter. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "trace/catalog.h"
+#include "trace/number.h"
+#include "trace/rows.h"
+#include "trace/table-column.h"
+#include "trace/table-header.h"
+
+enum {
+	/* Counts that rise this many times in a row, and never fall, do not do so by chance. */
+	RISING_ROWS = 20
+};
+
+struct column {
+	int entry; /* in the catalog; -1 for the time and for columns that are skipped */
+	int exponent;
+	uint64_t group; /* a hash of its cell in the row of groups */
+};
+
+struct table {
+	struct phd_import *import;
+	struct phd_cells *cells;
+	struct phd_catalog catalog;
+	struct phd_rows rows;
+
+	const char *separator;
+	uint64_t header_lines[PHD_HEADER_ROWS_MAX]; /* hashes, as the header may come again */
+	size_t count;
+	struct column columns[PHD_CELLS_MAX];
+	int time_column; /* or -1 */
+	unsigned int time_unit_sec;
+	bool has_places;
+	char mark; /* before fractions; 0 until a number has shown it */
+
+	struct phd_line line;
+	struct phd_sample row, last; /* `row` is open while more places may add to it */
+	bool open;
+	unsigned int not_rising; /* bit i: counter i has fallen or stood still */
+};
+
+static bool is_in_use(const struct table *table, size_t index)
+{
+	int entry = table->columns[index].entry;
+
+	return (int)index == table->time_column ||
+	       (entry >= 0 && table->catalog.entries[entry].counter >= 0);
+}
+
+/* The mark that the number must have, if it can be read in only one way. */
+static char mark_of(struct phd_span cell)
+{
+	struct phd_number number;
+	bool point = phd_number_parse(cell, '.', &number),
+	     comma = phd_number_parse(cell, ',', &number);
+
+	if (point == comma)
+		return '\0';
+	return point ? '.' : ',';
+}
+
+/* 1.234 and 1,234 can each be read in two ways, so other numbers must tell. Leaves the input at
+ * the start of the current line. */
+static int look_ahead_for_mark(struct table *table, struct phd_span cell, bool is_time)
+{
+	struct phd_input *input = &table->import->input;
+	char own = phd_span_find(cell, ".") ? '.' : ',', copy[16];
+	struct phd_line line = table->line;
+	bool ungrouped = false;
+
+	phd_span_copy(cell, copy, sizeof(copy));
+	phd_input_hold(input);
+	do {
+		phd_cells_split(table->cells, line.text, table->separator);
+		for (size_t i = 0; i < MIN(table->cells->count, table->count) && !table->mark;
+		     i++) {
+			cell = table->cells->at[i];
+			if (is_in_use(table, i))
+				table->mark = mark_of(cell);
+			ungrouped |= phd_span_length(cell) > 3 && phd_span_is_digits(cell);
+		}
+	} while (!table->mark && phd_input_line(input, &line, NULL) > 0);
+	phd_input_rewind(input, &table->line);
+
+	if (!table->mark && is_time && ungrouped)
+		table->mark = own;
+	if (!table->mark && (*table->separator == ',' || (own == '.' && *table->separator != ';')))
+		table->mark = '.';
+	if (table->mark)
+		return -EAGAIN;
+
+	input->line_number++;
+	return phd_import_refuse(
+		table->import,
+		"'%s' may be a fraction or thousands, and no other number tells; "
+		"save the file without digit grouping and with commas between cells",
+		copy);
+}
+
+/* Returns 1, 0 if the cell holds no number, or -EAGAIN if the line has to be taken again. */
+static int parse_number(struct table *table, struct phd_span cell, bool is_time,
+			struct phd_number *ret)
+{
+	if (!table->mark && (phd_span_find(cell, ".") || phd_span_find(cell, ","))) {
+		table->mark = mark_of(cell);
+		if (!table->mark && phd_is_number(cell))
+			return look_ahead_for_mark(table, cell, is_time);
+	}
+	return phd_number_parse(cell, table->mark ?: '.', ret);
+}
+
+static int refuse_cell(struct table *table, size_t index, const char *expected)
+{
+	int entry = table->columns[index].entry;
+	struct phd_span cell = table->cells->at[index];
+
+	if (table->mark && mark_of(cell) && mark_of(cell) != table->mark)
+		expected = table->mark == '.'
+				   ? "written with a decimal point, like the numbers before"
+				   : "written with a decimal comma, like the numbers before";
+	return phd_import_refuse(table->import, "'%.*s' in column %zu (%s) is not %s",
+				 PHD_SPAN_QUOTE(cell), index + 1,
+				 entry < 0 ? "time" : table->catalog.entries[entry].name, expected);
+}
+
+static int parse_time(struct table *table, uint64_t *ret_nsec)
+{
+	struct phd_span cell = table->cells->at[table->time_column];
+	struct phd_number number;
+	int r = parse_number(table, cell, true, &number);
+
+	if (r < 0)
+		return r;
+	if (r == 0 && !phd_clock_parse(cell, ret_nsec))
+		return refuse_cell(table, table->time_column,
+				   "a number, HH:MM:SS or an ISO 8601 time");
+	if (r > 0 &&
+	    (!phd_number_to_nsec(&number, table->columns[table->time_column].exponent, ret_nsec) ||
+	     __builtin_mul_overflow(*ret_nsec, table->time_unit_sec, ret_nsec)))
+		return refuse_cell(
+			table, table->time_column,
+			"from 0 to 292 years; name the unit in the header, as in time_ns");
+	return 0;
+}
+
+/* A counter that is the sum of several columns is missing if any of them is. */
+static int parse_counts(struct table *table, struct phd_sample *row)
+{
+	unsigned int missing = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct column *column = &table->columns[i];
+		int counter =
+			column->entry < 0 ? -1 : table->catalog.entries[column->entry].counter;
+		struct phd_span cell = table->cells->at[i];
+		struct phd_number number;
+		int r;
+
+		if (counter < 0)
+			continue;
+
+		cell.end -= phd_span_ends_with(cell, '%');
+		r = parse_number(table, cell, false, &number);
+		if (r < 0)
+			return r;
+		if (r > 0 && !number.negative) {
+			number.exponent += column->exponent;
+			row->counts[counter] += phd_number_value(&number);
+			row->measured |= 1U << counter;
+		} else if (phd_cell_is_missing(cell)) {
+			missing |= 1U << counter;
+		} else {
+			return refuse_cell(table, i,
+					   "a count; leave the cell empty if there is none");
+		}
+	}
+	row->measured &= ~missing;
+	return 0;
+}
+
+static int close_row(struct table *table)
+{
+	if (!table->open)
+		return 0;
+
+	for (int i = 0; i < PHD_COUNTERS_MAX; i++)
+		if (table->rows.count && table->row.counts[i] <= table->last.counts[i])
+			table->not_rising |= 1U << i;
+	table->last = table->row;
+	table->open = false;
+	return phd_rows_add(&table->rows, &table->row);
+}
+
+static int add_row(struct table *table, const struct phd_sample *row)
+{
+	bool timed = table->rows.source.timed;
+	int r;
+
+	if (table->open && row->time_nsec == table->row.time_nsec) {
+		for (int i = 0; i < PHD_COUNTERS_MAX; i++)
+			table->row.counts[i] += row->counts[i];
+		table->row.measured &= row->measured;
+		return 0;
+	}
+	if (timed && (table->open || table->rows.count) && row->time_nsec <= table->row.time_nsec)
+		return phd_import_refuse(
+			table->import, "the time %s; each row must be later than the one before",
+			row->time_nsec < table->row.time_nsec ? "goes backwards" : "repeats");
+
+	r = close_row(table);
+	table->row = *row;
+	table->open = true;
+	return r < 0 || (timed && table->has_places) ? r : close_row(table);
+}
+
+static int take_cells(struct table *table)
+{
+	const struct phd_cells *cells = table->cells;
+	struct phd_sample row = { 0 };
+	size_t count = cells->count;
+	int r = 0;
+
+	if (phd_is_letter(phd_span_peek(cells->at[0])) &&
+	    phd_span_is_one_of(cells->at[0], "total|totals|sum|mean|average")) {
+		phd_import_notice(table->import, PHD_NOTICE_WARNING,
+				  "line %" PRIu64 " sums up other rows, and is left out",
+				  table->line.number);
+		return 0;
+	}
+
+	while (count > table->count && count <= PHD_CELLS_MAX &&
+	       phd_span_empty(cells->at[count - 1]))
+		count--;
+	if (count != table->count)
+		return phd_import_refuse(table->import, "%zu cells, but the header has %zu", count,
+					 table->count);
+
+	if (table->time_column >= 0)
+		r = parse_time(table, &row.time_nsec);
+	if (r >= 0)
+		r = parse_counts(table, &row);
+	return r < 0 ? r : add_row(table, &row);
+}
+
+static bool repeats_header(const struct table *table, struct phd_span text)
+{
+	uint64_t hash;
+
+	if (phd_is_digit(*text.at))
+		return false;
+
+	hash = phd_span_hash(text);
+	for (size_t i = 0; i < PHD_HEADER_ROWS_MAX; i++)
+		if (table->header_lines[i] == hash)
+			return true;
+	return false;
+}
+
+static int take_line(void *userdata, struct phd_span text)
+{
+	struct table *table = userdata;
+	bool had_mark = table->mark;
+	int r;
+
+	if (repeats_header(table, text))
+		return 0;
+
+	table->line = (struct phd_line){ text, table->import->input.line_number };
+	phd_cells_split(table->cells, text, table->separator);
+	r = take_cells(table);
+	return r == -EAGAIN && !had_mark ? 0 : r;
+}
+
+/* Columns of one name add up if they belong to different groups. Otherwise they are copies. */
+static bool is_copy(const struct table *table, size_t index)
+{
+	const struct column *column = &table->columns[index];
+
+	for (const struct column *other = table->columns; other < column; other++)
+		if (other->entry == column->entry && other->group == column->group)
+			return true;
+	return false;
+}
+
+static int add_column(struct table *table, size_t index, struct phd_span name, struct phd_span unit,
+		      struct phd_span first_cell)
+{
+	struct phd_column_title title = phd_column_title_of(name, unit);
+	struct column *column = &table->columns[index];
+	char unnamed[32];
+	bool is_text;
+
+	column->entry = -1;
+	column->exponent = title.exponent;
+	if (title.kind == PHD_COLUMN_TIME && table->time_column < 0) {
+		table->time_column = (int)index;
+		table->time_unit_sec = title.seconds;
+		return 0;
+	}
+	if (phd_span_empty(name) && phd_span_empty(first_cell))
+		return 0;
+
+	snprintf(unnamed, sizeof(unnamed), "column %zu", index + 1);
+	column->entry = phd_catalog_enter(&table->catalog,
+					  phd_span_empty(name) ? phd_span_of(unnamed) : title.name);
+	if (column->entry < 0)
+		return column->entry;
+
+	first_cell.end -= phd_span_ends_with(first_cell, '%');
+	is_text = !phd_is_number(first_cell) && !phd_cell_is_missing(first_cell);
+	table->has_places |= title.kind == PHD_COLUMN_PLACE;
+	if (title.kind != PHD_COLUMN_VALUE || (is_text && !phd_column_is_known(name)))
+		table->catalog.entries[column->entry].merit = PHD_MERIT_NONE;
+	if (is_copy(table, index))
+		column->entry = -1;
+	return 0;
+}
+
+/* A group's name may stand over its first column only. */
+static void read_groups(struct table *table, struct phd_span groups)
+{
+	uint64_t group = 0;
+
+	phd_cells_split(table->cells, groups, table->separator);
+	for (size_t i = 0; i < table->count; i++) {
+		if (!phd_span_empty(phd_cell(table->cells, i)))
+			group = phd_span_hash(table->cells->at[i]);
+		table->columns[i].group = group;
+	}
+}
+
+static int read_header(struct table *table, const struct phd_header *header,
+		       struct phd_span first_row)
+{
+	PHD_AUTO(phd_cells_free) struct phd_cells *names = phd_cells_new();
+	PHD_AUTO(phd_cells_free) struct phd_cells *units = phd_cells_new();
+	int r = 0;
+
+	if (!names || !units)
+		return phd_error_set(table->import->error, -ENOMEM, "%m");
+
+	table->separator = header->separator;
+	table->count = header->columns;
+	table->header_lines[0] = phd_span_hash(header->groups);
+	table->header_lines[1] = phd_span_hash(header->names);
+	table->header_lines[2] = phd_span_hash(header->units);
+	read_groups(table, header->groups);
+
+	phd_cells_split(names, header->names, table->separator);
+	phd_cells_split(units, header->units, table->separator);
+	phd_cells_split(table->cells, first_row, table->separator);
+	for (size_t i = 0; i < table->count && r >= 0; i++)
+		r = add_column(table, i, phd_cell(names, i), phd_cell(units, i),
+			       phd_cell(table->cells, i));
+	if (r < 0)
+		return r;
+
+	phd_catalog_close(&table->catalog, NULL, &table->rows.source.layout);
+	table->rows.source.timed = table->time_column >= 0;
+	if (!table->rows.source.layout.count)
+		return phd_error_set(table->import->error, -ENODATA,
+				     "the table has no column of counts");
+	return 0;
+}
+
+static void warn_of_running_totals(struct table *table)
+{
+	const struct phd_layout *layout = &table->rows.source.layout;
+
+	for (unsigned int i = 0; i < layout->count && table->rows.count > RISING_ROWS; i++)
+		if (!(table->not_rising >> i & 1))
+			phd_import_notice(table->import, PHD_NOTICE_WARNING,
+					  "%s rises in every row; if it is a running total, give "
+					  "each interval's own count instead",
+					  layout->counters[i].name);
+}
+
+static bool begins(struct phd_head *head, size_t index)
+{
+	return phd_header_find(head, index, &(struct phd_header){ 0 });
+}
+
+static int read_table(struct phd_import *import, struct phd_head *head, size_t index)
+{
+	PHD_AUTO(free) struct table *table = calloc(1, sizeof(*table));
+	struct phd_header header = { 0 };
+	int r;
+
+	if (!table)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+
+	table->import = table->catalog.import = table->rows.import = import;
+	table->cells = head->cells;
+	table->time_column = -1;
+	phd_header_find(head, index, &header);
+
+	r = read_header(table, &header, head->lines[index].line.text);
+	if (r >= 0)
+		r = phd_import_lines(import, take_line, table);
+	if (r >= 0)
+		r = close_row(table);
+	if (r < 0)
+		return r;
+
+	warn_of_running_totals(table);
+	return phd_rows_finish(&table->rows);
+}
+
+const struct phd_text_format phd_table_format = {
+	.name = "table",
+	.begins = begins,
+	.read = read_table,
+	.has_header = true,
+};
