@@ -22,7 +22,8 @@ static bool is_about_chunks(const struct phd_setting *setting)
 	return strncmp(setting->help, prefix, strlen(prefix)) == 0;
 }
 
-int correlator_parse(struct correlator *correlator, const char *text, struct phd_settings *settings)
+int correlator_parse(struct correlator *correlator, const char *text,
+		     const struct phd_settings *settings)
 {
 	PHD_AUTO(free) char *assignments = need(strdup(text));
 	struct phd_error error;
@@ -38,11 +39,8 @@ int correlator_parse(struct correlator *correlator, const char *text, struct phd
 					  "detector, such as model or chunk-size",
 					  setting->name);
 
-	if (phd_settings_given(settings, phd_setting_find("detector")) &&
-	    settings->detector != PHD_METHOD_CHUNKS)
+	if (settings->detector != PHD_METHOD_CHUNKS)
 		return fail_usage("--correlate compares chunk similarities; use --detector chunks");
-
-	phd_settings_set(settings, "detector", "chunks", NULL);
 	return 0;
 }
 

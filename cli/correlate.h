@@ -11,9 +11,10 @@ struct correlator {
 	struct correlated_process *processes;
 };
 
-/* Reads NAME=VALUE,... and makes `settings` select the chunks detector. Returns an exit status. */
+/* Reads NAME=VALUE,... and checks that `settings` select the chunks detector. Returns an exit
+ * status. */
 int correlator_parse(struct correlator *correlator, const char *text,
-		     struct phd_settings *settings);
+		     const struct phd_settings *settings);
 void correlator_release(struct correlator *correlator);
 
 /* Takes each record after the report has, and prints a process's result at its END. */

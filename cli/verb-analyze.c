@@ -76,6 +76,8 @@ static int read_trace(struct reading *reading, int fd, const struct phd_settings
 		return reading->settings_clash ? fail_usage("%s", error.message)
 					       : fail("%s: %s", reading->path, error.message);
 	}
+	if (!reading->report.transitions && !reading->report.printer.json)
+		puts("No phase was found.");
 	print_event(&reading->report.printer, reading->source, "");
 	return 0;
 }
@@ -88,8 +90,14 @@ static int analyze(const struct options *options)
 	struct phd_settings settings = options->settings;
 	PHD_AUTO(close) int fd = -1;
 	struct stat file;
-	int status = changes ? correlator_parse(&reading.correlator, changes, &settings) : 0;
+	int status;
 
+	reading.report.points = options->values[OPTION_SERIES] != NULL;
+	if ((reading.report.points || changes) &&
+	    !phd_settings_given(&settings, phd_setting_find("detector")))
+		phd_settings_set(&settings, "detector", "chunks", NULL);
+
+	status = changes ? correlator_parse(&reading.correlator, changes, &settings) : 0;
 	if (status)
 		return status;
 
@@ -99,7 +107,6 @@ static int analyze(const struct options *options)
 
 	reading.report.printer = (struct printer){ stdout, options->values[OPTION_JSON] != NULL,
 						   !S_ISREG(file.st_mode) };
-	reading.report.points = options->values[OPTION_SERIES] != NULL;
 	return read_trace(&reading, fd, &settings);
 }
 

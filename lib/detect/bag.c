@@ -111,24 +111,25 @@ void phd_bag_prune(struct phd_bag *bag, size_t keep)
 	reindex(bag);
 }
 
-struct phd_likeness phd_bag_compare(const struct phd_bag *bag, const struct phd_bag_entry *entries,
-				    size_t count, uint64_t total)
+ptrdiff_t phd_bag_find(const struct phd_bag *bag, uint64_t value)
+{
+	return bag->count ? (ptrdiff_t)*find(bag, value) - 1 : -1;
+}
+
+struct phd_likeness phd_bag_compare(const struct phd_bag *bag, const struct phd_bag *other)
 {
 	struct phd_likeness likeness = { 0 };
 
-	if (!bag->count || !count)
-		return likeness;
-
 	/* Whole numbers and one division at the end, so that 3 of 5 is exactly 0.6. */
-	for (size_t i = 0; i < count; i++) {
-		uint32_t slot = *find(bag, entries[i].value);
+	for (size_t i = 0; i < other->count; i++) {
+		ptrdiff_t place = phd_bag_find(bag, other->entries[i].value);
 
-		if (!slot)
+		if (place < 0)
 			continue;
 		likeness.values++;
-		likeness.share += MIN((double)entries[i].weight * (double)bag->total,
-				      (double)bag->entries[slot - 1].weight * (double)total);
+		likeness.share += MIN((double)other->entries[i].weight * (double)bag->total,
+				      (double)bag->entries[place].weight * (double)other->total);
 	}
-	likeness.share /= (double)total * (double)bag->total;
+	likeness.share /= (double)other->total * (double)bag->total;
 	return likeness;
 }

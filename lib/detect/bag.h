@@ -35,6 +35,8 @@ int phd_bag_merge(struct phd_bag *bag, const struct phd_bag *other);
 /* If the bag holds more than twice `keep` values, forgets all but the `keep` heaviest. */
 void phd_bag_prune(struct phd_bag *bag, size_t keep);
 
-/* Compares the bag with the entries of a string of length `total`, in time linear in `count`. */
-struct phd_likeness phd_bag_compare(const struct phd_bag *bag, const struct phd_bag_entry *entries,
-				    size_t count, uint64_t total);
+/* The value's place among the entries, which only pruning changes, or -1. */
+ptrdiff_t phd_bag_find(const struct phd_bag *bag, uint64_t value);
+
+/* Takes time linear in the entries of `other`. Neither string may be empty. */
+struct phd_likeness phd_bag_compare(const struct phd_bag *bag, const struct phd_bag *other);

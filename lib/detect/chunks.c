@@ -15,20 +15,17 @@
  * - A process that wakes into no phase is not left idle: it gets a label of its own. */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/cleanup.h"
-#include "detect/bag.h"
 #include "detect/detector.h"
+#include "detect/trail.h"
 
 enum {
 	KNOWN_PHASES = 64,
 	/* A phase's set keeps as many values as the shortest phase has samples, within these. */
 	LEAST_KEPT_VALUES = 1 << 10,
 	MOST_KEPT_VALUES = 1 << 16,
-	/* What complete breakup may hold of one phase. */
-	COMPLETE_CHUNKS = 1 << 13,
-	COMPLETE_VALUES = 1 << 22,
 	LABEL_NO_PHASE = 1,
 };
 
@@ -36,12 +33,6 @@ struct known_phase {
 	uint64_t label; /* 0 if the place is free */
 	uint64_t last_seen;
 	struct phd_bag bag;
-};
-
-/* The different chunks of a run, one after another. A chunk's weights add up to the chunk size. */
-struct trail {
-	struct phd_bag_entry *entries;
-	size_t count, capacity, chunks;
 };
 
 struct chunks {
@@ -60,7 +51,7 @@ struct chunks {
 	 */
 	struct phd_extent run;
 	struct phd_bag whole;
-	struct trail trail;
+	struct phd_trail trail;
 	struct known_phase *phase;
 
 	/* The phase before it. It keeps its label until its end is final and has been reported. */
@@ -89,64 +80,21 @@ static double model(const struct chunks *chunks, struct phd_likeness likeness,
 static double similarity(const struct chunks *chunks, const struct phd_bag *earlier,
 			 const struct phd_bag *later)
 {
-	return model(chunks, phd_bag_compare(earlier, later->entries, later->count, later->total),
-		     later);
+	return model(chunks, phd_bag_compare(earlier, later), later);
 }
 
-/* The least similarity to any chunk of the run. `*repeats` tells if one is just the same. */
-static double least_similarity(const struct chunks *chunks, bool *repeats)
+static double compare_with_run(struct chunks *chunks, bool *repeats)
 {
-	const struct phd_bag_entry *entries = chunks->trail.entries;
-	uint64_t size = chunks->settings->chunk_size;
-	double least = 1;
+	struct phd_trail_verdict verdict;
 
-	for (size_t i = 0; i < chunks->trail.chunks; i++) {
-		struct phd_likeness likeness;
-		size_t count = 0;
-
-		for (uint64_t left = size; left; count++)
-			left -= entries[count].weight;
-		likeness = phd_bag_compare(&chunks->chunk, entries, count, size);
-		entries += count;
-
-		*repeats |= likeness.share == 1;
-		least = MIN(least, model(chunks, likeness, &chunks->chunk));
-	}
-	return least;
-}
-
-static int extend_trail(struct trail *trail, const struct phd_bag *chunk, struct phd_error *error)
-{
-	size_t count = trail->count + chunk->count;
-
-	if (trail->chunks == COMPLETE_CHUNKS || count > COMPLETE_VALUES)
-		return phd_error_set(error, -E2BIG,
-				     "breakup=complete holds at most %d different chunks or %d "
-				     "values of one phase; use breakup=average",
-				     COMPLETE_CHUNKS, COMPLETE_VALUES);
-
-	if (count > trail->capacity) {
-		size_t capacity = MIN(2 * count, COMPLETE_VALUES);
-		void *entries = reallocarray(trail->entries, capacity, sizeof(*trail->entries));
-
-		if (!entries)
-			return phd_error_set(error, -ENOMEM, "%m");
-		trail->entries = entries;
-		trail->capacity = capacity;
-	}
-	for (size_t i = 0; i < chunk->count; i++)
-		trail->entries[trail->count++] = chunk->entries[i];
-	trail->chunks++;
-	return 0;
-}
-
-static double compare_with_run(const struct chunks *chunks, bool *repeats)
-{
-	if (chunks->settings->breakup == PHD_BREAKUP_COMPLETE)
-		return least_similarity(chunks, repeats);
+	if (chunks->settings->breakup == PHD_BREAKUP_CONSECUTIVE)
+		return similarity(chunks, &chunks->previous, &chunks->chunk);
 	if (chunks->settings->breakup == PHD_BREAKUP_AVERAGE)
 		return similarity(chunks, &chunks->whole, &chunks->chunk);
-	return similarity(chunks, &chunks->previous, &chunks->chunk);
+
+	verdict = phd_trail_compare(&chunks->trail, &chunks->chunk);
+	*repeats = verdict.repeats;
+	return model(chunks, verdict.least, &chunks->chunk);
 }
 
 static void report_change(struct chunks *chunks, uint64_t onset, uint64_t label)
@@ -221,7 +169,7 @@ static void end_run(struct chunks *chunks)
 		phd_bag_prune(&chunks->phase->bag, chunks->kept_values);
 	}
 	chunks->run = (struct phd_extent){ 0 };
-	chunks->trail.count = chunks->trail.chunks = 0;
+	phd_trail_clear(&chunks->trail);
 	phd_bag_clear(&chunks->whole);
 }
 
@@ -240,10 +188,9 @@ static uint64_t settle_start(const struct chunks *chunks, uint64_t first)
 static int add_samples(const struct chunks *chunks, struct phd_bag *bag, uint64_t first,
 		       struct phd_error *error)
 {
-	uint64_t grain = chunks->settings->grain;
-
 	for (uint64_t i = first; i < chunks->observed; i++)
-		if (phd_bag_add(bag, sample_at(chunks, i)->address / grain, 1) < 0)
+		if (phd_bag_add(bag, sample_at(chunks, i)->address / chunks->settings->grain, 1) <
+		    0)
 			return phd_error_set(error, -ENOMEM, "%m");
 	return 0;
 }
@@ -321,7 +268,7 @@ static int chunks_observe(void *detector, uint64_t index, struct phd_error *erro
 	}
 
 	if (chunks->settings->breakup == PHD_BREAKUP_COMPLETE && !(similar && repeats))
-		r = extend_trail(&chunks->trail, &chunks->chunk, error);
+		r = phd_trail_add(&chunks->trail, &chunks->chunk, error);
 	return r ?: extend_run(chunks, error);
 }
 
@@ -420,7 +367,7 @@ static void chunks_destroy(void *detector)
 	phd_bag_release(&chunks->chunk);
 	phd_bag_release(&chunks->previous);
 	phd_bag_release(&chunks->whole);
-	free(chunks->trail.entries);
+	phd_trail_release(&chunks->trail);
 	free(chunks);
 }
 

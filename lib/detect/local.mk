@@ -11,8 +11,10 @@ lib_libcore_a_SOURCES += \
 unit_tests += tests/unit/wavelet.c
 
 # The chunk detector
-lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c
+lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c \
+	lib/detect/trail.c lib/detect/trail.h
 unit_tests += tests/unit/bag.c tests/unit/chunks.c tests/unit/chunks-paper.c \
 	tests/unit/spelling.c tests/unit/spelling.h
+TESTS += tests/programs/chunks.bats
 
 # End of the detectors

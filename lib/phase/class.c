@@ -41,15 +41,17 @@ enum phd_class phd_class_of(const struct phd_totals *totals, const struct phd_me
 	double stalls = phd_totals_per_cycle(totals, meter, PHD_ROLE_STALLS);
 	double misses = phd_totals_per_instruction(totals, meter, PHD_ROLE_LLC_MISSES);
 	double ipc = phd_totals_per_cycle(totals, meter, PHD_ROLE_INSTRUCTIONS);
+	bool fast = is_high(&fast_instructions_per_cycle, ipc, compute, false);
 
 	if (is_high(&kernel_share, phd_totals_kernel_share(totals, meter),
 		    previous == PHD_CLASS_KERNEL, false))
 		return PHD_CLASS_KERNEL;
 
 	/* Stalls also come from long arithmetic, and misses can be hidden by prefetching. Where
-	 * both are measured, memory takes both. */
+	 * both are measured, memory takes both. Without stalls, a high IPC means hidden misses. */
 	if (!isnan(stalls) || !isnan(misses)) {
-		bool stalled = isnan(stalls) || is_high(&stall_share, stalls, memory, compute);
+		bool stalled =
+			isnan(stalls) ? !fast : is_high(&stall_share, stalls, memory, compute);
 		bool missing = isnan(misses) ||
 			       is_high(&llc_misses_per_instruction, misses, memory, compute);
 
@@ -58,7 +60,5 @@ enum phd_class phd_class_of(const struct phd_totals *totals, const struct phd_me
 
 	if (ipc > 0 && is_high(&slow_cycles_per_instruction, 1 / ipc, memory, false))
 		return PHD_CLASS_MEMORY;
-	if (is_high(&fast_instructions_per_cycle, ipc, compute, false))
-		return PHD_CLASS_COMPUTE;
-	return PHD_CLASS_UNKNOWN;
+	return fast ? PHD_CLASS_COMPUTE : PHD_CLASS_UNKNOWN;
 }

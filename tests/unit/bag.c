@@ -5,7 +5,9 @@
 
 static struct phd_likeness likeness_to(const struct phd_bag *bag, uint64_t value)
 {
-	return phd_bag_compare(bag, &(struct phd_bag_entry){ value, 1 }, 1, 1);
+	struct phd_bag_entry entry = { value, 1 };
+
+	return phd_bag_compare(bag, &(struct phd_bag){ .entries = &entry, .count = 1, .total = 1 });
 }
 
 /* The value i has the weight i. */

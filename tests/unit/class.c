@@ -72,6 +72,12 @@ CLAIM(where_both_are_measured_memory_takes_both)
 	ck_assert_str_eq(class_of(job_of(1, 0.1, 20)), "compute");
 }
 
+CLAIM(misses_that_leave_the_ipc_high_are_not_memory)
+{
+	ck_assert_str_eq(class_of(job_of(2, NAN, 6)), "compute");
+	ck_assert_str_eq(class_of(job_of(1.4, NAN, 6)), "memory");
+}
+
 CLAIM(ipc_alone_decides_only_at_its_extremes)
 {
 	ck_assert_str_eq(class_of(job_of(0.49, NAN, NAN)), "memory");

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "detect/trail.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Time is quadratic in the chunks, so it needs a limit as much as memory does. */
+enum {
+	MOST_CHUNKS = 1 << 13,
+	MOST_ENTRIES = 1 << 21
+};
+
+/* A chunk ends where its weights add up to its total. */
+struct phd_trail_entry {
+	uint32_t number, weight;
+};
+
+void phd_trail_release(struct phd_trail *trail)
+{
+	phd_bag_release(&trail->values);
+	free(trail->entries);
+	free(trail->weights);
+}
+
+void phd_trail_clear(struct phd_trail *trail)
+{
+	phd_bag_clear(&trail->values);
+	trail->count = trail->chunks = 0;
+}
+
+static int grow(struct phd_trail *trail, size_t capacity)
+{
+	void *entries = reallocarray(trail->entries, capacity, sizeof(*trail->entries));
+	uint32_t *weights;
+
+	if (!entries)
+		return -ENOMEM;
+	trail->entries = entries;
+
+	weights = calloc(capacity, sizeof(*weights));
+	if (!weights)
+		return -ENOMEM;
+	free(trail->weights);
+	trail->weights = weights;
+	trail->capacity = capacity;
+	return 0;
+}
+
+int phd_trail_add(struct phd_trail *trail, const struct phd_bag *chunk, struct phd_error *error)
+{
+	size_t count = trail->count + chunk->count;
+
+	if (trail->chunks == MOST_CHUNKS || count > MOST_ENTRIES)
+		return phd_error_set(error, -E2BIG,
+				     "breakup=complete holds at most %d different chunks of one "
+				     "phase, with %d values in all; use breakup=average",
+				     MOST_CHUNKS, MOST_ENTRIES);
+
+	if ((count > trail->capacity && grow(trail, MIN(2 * count, MOST_ENTRIES)) < 0) ||
+	    phd_bag_merge(&trail->values, chunk) < 0)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	for (size_t i = 0; i < chunk->count; i++)
+		trail->entries[trail->count++] =
+			(struct phd_trail_entry){ phd_bag_find(&trail->values,
+							       chunk->entries[i].value),
+						  chunk->entries[i].weight };
+	trail->chunks++;
+	return 0;
+}
+
+static void lay_out(struct phd_trail *trail, const struct phd_bag *chunk, bool present)
+{
+	for (size_t i = 0; i < chunk->count; i++) {
+		ptrdiff_t number = phd_bag_find(&trail->values, chunk->entries[i].value);
+
+		if (number >= 0)
+			trail->weights[number] = present ? chunk->entries[i].weight : 0;
+	}
+}
+
+struct phd_trail_verdict phd_trail_compare(struct phd_trail *trail, const struct phd_bag *chunk)
+{
+	struct phd_trail_verdict verdict = { .least.values = chunk->count };
+	const struct phd_trail_entry *entry = trail->entries;
+	uint64_t least_shared = chunk->total;
+
+	lay_out(trail, chunk, true);
+	for (size_t i = 0; i < trail->chunks; i++) {
+		uint64_t shared = 0;
+		size_t values = 0;
+
+		for (uint64_t left = chunk->total; left; left -= entry++->weight) {
+			shared += MIN(entry->weight, trail->weights[entry->number]);
+			values += trail->weights[entry->number] > 0;
+		}
+		least_shared = MIN(least_shared, shared);
+		verdict.least.values = MIN(verdict.least.values, values);
+		verdict.repeats |= shared == chunk->total;
+	}
+	lay_out(trail, chunk, false);
+
+	verdict.least.share = (double)least_shared / (double)chunk->total;
+	return verdict;
+}
