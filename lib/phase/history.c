@@ -253,7 +253,8 @@ void phd_history_merge(struct phd_history *history, uint64_t gone, uint64_t kept
 	if (signature) {
 		struct phd_behaviour running = { true, kept, *signature };
 
-		phase = history->waiting ? phd_table_find(table, candidate) : history->phase;
+		phase = phd_table_find(table,
+				       history->waiting ? candidate : &history->phase->behaviour);
 		if (phase)
 			relabel(history, phase, phd_table_find(table, &running), running);
 		*candidate = running;
