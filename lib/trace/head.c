@@ -57,6 +57,12 @@ void phd_head_free(struct phd_head *head)
 	free(head);
 }
 
+void phd_head_rewind(struct phd_head *head, size_t index)
+{
+	head->status = 0;
+	phd_input_rewind(head->input, &head->lines[index].line);
+}
+
 const struct phd_head_line *phd_head_at(struct phd_head *head, size_t index)
 {
 	while (index >= head->count) {

@@ -31,6 +31,9 @@ struct phd_head *phd_head_new(struct phd_input *input, struct phd_error *error);
 void phd_head_free(struct phd_head *head);
 PHD_DEFINE_AUTO(struct phd_head *, phd_head_free)
 
+/* Stops reading, and makes this line the input's next. The head lasts until that line is taken. */
+void phd_head_rewind(struct phd_head *head, size_t index);
+
 /* NULL past the end of the head or of the input, and after a failure, which `status` then holds. */
 const struct phd_head_line *phd_head_at(struct phd_head *head, size_t index);
 

@@ -35,7 +35,7 @@ struct phd_text_format {
 	const char *name;
 	/* Whether this line of the head is the format's first line of data. */
 	bool (*begins)(struct phd_head *head, size_t index);
-	/* The input is back at that line. The head lasts until the first line is taken. */
+	/* The input is back at that line. */
 	int (*read)(struct phd_import *import, struct phd_head *head, size_t index);
 	bool has_header; /* so whatever stands above it is surely no data */
 };

@@ -10,11 +10,12 @@
 
 enum {
 	NAME_COLUMNS = 16, /* names are padded to this, except above call chains */
-	ADDRESS_COLUMNS = 17,
+	PERIOD_COLUMNS = 10,
+	ADDRESS_COLUMNS = 17, /* with the blank before it */
 };
 
 /* Each take_ function starts at a field. If the field is its own, it moves on to the next. */
-static bool end_field(struct phd_span *text, struct phd_span rest)
+static inline bool end_field(struct phd_span *text, struct phd_span rest)
 {
 	if (!phd_span_skip_blanks(&rest) && !phd_span_empty(rest))
 		return false;
@@ -23,7 +24,7 @@ static bool end_field(struct phd_span *text, struct phd_span rest)
 }
 
 /* A task that is exiting may have the id -1. */
-static bool take_id(struct phd_span *text, uint32_t *ret)
+static inline bool take_id(struct phd_span *text, uint32_t *ret)
 {
 	uint64_t id = UINT32_MAX;
 
@@ -164,7 +165,7 @@ static unsigned int take_period_and_event(struct phd_span *text, const char *sta
 		return PHD_SCRIPT_PERIOD | PHD_SCRIPT_EVENT;
 	}
 	if (is_padded(start, text->at, rest.at) ||
-	    (phd_span_empty(next) && rest.at - text->at > 10))
+	    (phd_span_empty(next) && rest.at - text->at > PERIOD_COLUMNS))
 		return 0;
 
 	line->period = period;
@@ -271,38 +272,54 @@ bool phd_script_line_parse(struct phd_span text, unsigned int fields, struct phd
 }
 
 /* 0 if other text could look like this by chance. */
-static int plausibility(const struct phd_script_line *line)
+static int plausibility(const struct phd_script_line *line, bool above_chain)
 {
 	unsigned int fields = line->fields;
 	int count = __builtin_popcount(fields & ~PHD_SCRIPT_NAME);
 
+	if (above_chain && fields & PHD_SCRIPT_ADDRESS && !(fields & PHD_SCRIPT_PADDED))
+		return 0;
 	if (fields & PHD_SCRIPT_TIME)
 		return 10 + count;
 	if (fields & PHD_SCRIPT_PADDED && phd_span_length(line->name) <= NAME_COLUMNS)
 		return 3 + count;
-	return count >= 3 || (fields & PHD_SCRIPT_PID && phd_span_empty(line->rest) &&
-			      fields & PHD_SCRIPT_NAME)
-		       ? count
+	return above_chain || (count >= 3 && fields & (PHD_SCRIPT_EVENT | PHD_SCRIPT_PID))
+		       ? 1 + count
 		       : 0;
 }
 
-static void consider(struct phd_span text, const char *name_end, struct phd_script_line *best)
+/* Without a time, only its width tells a period from an id. */
+static bool starts_with_period(struct phd_span text)
 {
+	const char *start = text.at;
+
+	return phd_span_is_digits(phd_span_take_word(&text)) && text.at - start >= PERIOD_COLUMNS;
+}
+
+static void consider(struct phd_span text, const char *name_end, bool above_chain,
+		     struct phd_script_line *best)
+{
+	bool ids_first = !starts_with_period((struct phd_span){ name_end, text.end });
 	struct phd_script_line line;
 
-	for (int ids = 1; ids >= 0; ids--)
-		if (parse_fields(text, name_end, ids, &line) &&
-		    plausibility(&line) > plausibility(best))
+	for (int attempt = 0; attempt < 2; attempt++)
+		if (parse_fields(text, name_end, ids_first != attempt, &line) &&
+		    plausibility(&line, above_chain) >
+			    (best->fields ? plausibility(best, above_chain) : 0))
 			*best = line;
 }
 
-bool phd_script_line_guess(struct phd_span text, struct phd_script_line *line)
+bool phd_script_line_guess(struct phd_span text, struct phd_span next, struct phd_script_line *line)
 {
+	bool above_chain = phd_span_peek(next) == '\t' && phd_span_peek(text) != '\t' &&
+			   phd_span_length(next) >= ADDRESS_COLUMNS &&
+			   phd_script_frame_parse(next, line);
+
 	*line = (struct phd_script_line){ 0 };
 	if (has_padded_name(text) && text.at[NAME_COLUMNS - 1] != ' ')
-		consider(text, text.at + NAME_COLUMNS, line);
+		consider(text, text.at + NAME_COLUMNS, above_chain, line);
 	for (const char *end = text.at; end; end = next_name_end(text, end))
-		consider(text, end, line);
+		consider(text, end, above_chain, line);
 	return line->fields;
 }
 
@@ -328,8 +345,10 @@ struct phd_span phd_script_line_file(const struct phd_script_line *line)
 	return (struct phd_span){ rest.end, rest.end };
 }
 
-bool phd_script_is_source(struct phd_span text)
+bool phd_script_is_detail(struct phd_span text)
 {
+	if (phd_span_starts_with(text, " insn: ") || phd_span_starts_with(text, " ilen: "))
+		return true;
 	if (phd_span_skip(&text, "|"))
 		return phd_is_digit(phd_span_peek(text));
 	if (!phd_span_skip(&text, "  ") || phd_is_blank(phd_span_peek(text)))

@@ -30,8 +30,10 @@ struct phd_script_line {
 	struct phd_span rest; /* the symbol and its file, or the note after PERF_RECORD_ */
 };
 
-/* Finds the reading of a first line that explains the most. Fails unless it is surely perf's. */
-bool phd_script_line_guess(struct phd_span text, struct phd_script_line *line);
+/* Finds the reading of a first line that explains the most. Fails unless it is surely perf's.
+ * `next` is the line below, or empty. */
+bool phd_script_line_guess(struct phd_span text, struct phd_span next,
+			   struct phd_script_line *line);
 
 /* Reads a line with the same PHD_SCRIPT_SHAPE as `fields`. */
 bool phd_script_line_parse(struct phd_span text, unsigned int fields, struct phd_script_line *line);
@@ -42,5 +44,5 @@ bool phd_script_frame_parse(struct phd_span text, struct phd_script_line *line);
 /* The file in brackets after the symbol; empty if there is none. */
 struct phd_span phd_script_line_file(const struct phd_script_line *line);
 
-/* Whether it is one of the lines that -F +srcline and +srccode add below a sample. */
-bool phd_script_is_source(struct phd_span text);
+/* Whether it is one of the lines that -F +srcline, +srccode and +insn add below a sample. */
+bool phd_script_is_detail(struct phd_span text);

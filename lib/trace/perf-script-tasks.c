@@ -47,18 +47,22 @@ void phd_task_sample_locate(struct phd_task_sample *sample, struct phd_span file
 {
 	const char *slash = memrchr(file.at, '/', phd_span_length(file));
 	struct phd_span base = { slash ? slash + 1 : file.end, file.end };
+	uint64_t address = sample->record.sample.address;
+	bool absolute = address > UINT32_MAX; /* in a call chain it is within the file */
 
 	if (!slash || sample->record.sample.kernel)
 		return;
 
-	sample->landmark_value = sample->record.sample.address;
-	if (phd_span_starts_with(base, "libc.so")) {
+	sample->landmark_value = address;
+	if (absolute && phd_span_starts_with(base, "libc.so")) {
 		sample->landmark = C_LIBRARY;
-	} else if (phd_span_starts_with(base, "ld-linux")) {
+	} else if (absolute && phd_span_starts_with(base, "ld-linux")) {
 		sample->landmark = LOADER;
 	} else if (is_program(file, base)) {
 		sample->landmark = PROGRAM;
 		sample->landmark_value = phd_span_hash(base);
+		sample->named_as_program =
+			*sample->name && phd_span_starts_with(base, sample->name);
 	}
 }
 
@@ -87,14 +91,28 @@ uint64_t phd_tasks_span(struct phd_tasks *tasks, uint32_t tid, uint64_t time_nse
 	return gap / 2 > usual ? usual : gap;
 }
 
-/* 1 if the sample's landmark is the task's, -1 if it cannot be, and 0 if there is no telling. */
-static int agreement(const struct task *task, const struct phd_task_sample *sample)
+static bool has_name(const struct phd_process *process, const struct phd_task_sample *sample)
 {
+	return strcmp(((const struct task *)process->state)->name, sample->name) == 0;
+}
+
+/* 1 if the sample's landmark is the process's, -1 if it cannot be, and 0 if there is no telling. */
+static int agreement(const struct phd_process *process, const struct phd_task_sample *sample)
+{
+	const struct task *task = process->state;
 	uint64_t known = task->landmarks[sample->landmark], seen = sample->landmark_value;
 
-	if (!sample->landmark || !known)
+	if (!sample->landmark)
 		return 0;
-	return MAX(known, seen) - MIN(known, seen) < LIBRARY_BYTES_MAX ? 1 : -1;
+	if (known)
+		return MAX(known, seen) - MIN(known, seen) < LIBRARY_BYTES_MAX ? 1 : -1;
+
+	/* A shell is seldom sampled in its own code, but its children take their programs' names.
+	 */
+	if (sample->landmark == PROGRAM && sample->named_as_program &&
+	    sample->record.sample.tid > process->pid && !has_name(process, sample))
+		return -1;
+	return 0;
 }
 
 /* The process that shares the sample's landmark. Failing that, and if `settle`, one that it does
@@ -105,13 +123,11 @@ static struct phd_process *likeliest_process(struct phd_tasks *tasks,
 	struct phd_process *first = tasks->import->processes, *likeliest = NULL;
 
 	for (struct phd_process *process = first; process; process = process->hh.next) {
-		const struct task *task = process->state;
-		int agrees = agreement(task, sample);
+		int agrees = agreement(process, sample);
 
 		if (agrees > 0)
 			return process;
-		if (settle && !agrees &&
-		    (process == first || strcmp(task->name, sample->name) == 0))
+		if (settle && !agrees && (process == first || has_name(process, sample)))
 			likeliest = process;
 	}
 	return likeliest;
@@ -129,13 +145,13 @@ static uint32_t guess_pid(struct phd_tasks *tasks, const struct phd_task_sample 
 		return tid;
 
 	process = thread->pid ? phd_import_process(tasks->import, thread->pid) : NULL;
-	if (!process || agreement(process->state, sample) < 0)
+	if (!process || agreement(process, sample) < 0)
 		process = likeliest_process(tasks, sample, !process);
+	else if (sample->landmark && !agreement(process, sample))
+		process = likeliest_process(tasks, sample, false) ?: process;
 
 	thread->pid = process ? process->pid : tid;
-	tasks->guessed |= process &&
-			  strcmp(((struct task *)process->state)->name, sample->name) != 0 &&
-			  agreement(process->state, sample) <= 0;
+	tasks->guessed |= process && !has_name(process, sample);
 	return thread->pid;
 }
 
@@ -184,16 +200,16 @@ static bool visit_region(struct task *task, uint64_t address)
 }
 
 /* A main thread with a new name may only have renamed itself. After an exec its code is new too. */
-static int follow_code(struct phd_tasks *tasks, struct task *task,
+static int follow_code(struct phd_tasks *tasks, struct phd_process *process,
 		       const struct phd_task_sample *sample)
 {
 	const struct phd_record *record = &sample->record;
+	struct task *task = process->state;
 	bool moved = visit_region(task, record->sample.address);
 	int r = 0;
 
-	if (record->sample.tid == record->pid && record->pid &&
-	    strcmp(task->name, sample->name) != 0) {
-		if (moved || agreement(task, sample) < 0)
+	if (record->sample.tid == record->pid && record->pid && !has_name(process, sample)) {
+		if (moved || agreement(process, sample) < 0)
 			r = phd_tasks_exec(tasks, record->pid, sample->name);
 		memcpy(task->name, sample->name, sizeof(task->name));
 		visit_region(task, record->sample.address);
@@ -255,6 +271,6 @@ int phd_tasks_add(struct phd_tasks *tasks, struct phd_task_sample *sample)
 	process = phd_import_process(import, record->pid);
 	r = keep_order(tasks, process, &record->time_nsec);
 	if (r >= 0 && !record->sample.kernel)
-		r = follow_code(tasks, process->state, sample);
+		r = follow_code(tasks, process, sample);
 	return r < 0 ? r : phd_import_emit(import, record);
 }

@@ -14,6 +14,7 @@ struct phd_task_sample {
 	char name[PHD_NAME_MAX];
 	int landmark; /* see phd_task_sample_locate(); 0 if none */
 	uint64_t landmark_value;
+	bool named_as_program;
 };
 
 struct phd_thread {

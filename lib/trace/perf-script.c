@@ -82,7 +82,12 @@ static int survey_line(struct script *script, struct phd_span text)
 	struct phd_script_line line;
 	int entry;
 
-	if (!parse_sample(script, text, &line) || line.fields & PHD_SCRIPT_NOTE)
+	if (!parse_sample(script, text, &line)) {
+		script->tasks.source.kernel |=
+			phd_script_frame_parse(text, &line) && line.address >> 63;
+		return 0;
+	}
+	if (line.fields & PHD_SCRIPT_NOTE)
 		return 0;
 
 	entry = phd_catalog_enter(&script->catalog, line.event);
@@ -109,6 +114,11 @@ static bool excludes_kernel(const struct phd_entry *entry)
 	return modifiers && !modifiers[strspn(modifiers, ":uhpPDGHSIWe")] && strchr(modifiers, 'u');
 }
 
+static bool is_member(const struct tally *tally)
+{
+	return tally->in_group && !tally->alone;
+}
+
 /* The leader is the steady event with the most samples, or else any event with the most. */
 static void choose_events(struct script *script)
 {
@@ -125,13 +135,13 @@ static void choose_events(struct script *script)
 			best = score;
 			leader = i;
 		}
-		grouped |= !tally->alone;
+		grouped |= is_member(tally);
 	}
 
 	script->leader = &catalog->entries[leader];
 	script->leader_is_timer = is_timer(script->leader);
 	for (size_t i = 0; i < catalog->count; i++)
-		if (script->tallies[i].alone && !(i == leader && grouped))
+		if (i == leader ? !grouped : !is_member(&script->tallies[i]))
 			catalog->entries[i].merit = PHD_MERIT_NONE;
 
 	if (*script->leader->name)
@@ -251,9 +261,17 @@ static bool has_task(const struct phd_script_line *line)
 	return line->tid || !phd_span_starts_with(phd_span_trim(line->name), "swapper");
 }
 
+/* Most files have one event, whose name need not be hashed on every line. */
+static int entry_of(struct script *script, struct phd_span event)
+{
+	if (!script->leader->core_type && phd_span_equals(event, script->leader->name))
+		return (int)(script->leader - script->catalog.entries);
+	return phd_catalog_enter(&script->catalog, event);
+}
+
 static int take_sample(struct script *script, const struct phd_script_line *line)
 {
-	int index = phd_catalog_enter(&script->catalog, line->event), r;
+	int index = entry_of(script, line->event), r;
 	const struct phd_entry *entry;
 
 	if (index < 0)
@@ -309,7 +327,7 @@ static int take_line(void *userdata, struct phd_span text)
 		take_frame(script, &line);
 		return 0;
 	}
-	if (phd_script_is_source(text) || phd_span_starts_with(text, "PERF_RECORD_")) {
+	if (phd_script_is_detail(text) || phd_span_starts_with(text, "PERF_RECORD_")) {
 		script->last_frame_line++;
 		return 0;
 	}
@@ -317,11 +335,17 @@ static int take_line(void *userdata, struct phd_span text)
 				 PHD_SPAN_QUOTE(phd_span_trim(text)));
 }
 
+static bool guess(struct phd_head *head, size_t index, struct phd_script_line *line)
+{
+	const struct phd_head_line *next = phd_head_at(head, index + 1);
+
+	return phd_script_line_guess(head->lines[index].line.text,
+				     next ? next->line.text : phd_span_of(""), line);
+}
+
 static bool begins(struct phd_head *head, size_t index)
 {
-	struct phd_script_line line;
-
-	return phd_script_line_guess(head->lines[index].line.text, &line);
+	return guess(head, index, &(struct phd_script_line){ 0 });
 }
 
 static int read_script(struct phd_import *import, struct phd_head *head, size_t index)
@@ -334,7 +358,7 @@ static int read_script(struct phd_import *import, struct phd_head *head, size_t 
 	if (!script)
 		return phd_error_set(import->error, -ENOMEM, "%m");
 
-	phd_script_line_guess(first->text, &line);
+	guess(head, index, &line);
 	script->import = script->catalog.import = script->tasks.import = import;
 	script->fields = *first->text.at == '\t' ? 0 : line.fields;
 	script->tasks.has_pids = line.fields & PHD_SCRIPT_PID;

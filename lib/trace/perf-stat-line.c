@@ -76,7 +76,7 @@ static struct phd_span take_count(struct phd_span *text)
 	struct phd_span count = phd_span_take_word(text);
 
 	while (phd_span_length(*text) > 1 &&
-	       (phd_is_digit(text->at[1]) || phd_span_is_one_of(count, "<not")))
+	       (phd_is_digit(text->at[1]) || phd_span_equals(count, "<not")))
 		count.end = phd_span_take_word(text).end;
 	return count;
 }
@@ -155,7 +155,7 @@ static struct phd_span take_count_cell(const struct phd_cells *cells, const char
 {
 	struct phd_span count = phd_cell(cells, (*index)++), next = phd_cell(cells, *index);
 
-	if (!phd_span_empty(next) && (phd_span_is_one_of(count, "<not") ||
+	if (!phd_span_empty(next) && (phd_span_equals(count, "<not") ||
 				      (strcmp(separator, ",") == 0 && phd_span_is_digits(next) &&
 				       phd_span_length(next) == 2))) {
 		count.end = next.end;
@@ -273,6 +273,12 @@ static bool take_member(struct phd_span *text, struct phd_span *key, struct phd_
 	return false;
 }
 
+static bool names_a_place(struct phd_span key)
+{
+	return phd_span_length(key) <= strlen("cluster") && !phd_span_equals(key, "unit") &&
+	       phd_span_is_one_of(key, "cpu|core|cluster|cache|die|socket|node|thread");
+}
+
 static enum phd_stat_kind parse_json(struct phd_span text, struct phd_stat_line *line)
 {
 	enum phd_stat_kind kind = PHD_STAT_METRIC;
@@ -280,20 +286,19 @@ static enum phd_stat_kind parse_json(struct phd_span text, struct phd_stat_line 
 	bool timed = false;
 
 	while (take_member(&text, &key, &value)) {
-		if (phd_span_is_one_of(key, "interval|timestamp")) {
+		if (phd_span_equals(key, "interval")) {
 			timed = parse_time(value, &line->time_nsec);
-		} else if (phd_span_is_one_of(key, "counter-value")) {
+		} else if (phd_span_equals(key, "counter-value")) {
 			kind = parse_count(value, '.', &line->count);
-		} else if (phd_span_is_one_of(key, "event")) {
+		} else if (phd_span_equals(key, "event")) {
 			line->event = value;
-		} else if (phd_span_is_one_of(key, "pcnt-running")) {
+		} else if (phd_span_equals(key, "pcnt-running")) {
 			parse_percentage(value, &line->running);
-		} else if (phd_span_is_one_of(key, "cgroup")) {
+		} else if (phd_span_equals(key, "cgroup")) {
 			line->cgroup = value;
-		} else if (phd_span_is_one_of(key,
-					      "cpu|core|cluster|cache|die|socket|node|thread")) {
+		} else if (names_a_place(key)) {
 			line->place = value;
-			line->of_thread = phd_span_is_one_of(key, "thread");
+			line->of_thread = phd_span_equals(key, "thread");
 		}
 	}
 	if (!timed)

@@ -55,7 +55,7 @@ static int read_text(struct phd_import *import)
 				  head->lines[0].line.number, format->name,
 				  head->lines[index].line.number);
 
-	phd_input_rewind(&import->input, &head->lines[index].line);
+	phd_head_rewind(head, index);
 	r = format->read(import, head, index);
 	if (r >= 0 && !import->samples)
 		return phd_error_set(import->error, -ENODATA, "%s data with nothing measured in it",

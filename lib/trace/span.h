@@ -68,6 +68,11 @@ static inline bool phd_span_starts_with(struct phd_span span, const char *text)
 	return phd_span_length(span) >= strlen(text) && memcmp(span.at, text, strlen(text)) == 0;
 }
 
+static inline bool phd_span_equals(struct phd_span span, const char *text)
+{
+	return phd_span_length(span) == strlen(text) && phd_span_starts_with(span, text);
+}
+
 static inline const char *phd_span_find(struct phd_span span, const char *text)
 {
 	return memmem(span.at, phd_span_length(span), text, strlen(text));
