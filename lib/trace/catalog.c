@@ -20,7 +20,7 @@ struct phd_span phd_name_take_part(struct phd_span *name)
 	return part;
 }
 
-enum phd_merit phd_merit_of(const char *name)
+static enum phd_merit merit_of(const char *name)
 {
 	struct phd_span rest = phd_span_of(name), part;
 
@@ -106,7 +106,7 @@ static int add(struct phd_catalog *catalog, struct phd_span spelling, uint64_t h
 
 	*entry = (struct phd_entry){ .spelling = hash, .counter = -1 };
 	name_entry(catalog, spelling, entry);
-	entry->merit = phd_merit_of(entry->name);
+	entry->merit = merit_of(entry->name);
 	entry->counter = first_of_event(catalog, entry)->counter;
 	if (catalog->closed && first_of_event(catalog, entry) == entry)
 		phd_import_notice(catalog->import, PHD_NOTICE_IGNORED, "%s", entry->name);
@@ -141,25 +141,41 @@ static void give_counter(struct phd_catalog *catalog, const struct phd_entry *en
 			catalog->entries[i].counter = counter;
 }
 
+static void give_counters(struct phd_catalog *catalog, enum phd_merit merit,
+			  struct phd_layout *layout)
+{
+	for (size_t i = 0; i < catalog->count; i++)
+		if (catalog->entries[i].merit == merit && catalog->entries[i].counter < 0)
+			give_counter(catalog, &catalog->entries[i], layout);
+}
+
+/* In the order of the roles, so that the order of the file's columns does not matter. A second
+ * event with the same role is like any other. */
+static void give_roles(struct phd_catalog *catalog, struct phd_layout *layout)
+{
+	for (enum phd_role role = PHD_ROLE_OTHER + 1; role < PHD_ROLE_COUNT; role++) {
+		for (size_t i = 0; i < catalog->count; i++) {
+			struct phd_entry *entry = &catalog->entries[i];
+
+			if (entry->merit != PHD_MERIT_KNOWN || phd_role_of(entry->name) != role)
+				continue;
+			if (phd_layout_find(layout, role) < 0)
+				give_counter(catalog, entry, layout);
+			else
+				entry->merit = PHD_MERIT_OTHER;
+		}
+	}
+}
+
 void phd_catalog_close(struct phd_catalog *catalog, const struct phd_entry *in_use,
 		       struct phd_layout *layout)
 {
 	struct phd_entry *end = catalog->entries + catalog->count;
 
-	for (enum phd_merit merit = 0; merit < PHD_MERIT_NONE; merit++) {
-		if (merit == PHD_MERIT_DERIVED && (layout->count || in_use))
-			break;
-
-		for (struct phd_entry *entry = catalog->entries; entry < end; entry++) {
-			if (entry->merit != merit || entry->counter >= 0)
-				continue;
-			if (merit == PHD_MERIT_KNOWN &&
-			    phd_layout_find(layout, phd_role_of(entry->name)) >= 0)
-				entry->merit = PHD_MERIT_OTHER;
-			else
-				give_counter(catalog, entry, layout);
-		}
-	}
+	give_roles(catalog, layout);
+	give_counters(catalog, PHD_MERIT_OTHER, layout);
+	if (!layout->count && !in_use)
+		give_counters(catalog, PHD_MERIT_DERIVED, layout);
 
 	for (struct phd_entry *entry = catalog->entries; entry < end; entry++)
 		if (entry->counter < 0 && first_of_event(catalog, entry) == entry &&

@@ -43,7 +43,5 @@ int phd_catalog_enter(struct phd_catalog *catalog, struct phd_span spelling);
 void phd_catalog_close(struct phd_catalog *catalog, const struct phd_entry *in_use,
 		       struct phd_layout *layout);
 
-enum phd_merit phd_merit_of(const char *name);
-
 /* Takes the next run of letters, or of digits, from a name such as "L1 misses (per ms)". */
 struct phd_span phd_name_take_part(struct phd_span *name);

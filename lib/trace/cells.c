@@ -71,7 +71,7 @@ static void split_in_place(struct phd_cells *cells, struct phd_span text, const 
 	size_t size = strlen(separator);
 	const char *end;
 
-	while ((end = memmem(text.at, phd_span_length(text), separator, size))) {
+	while ((end = phd_span_find(text, separator))) {
 		add(cells, (struct phd_span){ text.at, end });
 		text.at = end + size;
 	}

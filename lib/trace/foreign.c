@@ -34,6 +34,7 @@ static const struct clue signatures[] = {
 
 static const struct clue phrases[] = {
 	{ "Performance counter stats for", TOTALS },
+	{ "\"interval\"", "not perf stat -j's layout; keep each object on a line of its own" },
 	{ "\"counter-value\"", TOTALS },
 	{ ",100.00,", TOTALS },
 	{ "# Overhead", PIPED("perf report's totals, with no times", "perf script -F +pid") },

@@ -61,7 +61,10 @@ int phd_import_lines(struct phd_import *import, int (*take)(void *userdata, stru
 	int r;
 
 	while ((r = phd_input_line(&import->input, &line, import->error)) > 0) {
-		r = phd_line_has_data(line.text) ? take(userdata, line.text) : 0;
+		bool wanted = phd_line_has_data(line.text) ||
+			      (import->wants_indented_comments && phd_span_peek(line.text) == ' ');
+
+		r = wanted ? take(userdata, line.text) : 0;
 		if (r)
 			break;
 	}

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -15,19 +15,19 @@ enum {
 
 int phd_input_init(struct phd_input *input, int fd)
 {
-	char *buffer = malloc(BUFFER_BYTES + 1);
+	char *buffer = mmap(NULL, BUFFER_BYTES + 1, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	if (!buffer)
+	if (buffer == MAP_FAILED)
 		return -ENOMEM;
 
-	*buffer = '\0';
 	*input = (struct phd_input){ .fd = fd, .buffer = buffer, .at = buffer, .end = buffer };
 	return 0;
 }
 
 void phd_input_release(struct phd_input *input)
 {
-	free(input->buffer);
+	munmap(input->buffer, BUFFER_BYTES + 1);
 }
 
 /* A NUL always follows the bytes read, and stops the search for a line's end. */

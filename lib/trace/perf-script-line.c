@@ -129,12 +129,12 @@ static unsigned int take_event(struct phd_span *text, struct phd_script_line *li
 	return PHD_SCRIPT_EVENT;
 }
 
-/* Whether a field that ends at `end` is as wide as an address, with the blanks before it. */
-static bool is_padded(const char *line_start, const char *field, const char *end)
+/* The columns that a field takes, with the blanks before it. */
+static size_t width_of(const char *line_start, const char *field, const char *end)
 {
 	while (field > line_start && phd_is_blank(field[-1]))
 		field--;
-	return end - field >= ADDRESS_COLUMNS;
+	return end - field;
 }
 
 static unsigned int take_address(struct phd_span *text, const char *start, uint64_t *ret)
@@ -146,10 +146,19 @@ static unsigned int take_address(struct phd_span *text, const char *start, uint6
 	if (!phd_span_take_hex(&rest, &address) || !end_field(text, rest))
 		return 0;
 	*ret = address;
-	return PHD_SCRIPT_ADDRESS | (is_padded(start, field, rest.at) ? PHD_SCRIPT_PADDED : 0);
+	return PHD_SCRIPT_ADDRESS |
+	       (width_of(start, field, rest.at) >= ADDRESS_COLUMNS ? PHD_SCRIPT_PADDED : 0);
 }
 
-/* An address may have only decimal digits. It is wider than a period, and no event follows it. */
+/* An address may have only decimal digits too. Their widths tell them apart, or else what follows.
+ */
+static bool is_period(size_t width, struct phd_span next)
+{
+	if (width >= PERIOD_COLUMNS && width <= PERIOD_COLUMNS + 1)
+		return true;
+	return width < ADDRESS_COLUMNS && take_address(&next, next.at, &(uint64_t){ 0 });
+}
+
 static unsigned int take_period_and_event(struct phd_span *text, const char *start,
 					  struct phd_script_line *line)
 {
@@ -164,8 +173,7 @@ static unsigned int take_period_and_event(struct phd_span *text, const char *sta
 		*text = next;
 		return PHD_SCRIPT_PERIOD | PHD_SCRIPT_EVENT;
 	}
-	if (is_padded(start, text->at, rest.at) ||
-	    (phd_span_empty(next) && rest.at - text->at > PERIOD_COLUMNS))
+	if (!is_period(width_of(start, text->at, rest.at), next))
 		return 0;
 
 	line->period = period;
@@ -174,20 +182,10 @@ static unsigned int take_period_and_event(struct phd_span *text, const char *sta
 }
 
 /* With -F +addr the data address and its symbol come first, so the last padded address counts. */
-static void take_later_address(struct phd_script_line *line)
+static void take_later_address(const char *start, struct phd_script_line *line)
 {
-	struct phd_span rest = line->rest;
-	const char *start = rest.at - 1;
-
-	if (phd_span_length(rest) < ADDRESS_COLUMNS - 1 ||
-	    (!phd_span_find(rest, "  ") &&
-	     !phd_span_find((struct phd_span){ start, rest.end }, " ffff") &&
-	     !phd_is_digit(*rest.at)))
-		return;
-
-	while (phd_is_blank(start[-1]))
-		start--;
-	while (!phd_span_empty(rest)) {
+	for (struct phd_span rest = line->rest; !phd_span_empty(rest);
+	     phd_span_skip_blanks(&rest)) {
 		uint64_t address;
 		unsigned int fields = take_address(&rest, start, &address);
 
@@ -195,8 +193,7 @@ static void take_later_address(struct phd_script_line *line)
 			line->address = address;
 			line->rest = rest;
 		} else if (!fields) {
-			phd_span_take_word(&rest);
-			phd_span_skip_blanks(&rest);
+			rest.at = phd_span_find(rest, " ") ?: rest.end;
 		}
 	}
 }
@@ -228,7 +225,7 @@ static bool parse_fields(struct phd_span text, const char *name_end, bool ids,
 	line->fields = fields;
 	line->rest = text;
 	if (fields & PHD_SCRIPT_PADDED)
-		take_later_address(line);
+		take_later_address(start, line);
 
 	/* A tracepoint's own text stands in place of the address. */
 	return phd_span_empty(text) || fields & (PHD_SCRIPT_ADDRESS | PHD_SCRIPT_NOTE) ||

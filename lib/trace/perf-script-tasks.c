@@ -115,20 +115,32 @@ static int agreement(const struct phd_process *process, const struct phd_task_sa
 	return 0;
 }
 
-/* The process that shares the sample's landmark. Failing that, and if `settle`, one that it does
- * not contradict: the latest of the same name, or else the first. */
-static struct phd_process *likeliest_process(struct phd_tasks *tasks,
-					     const struct phd_task_sample *sample, bool settle)
+static struct phd_process *process_with_landmark(struct phd_tasks *tasks,
+						 const struct phd_task_sample *sample)
 {
-	struct phd_process *first = tasks->import->processes, *likeliest = NULL;
+	struct phd_process *process = tasks->import->processes;
 
-	for (struct phd_process *process = first; process; process = process->hh.next) {
-		int agrees = agreement(process, sample);
+	while (process && agreement(process, sample) <= 0)
+		process = process->hh.next;
+	return process;
+}
 
-		if (agrees > 0)
-			return process;
-		if (settle && !agrees && (process == first || has_name(process, sample)))
+/* A new thread most likely belongs to a process of its own name, or else to the busiest. */
+static struct phd_process *likeliest_process(struct phd_tasks *tasks,
+					     const struct phd_task_sample *sample)
+{
+	struct phd_process *likeliest = NULL;
+	uint64_t best = 0;
+
+	for (struct phd_process *process = tasks->import->processes; process;
+	     process = process->hh.next) {
+		uint64_t score = ((const struct task *)process->state)->samples +
+				 ((uint64_t)has_name(process, sample) << 63);
+
+		if (score >= best) {
+			best = score;
 			likeliest = process;
+		}
 	}
 	return likeliest;
 }
@@ -144,11 +156,12 @@ static uint32_t guess_pid(struct phd_tasks *tasks, const struct phd_task_sample 
 	if (thread->pid == tid)
 		return tid;
 
-	process = thread->pid ? phd_import_process(tasks->import, thread->pid) : NULL;
-	if (!process || agreement(process, sample) < 0)
-		process = likeliest_process(tasks, sample, !process);
-	else if (sample->landmark && !agreement(process, sample))
-		process = likeliest_process(tasks, sample, false) ?: process;
+	process = thread->pid ? phd_import_process(tasks->import, thread->pid)
+			      : likeliest_process(tasks, sample);
+	if (process && sample->landmark && agreement(process, sample) <= 0)
+		process = process_with_landmark(tasks, sample)
+				  ?: agreement(process, sample) < 0 ? NULL
+								    : process;
 
 	thread->pid = process ? process->pid : tid;
 	tasks->guessed |= process && !has_name(process, sample);

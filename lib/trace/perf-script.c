@@ -327,6 +327,8 @@ static int take_line(void *userdata, struct phd_span text)
 		take_frame(script, &line);
 		return 0;
 	}
+	if (!phd_line_has_data(text))
+		return 0;
 	if (phd_script_is_detail(text) || phd_span_starts_with(text, "PERF_RECORD_")) {
 		script->last_frame_line++;
 		return 0;
@@ -361,6 +363,7 @@ static int read_script(struct phd_import *import, struct phd_head *head, size_t 
 	guess(head, index, &line);
 	script->import = script->catalog.import = script->tasks.import = import;
 	script->fields = *first->text.at == '\t' ? 0 : line.fields;
+	import->wants_indented_comments = true;
 	script->tasks.has_pids = line.fields & PHD_SCRIPT_PID;
 	script->tasks.source.addresses = true;
 	script->tasks.source.timed = line.fields & PHD_SCRIPT_TIME;

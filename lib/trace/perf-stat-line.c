@@ -11,6 +11,7 @@
 
 enum {
 	TIME_DECIMALS = 9,
+	COMPLETE_CELLS = 6,
 	THREAD_LABEL_MAX = 32 /* a name, a dash and an id */
 };
 
@@ -20,6 +21,12 @@ static bool parse_time(struct phd_span text, uint64_t *ret_nsec)
 
 	return phd_number_parse_either(text, '.', &number) &&
 	       phd_number_to_nsec(&number, 9, ret_nsec);
+}
+
+static bool is_exact_time(struct phd_span text)
+{
+	return phd_span_length(text) > TIME_DECIMALS + 1 &&
+	       strchr(".,", text.end[-TIME_DECIMALS - 1]);
 }
 
 static enum phd_stat_kind parse_count(struct phd_span text, char mark, double *ret)
@@ -94,14 +101,15 @@ static enum phd_stat_kind parse_text_counts(struct phd_span text, struct phd_sta
 	bool unit = phd_span_skip_blanks(&text) == 1;
 	size_t names = 0;
 
-	if (phd_span_peek(count) == '#')
+	if (phd_span_peek(count) == '#' && !ends_with_thread_id(count))
 		return PHD_STAT_METRIC;
 
 	if (bracket && phd_span_ends_with(text, ')') && text.end[-2] == '%' &&
 	    parse_percentage((struct phd_span){ bracket + 1, text.end - 2 }, &line->running))
 		text = phd_span_trim((struct phd_span){ text.at, bracket });
 
-	for (; !phd_span_empty(text) && *text.at != '#'; phd_span_skip_blanks(&text)) {
+	for (; !phd_span_empty(text) && !phd_span_starts_with(text, "# ");
+	     phd_span_skip_blanks(&text)) {
 		struct phd_span word = phd_span_take_word(&text);
 
 		if (names == 3 || !is_name(word))
@@ -126,8 +134,7 @@ static enum phd_stat_kind parse_text(struct phd_span text, struct phd_stat_line 
 	size_t fields = place_fields(place);
 	enum phd_stat_kind kind;
 
-	if (phd_span_length(time) < TIME_DECIMALS + 2 || time.end[-TIME_DECIMALS - 1] != '.' ||
-	    !parse_time(time, &line->time_nsec))
+	if (!is_exact_time(time) || !parse_time(time, &line->time_nsec))
 		return PHD_STAT_UNTIMED;
 
 	if (fields) {
@@ -236,7 +243,7 @@ static enum phd_stat_kind parse_separated(const char *separator, struct phd_cell
 		if (ends_with_thread_id(line->place))
 			kind = parse_count_cells(cells, separator, i + 1, line);
 	}
-	return kind;
+	return kind == PHD_STAT_BROKEN && !is_exact_time(cells->at[0]) ? PHD_STAT_UNTIMED : kind;
 }
 
 /* Takes the next key and its value, which is a string or a number with either decimal mark. */
@@ -330,34 +337,46 @@ static bool has_count(const struct phd_stat_dialect *dialect, struct phd_cells *
 	return phd_stat_line_parse(dialect, cells, text, &line) < PHD_STAT_METRIC;
 }
 
-/* The separator is some of what follows the time. A spreadsheet may have rounded the time; then
- * only the place of the event, after an empty or usual unit, tells the line from a table's row. */
+static struct phd_span after_time(struct phd_span text)
+{
+	const char *quote;
+
+	phd_span_skip_blanks(&text);
+	if (phd_span_skip(&text, "\"") && (quote = phd_span_find(text, "\"")))
+		return (struct phd_span){ quote + 1, text.end };
+
+	phd_span_take_decimal(&text, &(uint64_t){ 0 });
+	if (phd_span_skip(&text, ".") || phd_span_skip(&text, ","))
+		phd_span_take_decimal(&text, &(uint64_t){ 0 });
+	if ((phd_span_skip(&text, "e") || phd_span_skip(&text, "E")) &&
+	    (phd_span_skip(&text, "-") || phd_span_skip(&text, "+")))
+		phd_span_take_decimal(&text, &(uint64_t){ 0 });
+	return text;
+}
+
+/* A spreadsheet may have rounded the time. Then only an empty or usual unit before the event tells
+ * the line from a table's row. */
+static bool is_unmistakable(const struct phd_cells *cells, const char *separator)
+{
+	bool complete = cells->count >= COMPLETE_CELLS;
+
+	if (is_exact_time(cells->at[0]))
+		return complete || *separator != ' ';
+	return complete && phd_span_is_one_of(cells->at[2 + place_fields(cells->at[1])], "|msec");
+}
+
+/* The separator is some of what follows the time. */
 static bool find_separator(struct phd_cells *cells, struct phd_span text,
 			   struct phd_stat_dialect *dialect)
 {
-	struct phd_span rest = phd_span_trim(text);
-	struct phd_stat_line line;
-	const char *fraction;
-	bool exact;
-
-	phd_span_skip(&rest, "\"");
-	phd_span_take_decimal(&rest, &(uint64_t){ 0 });
-	fraction = rest.at;
-	if (phd_span_skip(&rest, ".") || phd_span_skip(&rest, ","))
-		phd_span_take_decimal(&rest, &(uint64_t){ 0 });
-	exact = rest.at - fraction == TIME_DECIMALS + 1;
-	phd_span_skip(&rest, "\"");
+	struct phd_span rest = after_time(text);
+	char *separator = dialect->separator;
 
 	for (size_t size = MIN(phd_span_length(rest), sizeof(dialect->separator) - 1); size;
 	     size--) {
-		phd_span_copy(rest, dialect->separator, size + 1);
-		if (strpbrk(dialect->separator, "0123456789<\"") ||
-		    (size > 1 && strspn(dialect->separator, " ") == size) ||
-		    phd_stat_line_parse(dialect, cells, text, &line) >= PHD_STAT_METRIC)
-			continue;
-		if (*dialect->separator == ' ' && cells->count < 6)
-			continue;
-		if (exact || (cells->count >= 6 && phd_span_is_one_of(cells->at[2], "|msec")))
+		phd_span_copy(rest, separator, size + 1);
+		if (!strpbrk(separator, "0123456789<\"") && has_count(dialect, cells, text) &&
+		    is_unmistakable(cells, separator))
 			return true;
 	}
 	return false;

@@ -169,7 +169,8 @@ static bool names_an_event(const struct stat_reader *reader, struct phd_span tex
 static int take_other_line(struct stat_reader *reader, struct phd_span text,
 			   enum phd_stat_kind kind)
 {
-	reader->in_summary = reader->in_summary || is_summary(reader, text);
+	if (kind == PHD_STAT_UNTIMED && is_summary(reader, text))
+		reader->in_summary = true;
 	if (reader->in_summary)
 		return 0;
 

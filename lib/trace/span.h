@@ -73,9 +73,13 @@ static inline bool phd_span_equals(struct phd_span span, const char *text)
 	return phd_span_length(span) == strlen(text) && phd_span_starts_with(span, text);
 }
 
+/* memmem() spends longer on its tables than a search of a line takes. `text` is not empty. */
 static inline const char *phd_span_find(struct phd_span span, const char *text)
 {
-	return memmem(span.at, phd_span_length(span), text, strlen(text));
+	for (; (span.at = memchr(span.at, *text, phd_span_length(span))); span.at++)
+		if (phd_span_starts_with(span, text))
+			return span.at;
+	return NULL;
 }
 
 /* The functions that take a pointer consume what they match, and nothing if they fail. */

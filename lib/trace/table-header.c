@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "trace/number.h"
-#include "trace/table-column.h"
+#include "trace/table-words.h"
 
 enum {
 	/* A header with no known name could be any text, so this many rows must bear it out. */
@@ -157,6 +157,7 @@ static int explain_with(struct phd_head *head, size_t index, const char *separat
 {
 	const struct phd_line *line = &head->lines[index].line;
 	struct census row = census_of(head->cells, line->text, separator), next = { 0 };
+	bool is_header = !row.numbers && row.known > row.words / 2;
 
 	if (index + 1 < head->count)
 		next = census_of(head->cells, head->lines[index + 1].line.text, separator);
@@ -166,11 +167,11 @@ static int explain_with(struct phd_head *head, size_t index, const char *separat
 				     "line %" PRIu64 ": more than the limit of %d columns; keep "
 				     "those that matter",
 				     line->number, PHD_CELLS_MAX);
-	if (row.known > row.words / 2 && head->count == index + 1)
+	if (is_header && head->count == index + 1)
 		return phd_error_set(error, -ENODATA,
 				     "line %" PRIu64 ": a header with no rows below it",
 				     line->number);
-	if (row.known > row.words / 2 && next.numbers && next.cells != row.cells)
+	if (is_header && next.numbers && next.cells != row.cells)
 		return phd_error_set(error, -EBADMSG,
 				     "line %" PRIu64 ": %zu cells, but the header has %zu; quote "
 				     "any that hold the separator",

@@ -1,53 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A table with a row for each interval and a column for each counter. */
 #include <inttypes.h>
-#include <stdio.h>
 
-#include "trace/catalog.h"
 #include "trace/number.h"
 #include "trace/rows.h"
-#include "trace/table-column.h"
-#include "trace/table-header.h"
+#include "trace/table-columns.h"
+#include "trace/table-words.h"
 
 enum {
 	/* Counts that rise this many times in a row, and never fall, do not do so by chance. */
 	RISING_ROWS = 20
 };
 
-struct column {
-	int entry; /* in the catalog; -1 for the time and for columns that are skipped */
-	int exponent;
-	uint64_t group; /* a hash of its cell in the row of groups */
-};
-
 struct table {
 	struct phd_import *import;
 	struct phd_cells *cells;
-	struct phd_catalog catalog;
+	struct phd_columns columns;
 	struct phd_rows rows;
 
-	const char *separator;
-	uint64_t header_lines[PHD_HEADER_ROWS_MAX]; /* hashes, as the header may come again */
-	size_t count;
-	struct column columns[PHD_CELLS_MAX];
-	int time_column; /* or -1 */
-	unsigned int time_unit_sec;
-	bool has_places;
-	char mark; /* before fractions; 0 until a number has shown it */
+	uint64_t place; /* a hash of the last row's CPU or thread */
+	char mark;	/* before fractions; 0 until a number has shown it */
 
 	struct phd_line line;
 	struct phd_sample row, last; /* `row` is open while more places may add to it */
 	bool open;
 	unsigned int not_rising; /* bit i: counter i has fallen or stood still */
 };
-
-static bool is_in_use(const struct table *table, size_t index)
-{
-	int entry = table->columns[index].entry;
-
-	return (int)index == table->time_column ||
-	       (entry >= 0 && table->catalog.entries[entry].counter >= 0);
-}
 
 /* The mark that the number must have, if it can be read in only one way. */
 static char mark_of(struct phd_span cell)
@@ -73,11 +51,11 @@ static int look_ahead_for_mark(struct table *table, struct phd_span cell, bool i
 	phd_span_copy(cell, copy, sizeof(copy));
 	phd_input_hold(input);
 	do {
-		phd_cells_split(table->cells, line.text, table->separator);
-		for (size_t i = 0; i < MIN(table->cells->count, table->count) && !table->mark;
-		     i++) {
+		phd_cells_split(table->cells, line.text, table->columns.separator);
+		for (size_t i = 0;
+		     i < MIN(table->cells->count, table->columns.count) && !table->mark; i++) {
 			cell = table->cells->at[i];
-			if (is_in_use(table, i))
+			if ((int)i == table->columns.time || table->columns.at[i].counter >= 0)
 				table->mark = mark_of(cell);
 			ungrouped |= phd_span_length(cell) > 3 && phd_span_is_digits(cell);
 		}
@@ -86,7 +64,8 @@ static int look_ahead_for_mark(struct table *table, struct phd_span cell, bool i
 
 	if (!table->mark && is_time && ungrouped)
 		table->mark = own;
-	if (!table->mark && (*table->separator == ',' || (own == '.' && *table->separator != ';')))
+	if (!table->mark &&
+	    (*table->columns.separator == ',' || (own == '.' && *table->columns.separator != ';')))
 		table->mark = '.';
 	if (table->mark)
 		return -EAGAIN;
@@ -113,34 +92,35 @@ static int parse_number(struct table *table, struct phd_span cell, bool is_time,
 
 static int refuse_cell(struct table *table, size_t index, const char *expected)
 {
-	int entry = table->columns[index].entry;
+	int counter = table->columns.at[index].counter;
 	struct phd_span cell = table->cells->at[index];
 
 	if (table->mark && mark_of(cell) && mark_of(cell) != table->mark)
 		expected = table->mark == '.'
 				   ? "written with a decimal point, like the numbers before"
 				   : "written with a decimal comma, like the numbers before";
-	return phd_import_refuse(table->import, "'%.*s' in column %zu (%s) is not %s",
-				 PHD_SPAN_QUOTE(cell), index + 1,
-				 entry < 0 ? "time" : table->catalog.entries[entry].name, expected);
+	return phd_import_refuse(
+		table->import, "'%.*s' in column %zu (%s) is not %s", PHD_SPAN_QUOTE(cell),
+		index + 1, counter < 0 ? "time" : table->rows.source.layout.counters[counter].name,
+		expected);
 }
 
 static int parse_time(struct table *table, uint64_t *ret_nsec)
 {
-	struct phd_span cell = table->cells->at[table->time_column];
+	struct phd_span cell = table->cells->at[table->columns.time];
 	struct phd_number number;
 	int r = parse_number(table, cell, true, &number);
 
 	if (r < 0)
 		return r;
 	if (r == 0 && !phd_clock_parse(cell, ret_nsec))
-		return refuse_cell(table, table->time_column,
+		return refuse_cell(table, table->columns.time,
 				   "a number, HH:MM:SS or an ISO 8601 time");
-	if (r > 0 &&
-	    (!phd_number_to_nsec(&number, table->columns[table->time_column].exponent, ret_nsec) ||
-	     __builtin_mul_overflow(*ret_nsec, table->time_unit_sec, ret_nsec)))
+	if (r > 0 && (!phd_number_to_nsec(&number, table->columns.at[table->columns.time].exponent,
+					  ret_nsec) ||
+		      __builtin_mul_overflow(*ret_nsec, table->columns.time_unit_sec, ret_nsec)))
 		return refuse_cell(
-			table, table->time_column,
+			table, table->columns.time,
 			"from 0 to 292 years; name the unit in the header, as in time_ns");
 	return 0;
 }
@@ -150,10 +130,9 @@ static int parse_counts(struct table *table, struct phd_sample *row)
 {
 	unsigned int missing = 0;
 
-	for (size_t i = 0; i < table->count; i++) {
-		const struct column *column = &table->columns[i];
-		int counter =
-			column->entry < 0 ? -1 : table->catalog.entries[column->entry].counter;
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct phd_column *column = &table->columns.at[i];
+		int counter = column->counter;
 		struct phd_span cell = table->cells->at[i];
 		struct phd_number number;
 		int r;
@@ -212,7 +191,22 @@ static int add_row(struct table *table, const struct phd_sample *row)
 	r = close_row(table);
 	table->row = *row;
 	table->open = true;
-	return r < 0 || (timed && table->has_places) ? r : close_row(table);
+	return r < 0 || (timed && table->columns.place >= 0) ? r : close_row(table);
+}
+
+/* Without times, there is no telling which rows of different CPUs belong together. */
+static int check_place(struct table *table)
+{
+	uint64_t last = table->place;
+
+	if (table->columns.place < 0)
+		return 0;
+
+	table->place = phd_span_hash(table->cells->at[table->columns.place]);
+	if (last && last != table->place)
+		return phd_import_refuse(table->import,
+					 "a second CPU or thread, but no times; add a time column");
+	return 0;
 }
 
 static int take_cells(struct table *table)
@@ -220,7 +214,7 @@ static int take_cells(struct table *table)
 	const struct phd_cells *cells = table->cells;
 	struct phd_sample row = { 0 };
 	size_t count = cells->count;
-	int r = 0;
+	int r;
 
 	if (phd_is_letter(phd_span_peek(cells->at[0])) &&
 	    phd_span_is_one_of(cells->at[0], "total|totals|sum|mean|average")) {
@@ -230,15 +224,14 @@ static int take_cells(struct table *table)
 		return 0;
 	}
 
-	while (count > table->count && count <= PHD_CELLS_MAX &&
+	while (count > table->columns.count && count <= PHD_CELLS_MAX &&
 	       phd_span_empty(cells->at[count - 1]))
 		count--;
-	if (count != table->count)
+	if (count != table->columns.count)
 		return phd_import_refuse(table->import, "%zu cells, but the header has %zu", count,
-					 table->count);
+					 table->columns.count);
 
-	if (table->time_column >= 0)
-		r = parse_time(table, &row.time_nsec);
+	r = table->columns.time >= 0 ? parse_time(table, &row.time_nsec) : check_place(table);
 	if (r >= 0)
 		r = parse_counts(table, &row);
 	return r < 0 ? r : add_row(table, &row);
@@ -253,7 +246,7 @@ static bool repeats_header(const struct table *table, struct phd_span text)
 
 	hash = phd_span_hash(text);
 	for (size_t i = 0; i < PHD_HEADER_ROWS_MAX; i++)
-		if (table->header_lines[i] == hash)
+		if (table->columns.header_lines[i] == hash)
 			return true;
 	return false;
 }
@@ -268,101 +261,9 @@ static int take_line(void *userdata, struct phd_span text)
 		return 0;
 
 	table->line = (struct phd_line){ text, table->import->input.line_number };
-	phd_cells_split(table->cells, text, table->separator);
+	phd_cells_split(table->cells, text, table->columns.separator);
 	r = take_cells(table);
 	return r == -EAGAIN && !had_mark ? 0 : r;
-}
-
-/* Columns of one name add up if they belong to different groups. Otherwise they are copies. */
-static bool is_copy(const struct table *table, size_t index)
-{
-	const struct column *column = &table->columns[index];
-
-	for (const struct column *other = table->columns; other < column; other++)
-		if (other->entry == column->entry && other->group == column->group)
-			return true;
-	return false;
-}
-
-static int add_column(struct table *table, size_t index, struct phd_span name, struct phd_span unit,
-		      struct phd_span first_cell)
-{
-	struct phd_column_title title = phd_column_title_of(name, unit);
-	struct column *column = &table->columns[index];
-	char unnamed[32];
-	bool is_text;
-
-	column->entry = -1;
-	column->exponent = title.exponent;
-	if (title.kind == PHD_COLUMN_TIME && table->time_column < 0) {
-		table->time_column = (int)index;
-		table->time_unit_sec = title.seconds;
-		return 0;
-	}
-	if (phd_span_empty(name) && phd_span_empty(first_cell))
-		return 0;
-
-	snprintf(unnamed, sizeof(unnamed), "column %zu", index + 1);
-	column->entry = phd_catalog_enter(&table->catalog,
-					  phd_span_empty(name) ? phd_span_of(unnamed) : title.name);
-	if (column->entry < 0)
-		return column->entry;
-
-	first_cell.end -= phd_span_ends_with(first_cell, '%');
-	is_text = !phd_is_number(first_cell) && !phd_cell_is_missing(first_cell);
-	table->has_places |= title.kind == PHD_COLUMN_PLACE;
-	if (title.kind != PHD_COLUMN_VALUE || (is_text && !phd_column_is_known(name)))
-		table->catalog.entries[column->entry].merit = PHD_MERIT_NONE;
-	if (is_copy(table, index))
-		column->entry = -1;
-	return 0;
-}
-
-/* A group's name may stand over its first column only. */
-static void read_groups(struct table *table, struct phd_span groups)
-{
-	uint64_t group = 0;
-
-	phd_cells_split(table->cells, groups, table->separator);
-	for (size_t i = 0; i < table->count; i++) {
-		if (!phd_span_empty(phd_cell(table->cells, i)))
-			group = phd_span_hash(table->cells->at[i]);
-		table->columns[i].group = group;
-	}
-}
-
-static int read_header(struct table *table, const struct phd_header *header,
-		       struct phd_span first_row)
-{
-	PHD_AUTO(phd_cells_free) struct phd_cells *names = phd_cells_new();
-	PHD_AUTO(phd_cells_free) struct phd_cells *units = phd_cells_new();
-	int r = 0;
-
-	if (!names || !units)
-		return phd_error_set(table->import->error, -ENOMEM, "%m");
-
-	table->separator = header->separator;
-	table->count = header->columns;
-	table->header_lines[0] = phd_span_hash(header->groups);
-	table->header_lines[1] = phd_span_hash(header->names);
-	table->header_lines[2] = phd_span_hash(header->units);
-	read_groups(table, header->groups);
-
-	phd_cells_split(names, header->names, table->separator);
-	phd_cells_split(units, header->units, table->separator);
-	phd_cells_split(table->cells, first_row, table->separator);
-	for (size_t i = 0; i < table->count && r >= 0; i++)
-		r = add_column(table, i, phd_cell(names, i), phd_cell(units, i),
-			       phd_cell(table->cells, i));
-	if (r < 0)
-		return r;
-
-	phd_catalog_close(&table->catalog, NULL, &table->rows.source.layout);
-	table->rows.source.timed = table->time_column >= 0;
-	if (!table->rows.source.layout.count)
-		return phd_error_set(table->import->error, -ENODATA,
-				     "the table has no column of counts");
-	return 0;
 }
 
 static void warn_of_running_totals(struct table *table)
@@ -391,12 +292,12 @@ static int read_table(struct phd_import *import, struct phd_head *head, size_t i
 	if (!table)
 		return phd_error_set(import->error, -ENOMEM, "%m");
 
-	table->import = table->catalog.import = table->rows.import = import;
+	table->import = table->rows.import = import;
 	table->cells = head->cells;
-	table->time_column = -1;
 	phd_header_find(head, index, &header);
 
-	r = read_header(table, &header, head->lines[index].line.text);
+	r = phd_columns_init(&table->columns, import, &header, head->lines[index].line.text,
+			     &table->rows.source);
 	if (r >= 0)
 		r = phd_import_lines(import, take_line, table);
 	if (r >= 0)

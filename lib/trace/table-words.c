@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "trace/table-column.h"
+#include "trace/table-words.h"
 
 #include "base/units.h"
 #include "trace/catalog.h"
@@ -40,9 +40,10 @@ static const struct unit *take_time_unit(struct phd_span *name)
 	for (const char *at = name->at; at < name->end; at++) {
 		bool within_word = at > name->at && phd_is_letter(at[-1]) && phd_is_letter(*at) &&
 				   !(at[-1] >= 'a' && *at <= 'Z');
-		const struct unit *unit = find_unit((struct phd_span){ at, name->end });
+		const struct unit *unit =
+			within_word ? NULL : find_unit((struct phd_span){ at, name->end });
 
-		if (unit && unit->kind == PHD_COLUMN_TIME && !within_word) {
+		if (unit && unit->kind == PHD_COLUMN_TIME) {
 			name->end = at;
 			return unit;
 		}

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "trace/table-columns.h"
+
+#include <stdio.h>
+
+#include "trace/catalog.h"
+#include "trace/number.h"
+#include "trace/table-words.h"
+
+enum row {
+	GROUPS,
+	NAMES,
+	UNITS,
+	FIRST_DATA,
+	ROW_COUNT
+};
+
+struct plan {
+	struct phd_catalog catalog;
+	struct phd_cells *rows[ROW_COUNT];
+	uint64_t groups[PHD_CELLS_MAX]; /* hashes */
+	int entries[PHD_CELLS_MAX];	/* in the catalog, or -1 */
+};
+
+static void plan_free(struct plan *plan)
+{
+	for (size_t i = 0; i < ROW_COUNT && plan->rows[i]; i++)
+		phd_cells_free(plan->rows[i]);
+	free(plan);
+}
+PHD_DEFINE_AUTO(struct plan *, plan_free)
+
+/* Columns of one name add up if they belong to different groups. Otherwise they are copies. */
+static bool is_copy(const struct plan *plan, size_t index, int entry)
+{
+	const struct phd_entry *entries = plan->catalog.entries;
+
+	for (size_t i = 0; i < index; i++)
+		if (plan->entries[i] >= 0 && plan->groups[i] == plan->groups[index] &&
+		    entries[plan->entries[i]].event == entries[entry].event &&
+		    entries[plan->entries[i]].core_type == entries[entry].core_type)
+			return true;
+	return false;
+}
+
+static bool holds_text(struct phd_span name, struct phd_span first_cell)
+{
+	first_cell.end -= phd_span_ends_with(first_cell, '%');
+	return !phd_is_number(first_cell) && !phd_cell_is_missing(first_cell) &&
+	       !phd_column_is_known(name);
+}
+
+static int add_column(struct phd_columns *columns, struct plan *plan, size_t index)
+{
+	struct phd_span name = phd_cell(plan->rows[NAMES], index);
+	struct phd_span first_cell = phd_cell(plan->rows[FIRST_DATA], index);
+	struct phd_column_title title =
+		phd_column_title_of(name, phd_cell(plan->rows[UNITS], index));
+	char unnamed[32];
+	int entry;
+
+	columns->at[index] = (struct phd_column){ .counter = -1, .exponent = title.exponent };
+	if (title.kind == PHD_COLUMN_TIME && columns->time < 0) {
+		columns->time = (int)index;
+		columns->time_unit_sec = title.seconds;
+		return 0;
+	}
+	if (title.kind == PHD_COLUMN_PLACE)
+		columns->place = (int)index;
+	if (phd_span_empty(name) && phd_span_empty(first_cell))
+		return 0;
+
+	snprintf(unnamed, sizeof(unnamed), "column %zu", index + 1);
+	entry = phd_catalog_enter(&plan->catalog,
+				  phd_span_empty(name) ? phd_span_of(unnamed) : title.name);
+	if (entry < 0)
+		return entry;
+
+	if (title.kind != PHD_COLUMN_VALUE || holds_text(name, first_cell))
+		plan->catalog.entries[entry].merit = PHD_MERIT_NONE;
+	if (!is_copy(plan, index, entry))
+		plan->entries[index] = entry;
+	return 0;
+}
+
+static int add_columns(struct phd_columns *columns, struct plan *plan)
+{
+	uint64_t group = 0;
+	int r = 0;
+
+	for (size_t i = 0; i < columns->count && r >= 0; i++) {
+		struct phd_span above = phd_cell(plan->rows[GROUPS], i);
+
+		/* A group's name may stand over its first column only. */
+		if (!phd_span_empty(above))
+			group = phd_span_hash(above);
+		plan->groups[i] = group;
+		plan->entries[i] = -1;
+		r = add_column(columns, plan, i);
+	}
+	return r;
+}
+
+int phd_columns_init(struct phd_columns *columns, struct phd_import *import,
+		     const struct phd_header *header, struct phd_span first_row,
+		     struct phd_source *source)
+{
+	const struct phd_span rows[] = { header->groups, header->names, header->units, first_row };
+	PHD_AUTO(plan_free) struct plan *plan = calloc(1, sizeof(*plan));
+	int r;
+
+	for (size_t i = 0; i < ROW_COUNT; i++) {
+		if (plan)
+			plan->rows[i] = phd_cells_new();
+		if (!plan || !plan->rows[i])
+			return phd_error_set(import->error, -ENOMEM, "%m");
+		phd_cells_split(plan->rows[i], rows[i], header->separator);
+	}
+	for (size_t i = 0; i < PHD_HEADER_ROWS_MAX; i++)
+		columns->header_lines[i] = phd_span_hash(rows[i]);
+
+	plan->catalog.import = import;
+	columns->separator = header->separator;
+	columns->count = header->columns;
+	columns->time = columns->place = -1;
+	r = add_columns(columns, plan);
+	if (r < 0)
+		return r;
+
+	phd_catalog_close(&plan->catalog, NULL, &source->layout);
+	for (size_t i = 0; i < columns->count; i++)
+		if (plan->entries[i] >= 0)
+			columns->at[i].counter = plan->catalog.entries[plan->entries[i]].counter;
+	source->timed = columns->time >= 0;
+	if (!source->layout.count)
+		return phd_error_set(import->error, -ENODATA, "the table has no column of counts");
+	return 0;
+}

@@ -1,0 +1,140 @@
+phased-trace(5)
+
+# NAME
+
+phased-trace - recordings of phasectl, and the other files that it reads
+
+# DESCRIPTION
+
+*phasectl record* writes a native trace: the exact input of the phase detectors, with the settings
+of the run and the mappings that name its addresses. *phasectl analyze* replays it to the same
+transitions. A trace tells what a program was doing and where its code lay, so it is created
+readable only by its owner.
+
+A trace that was cut short, at any byte, opens up to the cut with a warning. A damaged one is
+refused with the offset of the damage. A release reads every earlier version of the format, and
+refuses a later one by its number.
+
+# OTHER FORMATS
+
+*phasectl analyze* also reads these, from a file or a pipe, and tells them apart by itself.
+_formats.md_, in the package's documentation, has the details and the limits.
+
+*perf script*
+	Any fields that include *ip*, with or without call chains. Add *-F +pid* to tell processes
+	apart exactly.
+
+*perf stat -I*
+	As text, *-x* or *-j*; also for each CPU, core or thread.
+
+A table
+	A header of event names, and a row of counts for each interval. A column *time* is in seconds,
+	unless it names a unit, as in *time_ms*.
+
+SimPoint vectors
+	A line *T:*_block_*:*_count_ *:*_block_*:*_count_ ... for each interval.
+
+Symbols
+	One name a line, in the order in which they ran. A first line *symbol* allows numeric ids.
+
+# NATIVE FORMAT, VERSION 1
+
+## Types
+
+u8, u16, u32, u64
+	Unsigned integers, with the least significant byte first.
+
+number
+	An unsigned integer of up to 64 bits in LEB128: seven bits a byte, the lowest first, with the
+	top bit set in all bytes but the last.
+
+difference
+	The change _d_ in a value since it was last stored, modulo 2^64 and taken as signed. It is stored
+	as a number: twice _d_ if _d_ is 0 or more, and otherwise one less than twice its magnitude. Every value starts at 0, and
+	carries on across blocks and processes.
+
+text
+	Bytes in no particular encoding, and a NUL. The longest is 4095 bytes for a path, 255 for a
+	setting's value and 63 for anything else.
+
+count
+	Twice the count as a number, if it is whole and below 2^53. Otherwise the number 1, and an IEEE 754 double
+	as a u64.
+
+## Header and blocks
+
+The file begins with the 8 bytes 0x89, *PHASED* and 0x0a, and the version as a u32. Blocks follow,
+each of:
+
+. The length of its records, as a u16.
+. The bitwise complement of that length, as a u16.
+. The 64-bit FNV-1a hash of its records, as a u64.
+. Whole records.
+
+Of a block that the end of the file cuts, the whole records are read without the hash.
+
+## Records
+
+A record begins with a u8 tag. Each process has a start, then other records in order of time, then
+an end. Those of different processes may interleave. Times are nanoseconds of CLOCK_MONOTONIC, and
+all records share one running value for them.
+
+Tags 1 to 6 go on with the PID as a number and the time as a difference, and then:
+
+*1*, start
+	The process's name as text. Flags as a number: 1, samples have addresses; 2, kernel code was
+	sampled; 4, times are real; 8, ticks tell of idleness; 16, settings follow. The number of counters,
+	up to 12, and for each its event as text and its role as a number. Then, with flag 16, for each
+	setting its name and value as text and the number 1 if it was given or 0 if it was a default; an
+	empty name ends them.
+
+*2*, tick
+	Nothing more. The process has not run since its last sample, and is not waiting to.
+
+*3*, loss
+	The number of samples that are missing here, or 0 if that is unknown.
+
+*4*, exec
+	The new program's name as text.
+
+*5*, mapping
+	The start, length and file offset of executable memory, as numbers. Its path as text. The size of
+	its build ID, up to 20, as a number, and those bytes.
+
+*6*, end
+	Nothing more.
+
+Tag *7* stands alone, as the last byte of a complete file.
+
+The roles are 0 other, 1 cycles, 2 instructions, 3 L1 misses, 4 branches, 5 branch misses, 6
+last-level misses, 7 stalls, 8 page faults and 9 context switches. A reader takes an unknown role as
+0, gives a missing setting its own default, and skips an unknown setting, with a warning if it was
+given.
+
+## Samples
+
+A tag of 0x80 or more is a sample, of kernel code if it has the bit 0x40. Each of its low six bits
+says that a difference follows for one field, in this order. The other fields are as in the last
+sample.
+
+[[ *Bit*
+:[ *Field*
+|  0x01
+:  PID
+|  0x02
+:  TID
+|  0x04
+:  CPU, or 65535 if unknown
+|  0x08
+:  Kind of core
+|  0x10
+:  Mask of the counters that were measured
+|  0x20
+:  Span: the CPU time that the sample stands for
+
+Then come the time at the end of the span and the instruction address, as differences, and a count
+for each bit of the mask, from the lowest. Kernel and user addresses have a running value each.
+
+# SEE ALSO
+
+*phasectl*(1), *perf-script*(1), *perf-stat*(1)

@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# Every format, through the whole program.
+
+load common
+
+SEEDS=$SOURCE/tests/fuzz/seeds
+
+# reads FILE FORMAT SAMPLES: it is that format, and its processes have that many samples in all.
+reads() {
+	local output
+	output=$(phasectl analyze --json "$1")
+	[[ $(grep -o '"format":"[^"]*"' <<<"$output") == "\"format\":\"$2\"" ]]
+	[[ $(grep -o '"samples":[0-9]*' <<<"$output" | awk -F: '{ n += $2 } END { print n }') == "$3" ]]
+}
+
+# peak_kib ROWS HEADER ROW: the peak memory of reading ROW, an awk format, for each number.
+peak_kib() {
+	awk -v rows="$1" -v header="$2" -v row="$3" \
+		'BEGIN { print header; for (i = 1; i <= rows; i++) printf row "\n", i }' |
+		command time -f %M phasectl analyze - 2>&1 >/dev/null | tail -n 1
+}
+
+@test "perf's real output is read whole" {
+	reads "$SEEDS/script-default.txt" "perf script" 14
+	reads "$SEEDS/script-chains.txt" "perf script" "$(grep -c cpu-clock "$SEEDS/script-chains.txt")"
+	for name in notes group events; do
+		reads "$SEEDS/script-$name.txt" "perf script" "$(grep -c task-clock "$SEEDS/script-$name.txt")"
+	done
+	reads "$SEEDS/stat.txt" "perf stat" 4
+	reads "$SEEDS/stat.csv" "perf stat" 5
+	reads "$SEEDS/stat.json" "perf stat" 3
+	reads "$SEEDS/stat-threads.csv" "perf stat" 2
+}
+
+@test "a pipe gives the same result as a file" {
+	for file in "$SEEDS"/*; do
+		# shellcheck disable=SC2002
+		diff <(phasectl analyze --json "$file") <(cat "$file" | phasectl analyze --json -)
+	done
+}
+
+@test "a recording in version 1 of the format still opens" {
+	transcribe <"$SEEDS/version-1.phased" | diff - "$SOURCE/tests/fuzz/version-1.txt"
+}
+
+@test "a recording that was cut short is analysed, with a warning" {
+	head -c -20 "$SEEDS/version-1.phased" >"$BATS_TEST_TMPDIR/cut"
+	run --separate-stderr -0 phasectl analyze --json "$BATS_TEST_TMPDIR/cut"
+	[[ $output == *'"name":"gzip"'* ]]
+	# shellcheck disable=SC2154
+	[[ $stderr == *"warning: "*"cut short after 3 samples"* ]]
+}
+
+@test "the setting interval spaces the rows of a file with no times" {
+	run -0 phasectl analyze --json --set interval=10ms - <<<$'cycles\n5\n6\n5'
+	[[ $output == *'"duration":0.030000'* ]]
+}
+
+@test "a compressed trace gets the command that unpacks it" {
+	refuses 1 'xz -dc FILE \| phasectl analyze -' phasectl analyze "$CORPUS/traces/go.perf.txt.xz"
+}
+
+@test "none of the project's own prose or code passes for a trace" {
+	for file in "$SOURCE"/{COPYING,configure.ac,Makefile.am,docs/formats.md,lib/base/*.h,cli/*.c}; do
+		refuses 1 "not a trace" phasectl analyze "$file"
+	done
+}
+
+@test "memory stays the same at ten times the input" {
+	type -P time || skip "GNU time is missing"
+	for format in '|a 1/1 %d.000000: 4005d0' '|%d.000000000,5,,cycles' 'time,cycles|%d,5'; do
+		small=$(peak_kib 30000 "${format%|*}" "${format#*|}")
+		large=$(peak_kib 300000 "${format%|*}" "${format#*|}")
+		echo "$format: $small KiB, then $large KiB"
+		((large < small + 1024))
+	done
+}
+
+@test "mutations of every format keep the reader's contract and survive a recording" {
+	mutate-traces 200 "$SEEDS"/*
+}
+
+@test "published counter files are read whole" {
+	[[ -d $PUBLISHED_COUNTERS ]] || skip "no published counter files"
+	while IFS='|' read -r name format samples; do
+		xz -dc "$PUBLISHED_COUNTERS/$name.xz" >"$BATS_TEST_TMPDIR/$name"
+		reads "$BATS_TEST_TMPDIR/$name" "$format" "$samples"
+	done <<-EOF
+		aes-valgrind.bb|SimPoint|26200
+		astar-2006.csv|perf stat|297
+		bzip2-2006.csv|perf stat|116
+		cactu-2017-periodic.txt|perf stat|480
+		gcc-2017-hybrid.txt|perf stat|572
+		gem5-simple.bb|SimPoint|900
+		hpl-atlas.csv|perf stat|613
+		jvm-scala-pca.csv|perf stat|87
+		jvm-scala-pca.txt|perf stat|72
+		lbm-2006-flat.csv|perf stat|311
+		npb-ft-wide.csv|table|475
+		percpu-comma.csv|perf stat|5
+		vips-parsec-emon.csv|table|7315
+		xz-2017.txt|perf stat|1297
+	EOF
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "reading.h"
+
+#define CLEAN "time,cycles,instructions\n0.5,1200,1234567\n1.0,1300,\n"
+
+CLAIM(a_row_ends_at_its_time_and_an_empty_cell_is_a_gap)
+{
+	READS_AS(CLEAN, "format table\n"
+			"start 0 '' 0 timed cycles instructions\n"
+			"0.5+0.5 1200 1234567\n"
+			"1+0.5 1300 -\n"
+			"end 0 1\n");
+}
+
+CLAIM(rows_without_times_are_an_interval_apart)
+{
+	READS_WITH("cycles,r1\n5,6\n7,8\n", "start 0 '' 0 cycles r1\n1+1 5 6\n2+1 7 8\nend 0 2\n");
+	READS_WITH("L1 misses\n5\n7\n", "start 0 '' 0 L1 misses\n1+1 5\n2+1 7\n");
+	READS_WITH("a b\n1 2\n3 4\n5 6\n", "start 0 '' 0 a b\n1+1 1 2\n");
+}
+
+CLAIM(a_table_is_read_as_people_save_it)
+{
+	static const char *const texts[] = {
+		"\xef\xbb\xbfTime;cycles;instructions\r\n0,5;1.200;1.234.567\r\n1;1.300;#N/"
+		"A\r\n;;\r\n",
+		"time\tcycles\tinstructions\r0.5\t1,200\t1,234,567\r1\t1,300\t\r",
+		"\"time\",\"cycles\",\"instructions\"\n\"0.5\",\"1,200\",\"1234567\"\n\"1\","
+		"\"1300\",\"\"",
+		"Run 3, again\nExported:,2024-05-01\nRate,100\n\ntime, cycles, instructions,\n"
+		"0.5, 1200, 1234567,\n\n1, 1300, n/a,\n",
+		"sep=;\ninstructions;cycles;TIME\n1234567;1200;5e-1\nNaN;1.3E+3;1\n",
+		"# made by hand\n# time cycles instructions\n0.5  1200 1234567\n  1  1300 -\n",
+		"```\n| time | cycles | instructions |\n|---|--:|---|\n| 0.5 | 1200 | 1234567 |\n"
+		"| 1 | 1300 | |\n```\n",
+		"time,cycles,instructions\n0.5,1200,1234567\ntime,cycles,instructions\n1,1300,\n",
+	};
+
+	for (size_t i = 0; i < PHD_LENGTH(texts); i++)
+		assert_same_reading(CLEAN, texts[i]);
+}
+
+CLAIM(units_are_in_the_header_or_below_it)
+{
+	static const char *const texts[] = {
+		"time (ms),cycles (k),instructions\n500,1.2,1234567\n1000,1.3,\n",
+		"elapsed_us,cycles [count],instructions\n500000,1200,1234567\n1000000,1300,\n",
+		"TimeNs,cycles,instructions\n5e8,1200,1234567\n1e9,1300,\n",
+		"t,cycles,instructions\nms,count,millions\n500,1200,1.234567\n1000,1300,\n",
+		"timestamp,cycles,instructions\n00:00:00.5,1200,1234567\n00:00:01,1300,\n",
+	};
+
+	for (size_t i = 0; i < PHD_LENGTH(texts); i++)
+		assert_same_reading(CLEAN, texts[i]);
+	READS_WITH("time/min,cycles\n1,5\n2,6\n", "120+60 6\n");
+}
+
+CLAIM(later_rows_settle_a_number_that_can_be_read_in_two_ways)
+{
+	READS_WITH("cycles;r1\n1.200;7\n1.300;8\n1.300.000;9\n",
+		   "1+1 1200 7\n2+1 1300 8\n3+1 1300000 9\n");
+	READS_WITH("cycles;r1\n1.200;7\n1.300;8.5\n", "1+1 1.2 7\n2+1 1.3 8.5\n");
+	READS_WITH("time;cycles\n1,001;12000\n2,002;13000\n", "2.002+1.001 13000\n");
+}
+
+CLAIM(a_number_that_nothing_settles_is_refused)
+{
+	READS_WITH("cycles;r1\n900;7\n1.300;8\n",
+		   "error line 3: '1.300' may be a fraction or thousands");
+	READS_WITH("cycles;r1\n1.5;7\n1,5;8\n",
+		   "error line 3: '1,5' in column 1 (cycles) is not written");
+}
+
+CLAIM(the_columns_or_rows_of_several_cpus_add_up)
+{
+	READS_WITH("CPU0,CPU0,CPU1,CPU1\ncycles,r1,cycles,r1\n1,2,10,20\n1,2,,20\n",
+		   "1+1 11 22\n2+1 - 22\n");
+	READS_WITH("time,cpu,cycles\n1,0,5\n1,1,6\n2,0,7\n2,1,8\n", "1+1 11\n2+1 15\n");
+	READS_WITH("cycles,Cycles\n5,5\n", "start 0 '' 0 cycles\n1+1 5\n");
+	READS_WITH("cpu,cycles\n0,5\n1,6\n", "error line 3: a second CPU or thread, but no times");
+}
+
+CLAIM(labels_text_and_derived_columns_are_named_as_ignored)
+{
+	READS_WITH(",time,cpu_time,IPC,miss %,note,cycles\n0,1,0.9,1.5,3%,warm up,5\n",
+		   "ignored column 1\nignored cpu_time\nignored IPC\nignored miss %\nignored note\n"
+		   "start 0 '' 0 timed cycles\n");
+	READS_WITH("time,ipc\n1,1.5\n2,0.5\n", "timed ipc\n1+1 1.5\n");
+}
+
+CLAIM(a_broken_table_is_refused_with_the_line_and_the_cause)
+{
+	READS_WITH(CLEAN "2,about 5,6\n",
+		   "error line 4: 'about 5' in column 2 (cycles) is not a count");
+	READS_WITH(CLEAN "2,-5,6\n", "error line 4: '-5' in column 2");
+	READS_WITH(CLEAN "#N/A,5,6\n", "error line 4: '#N/A' in column 1 (time)");
+	READS_WITH(CLEAN "2,5\n", "error line 4: 2 cells, but the header has 3");
+	READS_WITH(CLEAN "2,5,6,7\n", "error line 4: 4 cells, but the header has 3");
+	READS_WITH(CLEAN "1,5,6\n", "error line 4: the time repeats");
+	READS_WITH(CLEAN "0.7,5,6\n", "error line 4: the time goes backwards");
+	READS_WITH("time,cycles\n1714557600000000000,5\n", "name the unit in the header");
+	READS_WITH("time,cycles\n0,5,1200\n1,0,1300\n",
+		   "error line 2: 3 cells, but the header has 2");
+
+	READS_WITH("time,cycles\n", "error line 1: a header with no rows");
+	READS_WITH("1,2\n3,4\n5,6\n7,8\n", "error line 1: numbers with no header");
+	READS_WITH("time,phase\n1,a\n2,b\n", "error the table has no column of counts");
+}
+
+CLAIM(totals_are_not_taken_for_intervals_in_silence)
+{
+	READS_WITH("run,cycles\n1,5\n2,6\nTotal,11\n", "2+1 6\nwarning line 4 sums up other rows");
+	READS_WITH(repeated("cycles\n", "@00\n", 30), "warning cycles rises in every row");
+}
+
+CLAIM(columns_have_a_limit)
+{
+	char text[32768];
+
+	for (unsigned int columns = 4096; columns <= 4097; columns++) {
+		int used = snprintf(text, sizeof(text), "%s\n1",
+				    repeated("cycles", ",x", columns - 1));
+
+		snprintf(text + used, sizeof(text) - used, "%s\n", repeated("", ",2", columns - 1));
+		assert_reading(text, "error line 1: more than the limit of 4096 columns",
+			       columns > 4096);
+	}
+}
