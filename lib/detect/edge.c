@@ -18,6 +18,8 @@ enum {
 
 /* Five standard deviations of normal noise, in medians of its size. */
 #define CLEARANCE (5 / 0.6745)
+/* Multiplexing may leave only about half of the bins measured. */
+#define MEASURED_SHARE 0.375F
 #define LEAST_PERSISTENCE 0.35
 /* A step is as high at the next finer scale, and a ramp half as high. */
 #define FINER_SHARE 0.6F
@@ -32,7 +34,7 @@ struct peak {
 	float step;
 
 	/* The coefficients at its scale that it has no part in, oldest first */
-	double past[PHD_SPLINE_HISTORY];
+	double *past;
 	size_t count;
 	size_t foreign; /* the first so many reach back before the stretch */
 };
@@ -127,27 +129,52 @@ static double persistence(const struct peak *peak)
 	       THRESHOLDS;
 }
 
-/* Places the edge, and requires a level on each side: a spike has none. */
+/* A burst that is over already would only be announced to be taken back. */
+static bool values_part(const struct peak *peak, const struct phd_level *before,
+			const struct phd_level *after)
+{
+	float gap = peak->step > 0 ? after->low - before->high : before->low - after->high;
+	float latest = peak->bins->tracks[peak->channel].held;
+
+	return gap >= fabsf(after->centre - before->centre) / 2 &&
+	       fabsf(latest - after->centre) < fabsf(latest - before->centre);
+}
+
+/* Whether both halves of some bins lie at one level, to within a share of the step. */
+static bool holds_level(const struct peak *peak, int64_t first, int64_t end)
+{
+	int64_t middle = (first + end) / 2;
+	struct phd_level early = phd_bins_level(peak->bins, peak->channel, first, middle);
+	struct phd_level late = phd_bins_level(peak->bins, peak->channel, middle, end);
+
+	return MIN(early.weight, late.weight) >= (float)phd_bins_lasting(peak->bins) &&
+	       fabsf(late.centre - early.centre) < fabsf(peak->step) / 3;
+}
+
+/* Places the edge, and requires a level on each side: a spike has none. At a coarser scale, the
+ * values themselves may overlap, as those of a loop do. */
 static bool parts_levels(const struct peak *peak, struct phd_edge *edge)
 {
 	const struct phd_bins *bins = peak->bins;
-	int width = 1 << peak->scale, least = phd_bins_lasting(bins);
+	int width = 1 << peak->scale;
 	int64_t first = MAX(peak->start, peak->bin - width);
 	struct phd_level before = phd_bins_level(bins, peak->channel, first, peak->bin);
 	struct phd_level after = phd_bins_level(bins, peak->channel, peak->bin, bins->count);
-	float gap = peak->step > 0 ? after.low - before.high : before.low - after.high;
 
 	if (before.weight < LEAST_MEASURED ||
-	    after.weight < fmaxf(LEAST_MEASURED, 0.375F * width) ||
-	    gap < fabsf(after.centre - before.centre) / 2 ||
+	    after.weight < fmaxf(LEAST_MEASURED, MEASURED_SHARE * (float)width) ||
 	    fabsf(after.centre - before.centre) < bins->channels.items[peak->channel].least)
+		return false;
+	if (!values_part(peak, &before, &after) &&
+	    !(holds_level(peak, first, peak->bin) && holds_level(peak, peak->bin, bins->count)))
 		return false;
 
 	edge->channel = peak->channel;
 	edge->from = before.centre;
 	edge->to = after.centre;
 	edge->bin = phd_bins_split(bins, peak->channel, first, bins->count, edge->from, edge->to);
-	return 4 * MIN(edge->bin - peak->start, bins->count - edge->bin) >= 3 * least;
+	return 4 * MIN(edge->bin - peak->start, bins->count - edge->bin) >=
+	       3 * phd_bins_lasting(bins);
 }
 
 /* Neither the CPU's frequency nor the scheduler's choice of threads is the program's behaviour. */
@@ -232,6 +259,7 @@ int phd_edge_find(const struct phd_bins *bins, int64_t start, struct phd_spectru
 		  struct phd_edge *ret)
 {
 	struct phd_edge best = { 0 };
+	double past[PHD_SPLINE_HISTORY];
 
 	for (int scale = bins->channels.pace->scale; scale <= PHD_SPLINE_SCALES; scale++) {
 		int64_t bin = bins->count - 2 - phd_spline_delay(scale);
@@ -245,6 +273,7 @@ int phd_edge_find(const struct phd_bins *bins, int64_t start, struct phd_spectru
 						  .channel = i,
 						  .scale = scale,
 						  .start = start,
+						  .past = past,
 						  .bin = bin,
 						  .step = coefficient(bins, i, scale, bin) },
 				  spectrum, &best);

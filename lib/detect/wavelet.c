@@ -37,8 +37,9 @@ struct wavelet {
 	/* NULL until the process runs */
 	struct phd_bins *bins;
 	struct phd_signatures *signatures;
+	bool starved; /* follow() found no memory for them, and cannot say so */
 
-	/* The present stretch. It has no signature if memory ran out. */
+	/* The present stretch. It has no signature until the code has been named. */
 	struct phd_signature *signature;
 	int64_t start;
 	int64_t learnt; /* the first bin that the signature has not seen */
@@ -165,8 +166,8 @@ static bool has_strayed(const struct wavelet *wavelet, unsigned int channel, int
 	for (int64_t bin = first; bin < wavelet->bins->count; bin++) {
 		float value = phd_bins_value(wavelet->bins, channel, bin);
 
-		above += value > level->high + least;
-		below += value < level->low - least;
+		above += value > level->centre + least;
+		below += value < level->centre - least;
 	}
 	return level->weight && 4 * MAX(above, below) >= 3 * (wavelet->bins->count - first);
 }
@@ -191,13 +192,14 @@ static void review(struct wavelet *wavelet)
 
 	phd_bins_profile(bins, first, bins->count, &latest);
 	known = recognise(wavelet, &latest);
-	if (known ? distance(wavelet, wavelet->signature, &latest, 2) < 1
+	if (known ? distance(wavelet, wavelet->signature, &latest, 1) < 1
 		  : !is_far(wavelet, wavelet->signature, &latest))
 		return;
 
 	edge.from = wavelet->signature->profile.levels[edge.channel].centre;
 	edge.to = latest.levels[edge.channel].centre;
-	edge.bin = phd_bins_split(bins, edge.channel, MAX(wavelet->start, first - BLOCK_BINS),
+	edge.bin = phd_bins_split(bins, edge.channel,
+				  MAX(wavelet->start + phd_bins_lasting(bins), first - BLOCK_BINS),
 				  bins->count, edge.from, edge.to);
 	learn(wavelet, edge.bin);
 	change(wavelet, &edge, known);
@@ -227,7 +229,7 @@ static int observe(void *detector, uint64_t index, struct phd_error *error)
 	int r = 0;
 
 	if (!wavelet->signature)
-		return 0;
+		return wavelet->starved ? phd_error_set(error, -ENOMEM, "%m") : 0;
 
 	switch (phd_bins_add(wavelet->bins, index)) {
 	case PHD_BINNED_NOTHING:
@@ -264,7 +266,8 @@ static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *step
 
 	wavelet->bins = wavelet->bins ?: phd_bins_new(&wavelet->channels, ring);
 	wavelet->signatures = wavelet->signatures ?: calloc(1, sizeof(*wavelet->signatures));
-	if (!wavelet->bins || !wavelet->signatures)
+	wavelet->starved = !wavelet->bins || !wavelet->signatures;
+	if (wavelet->starved)
 		return 1;
 
 	/* The first samples met cold caches, and some may belong to the code before. */

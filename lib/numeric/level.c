@@ -4,20 +4,37 @@
 #include <assert.h>
 #include <math.h>
 
+enum {
+	LANES = 4
+};
+
+/* In lanes of a fixed width, so that the compiler uses vector instructions. */
+static unsigned int rank_of(float value, const float *padded, size_t count)
+{
+	unsigned int below[LANES] = { 0 };
+
+	for (size_t i = 0; i < count; i += LANES)
+		for (size_t lane = 0; lane < LANES; lane++)
+			below[lane] += padded[i + lane] < value;
+	return below[0] + below[1] + below[2] + below[3];
+}
+
 /* Sorts by counting, which for so few values beats qsort(): there is no branch to mispredict. */
 static size_t sort_numbers(const float *values, size_t count, float sorted[PHD_LEVEL_VALUES])
 {
+	float padded[PHD_LEVEL_VALUES + LANES];
 	unsigned char ties[PHD_LEVEL_VALUES] = { 0 };
 	size_t numbers = 0;
 
+	for (size_t i = 0; i < count + LANES; i++)
+		padded[i] = i < count ? values[i] : NAN;
+
 	for (size_t i = 0; i < count; i++) {
-		unsigned int below = 0;
+		unsigned int rank = rank_of(values[i], padded, count);
 
 		if (isnan(values[i]))
 			continue;
-		for (size_t j = 0; j < count; j++)
-			below += values[j] < values[i];
-		sorted[below + ties[below]++] = values[i];
+		sorted[rank + ties[rank]++] = values[i];
 		numbers++;
 	}
 	return numbers;

@@ -354,6 +354,23 @@ CLAIM(change_of_code_and_rates_together_is_one_transition)
 	}
 }
 
+CLAIM(default_method_gives_one_transition_for_each_change_of_code_or_data)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		PHD_AUTO(rig_free) struct rig *rig = with_pmu("detector=combined", seed);
+
+		for (int i = 0; i < 2; i++) {
+			run(rig, missing(0, 5), 600);
+			run(rig, missing(0, 40), 600);
+			run(rig, missing(1, 10), 600);
+		}
+		ck_assert_str_eq(rig_phases(rig), "1 2 3 1 2 3");
+		ck_assert_uint_le(rig->transitions[1].detected_nsec -
+					  rig->transitions[1].onset_nsec,
+				  45 * PHD_MSEC);
+	}
+}
+
 CLAIM(known_code_on_other_data_is_another_phase_that_recurs)
 {
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
