@@ -54,6 +54,7 @@ const struct phd_setting phd_setting_table[] = {
 	  RANGE(1, 1e9) },
 
 	{ ROW("counter", TEXT, counter, "", "heck: the event to analyse; L1 misses if empty") },
+	{ ROW("scales", WHOLE, scales, "3", "heck: wavelet scales to try"), RANGE(1, 5) },
 	{ ROW("neighbourhood", WHOLE, neighbourhood, "8", "heck: samples on each side of a peak"),
 	  RANGE(1, 10000) },
 	{ ROW("deviations", REAL, deviations, "4", "heck: top threshold, in standard deviations"),

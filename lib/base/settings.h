@@ -60,7 +60,7 @@ struct phd_settings {
 
 	/* The heck detector */
 	char counter[PHD_SETTING_TEXT_MAX];
-	uint64_t neighbourhood, iterations;
+	uint64_t scales, neighbourhood, iterations;
 	double deviations;
 
 	/* Imported files */

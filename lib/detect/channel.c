@@ -82,6 +82,14 @@ static bool has_clock(const struct phd_source *source)
 		has(source, PHD_ROLE_LLC_MISSES));
 }
 
+void phd_channels_init_single(struct phd_channels *channels, const struct phd_source *source,
+			      int counter)
+{
+	*channels = (struct phd_channels){ .pace = source->addresses ? &fault_pace : &row_pace,
+					   .evidence = 1 };
+	add_channel(channels, source, counter, -1);
+}
+
 /* With nothing better, one counter against time will do. */
 static int add_last_resort(struct phd_channels *channels, const struct phd_source *source)
 {
@@ -93,10 +101,7 @@ static int add_last_resort(struct phd_channels *channels, const struct phd_sourc
 	if (counter < 0)
 		return -ENODATA;
 
-	add_channel(channels, source, counter, -1);
-	channels->evidence = 1;
-	if (source->addresses)
-		channels->pace = &fault_pace;
+	phd_channels_init_single(channels, source, counter);
 	return 0;
 }
 

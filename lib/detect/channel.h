@@ -43,6 +43,10 @@ struct phd_profile {
 /* Returns 0, or -ENODATA if no counter is evidence of a phase. */
 int phd_channels_init(struct phd_channels *channels, const struct phd_source *source);
 
+/* Just one counter, against time. */
+void phd_channels_init_single(struct phd_channels *channels, const struct phd_source *source,
+			      int counter);
+
 /* Gives a floor to the channels that lack one and that the sample measured. */
 void phd_channels_calibrate(struct phd_channels *channels, const struct phd_sample *sample);
 

@@ -8,7 +8,7 @@ static const struct phd_method_ops methods[] = {
 	[PHD_METHOD_WORKING_SET] = { .code = &phd_working_set_ops },
 	[PHD_METHOD_WAVELET] = { .rates = &phd_wavelet_ops },
 	[PHD_METHOD_CHUNKS] = { .code = &phd_chunks_ops },
-	[PHD_METHOD_HECK] = { 0 },
+	[PHD_METHOD_HECK] = { .rates = &phd_heck_ops },
 };
 
 const struct phd_method_ops *phd_method_ops(enum phd_method method)

@@ -7,8 +7,12 @@ lib_libcore_a_SOURCES += lib/detect/census.c lib/detect/census.h lib/detect/work
 lib_libcore_a_SOURCES += \
 	lib/detect/bins.c lib/detect/bins.h lib/detect/channel.c lib/detect/channel.h \
 	lib/detect/edge.c lib/detect/edge.h lib/detect/signature.c lib/detect/signature.h \
-	lib/detect/wavelet.c
-unit_tests += tests/unit/wavelet.c
+	lib/detect/heck.c lib/detect/wavelet.c
+unit_tests += tests/unit/wavelet.c tests/unit/wavelet-rows.c
+TESTS += tests/programs/wavelet.bats
+EXTRA_DIST += bench/heck docs/wavelet.md
+check_PROGRAMS += bench/wavelet-cost
+bench_wavelet_cost_LDADD = $(core_libraries)
 
 # The chunk detector
 lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c \

@@ -3,3 +3,4 @@ lib_libcore_a_SOURCES += \
 	lib/numeric/persistence.c lib/numeric/persistence.h \
 	lib/numeric/spectrum.c lib/numeric/spectrum.h \
 	lib/numeric/spline.c lib/numeric/spline.h
+unit_tests += tests/unit/numeric.c
