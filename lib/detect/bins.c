@@ -6,7 +6,9 @@
 #include <sys/param.h>
 
 enum {
-	THREAD_SLOTS = 256
+	THREAD_SLOTS = 256,
+	/* So many samples from threads that ran before a step can speak for the rest. */
+	LEAST_WITNESSES = 8,
 };
 
 struct phd_bins *phd_bins_new(const struct phd_channels *channels, const struct phd_ring *ring)
@@ -186,6 +188,7 @@ float phd_bins_step_within_threads(const struct phd_bins *bins, unsigned int cha
 	const struct phd_ring *ring = bins->ring;
 	uint64_t onset = phd_bins_first_sample(bins, bin);
 	struct phd_pool earlier[THREAD_SLOTS] = { 0 }, seen = { 0 }, expected = { 0 };
+	uint64_t witnesses = 0;
 
 	if (onset < ring->first + PHD_RING_SAMPLES / 8 && ring->first)
 		return NAN;
@@ -196,11 +199,16 @@ float phd_bins_step_within_threads(const struct phd_bins *bins, unsigned int cha
 		struct phd_pool now = { 0 };
 
 		pool_sample(bins, channel, i, i < onset ? thread : &now);
+		if (now.base <= 0 || thread->base <= 0)
+			continue;
 		seen.count += now.count;
 		seen.base += now.base;
-		expected.count +=
-			thread->base > 0 ? now.base * thread->count / thread->base : now.count;
+		expected.count += now.base * thread->count / thread->base;
+		witnesses++;
 	}
+	if (witnesses < LEAST_WITNESSES && 4 * witnesses < ring->end - onset)
+		return 0;
+
 	expected.base = seen.base;
 	return phd_pool_value(&seen, item) - phd_pool_value(&expected, item);
 }

@@ -125,19 +125,19 @@ static void assert_latest(const struct rig *rig, uint64_t onset_nsec, uint64_t w
 }
 
 /* Thread t has up to eight times the misses of thread 0, and keeps the CPU for a whole slice. */
-static void run_threads(struct rig *rig, unsigned int threads, size_t slice, double misses,
+static void run_threads(struct rig *rig, unsigned int threads, size_t slice, struct job first,
 			size_t samples)
 {
 	unsigned int thread = 0;
 
 	rig->period_nsec = PHD_MSEC / 4;
 	for (size_t i = 0; i < samples; i++) {
-		struct job job;
+		struct job job = first;
 		struct phd_record record;
 
 		if (i % slice == 0)
 			thread = (unsigned int)(rig_uniform(rig) * threads);
-		job = missing(0, misses * pow(8, thread / (threads - 1.0)));
+		job.counts[L1_MISSES] *= pow(8, thread / (threads - 1.0));
 		record = rig_sample(rig, &job);
 		record.sample.tid += thread;
 		record.sample.span_nsec = PHD_MSEC;
@@ -219,7 +219,7 @@ CLAIM(steady_mix_of_unlike_threads_is_one_phase)
 		for (size_t i = 0; i < PHD_LENGTH(slices); i++) {
 			PHD_AUTO(rig_free) struct rig *rig = with_pmu("detector=wavelet", seed);
 
-			run_threads(rig, seed % 2 ? 64 : 4, slices[i], 5, 40000);
+			run_threads(rig, seed % 2 ? 64 : 4, slices[i], missing(0, 5), 40000);
 			ck_assert_str_eq(rig_phases(rig), "1");
 		}
 	}
@@ -230,14 +230,37 @@ CLAIM(step_in_all_of_many_unlike_threads_is_one_transition)
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		PHD_AUTO(rig_free) struct rig *rig = with_pmu("", seed);
 
-		run_threads(rig, seed % 2 ? 64 : 4, 1, 5, 2000);
+		run_threads(rig, seed % 2 ? 64 : 4, 1, missing(0, 5), 2000);
 		for (int i = 0; i < 2; i++) {
 			uint64_t onset_nsec = rig->now_nsec;
 
-			run_threads(rig, seed % 2 ? 64 : 4, 1, i ? 5 : 40, 2000);
+			run_threads(rig, seed % 2 ? 64 : 4, 1, missing(0, i ? 5 : 40), 2000);
 			assert_latest(rig, onset_nsec, 45);
 		}
 		ck_assert_str_eq(rig_phases(rig), "1 2 1");
+	}
+}
+
+CLAIM(unlike_threads_that_change_code_together_keep_their_ids)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		PHD_AUTO(rig_free) struct rig *rig = with_pmu("", seed);
+
+		for (int i = 0; i < 8; i++)
+			run_threads(rig, seed % 3 ? 64 : 4, seed % 2 ? 1 : 12, missing(i % 2, 5),
+				    1500);
+		ck_assert_str_eq(rig_phases(rig), "1 2 1 2 1 2 1 2");
+	}
+}
+
+CLAIM(step_shows_though_many_threads_have_not_run_since_long_before_it)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		PHD_AUTO(rig_free) struct rig *rig = with_pmu("", seed);
+
+		for (int i = 0; i < 4; i++)
+			run_threads(rig, seed % 3 ? 64 : 4, 12, missing(0, i % 2 ? 40 : 5), 3000);
+		ck_assert_str_eq(rig_phases(rig), "1 2 1 2");
 	}
 }
 
