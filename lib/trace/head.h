@@ -8,7 +8,8 @@
 
 enum {
 	PHD_HEAD_LINES = 4096,
-	PHD_TITLE_LINES_MAX = 64 /* above the first line of data */
+	PHD_TITLE_LINES_MAX = 64,  /* above the first line of data */
+	PHD_SHORT_TITLE_LINES = 2, /* for formats that other text may resemble in places */
 };
 
 struct phd_head_line {

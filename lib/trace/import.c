@@ -160,20 +160,33 @@ int phd_import_start(struct phd_import *import, const struct phd_record *first, 
 	return phd_import_emit(import, &start);
 }
 
+int phd_import_count_time(struct phd_import *import, uint64_t number, unsigned int parts,
+			  uint64_t *ret_nsec)
+{
+	uint64_t interval_nsec = import->settings->interval_nsec;
+	int64_t whole_nsec;
+
+	if (__builtin_mul_overflow(number / parts, interval_nsec, &whole_nsec))
+		return phd_import_refuse(import,
+					 "the rows add up to 292 years; set a shorter interval");
+
+	*ret_nsec = whole_nsec + number % parts * interval_nsec / parts;
+	return 0;
+}
+
 int phd_import_address(struct phd_import *import, uint64_t address, unsigned int parts)
 {
 	static const struct phd_source source = { .addresses = true };
-	uint64_t interval_nsec = import->settings->interval_nsec, number = import->samples + 1;
 	struct phd_record record = {
 		.kind = PHD_RECORD_SAMPLE,
-		.sample = { .time_nsec = number / parts * interval_nsec +
-					 number % parts * interval_nsec / parts,
-			    .span_nsec = interval_nsec / parts,
+		.sample = { .span_nsec = import->settings->interval_nsec / parts,
 			    .address = address,
 			    .cpu = PHD_CPU_UNKNOWN },
 	};
-	int r = import->samples ? 0 : phd_import_start(import, &record, "", &source);
+	int r = phd_import_count_time(import, import->samples + 1, parts, &record.time_nsec);
 
+	if (r >= 0 && !import->samples)
+		r = phd_import_start(import, &record, "", &source);
 	return r < 0 ? r : phd_import_emit(import, &record);
 }
 

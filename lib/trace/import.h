@@ -71,6 +71,10 @@ int phd_import_emit(struct phd_import *import, const struct phd_record *record);
 int phd_import_start(struct phd_import *import, const struct phd_record *first, const char *name,
 		     const struct phd_source *source);
 
+/* The time of row `number`, from 1, in a file with no times; `parts` rows take one `interval`. */
+int phd_import_count_time(struct phd_import *import, uint64_t number, unsigned int parts,
+			  uint64_t *ret_nsec);
+
 /* Emits a sample of a profile that has only addresses, in order; `parts` of them take `interval`.
  */
 int phd_import_address(struct phd_import *import, uint64_t address, unsigned int parts);

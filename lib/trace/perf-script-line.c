@@ -248,11 +248,18 @@ static const char *next_name_end(struct phd_span text, const char *end)
 	return rest.at == end || rest.at - text.at >= PHD_NAME_MAX ? NULL : rest.at;
 }
 
+/* With no time after it, the end of a name such as "worker 12" looks like an address. */
+static bool has_doubtful_address(const struct phd_script_line *line)
+{
+	return (line->fields & (PHD_SCRIPT_TIME | PHD_SCRIPT_ADDRESS | PHD_SCRIPT_PADDED)) ==
+	       PHD_SCRIPT_ADDRESS;
+}
+
 static bool parse_shape(struct phd_span text, const char *name_end, unsigned int fields,
 			struct phd_script_line *line)
 {
 	return parse_fields(text, name_end, fields & PHD_SCRIPT_TID, line) &&
-	       !((line->fields ^ fields) & PHD_SCRIPT_SHAPE);
+	       !((line->fields ^ fields) & PHD_SCRIPT_SHAPE) && !has_doubtful_address(line);
 }
 
 bool phd_script_line_parse(struct phd_span text, unsigned int fields, struct phd_script_line *line)
@@ -274,14 +281,17 @@ static int plausibility(const struct phd_script_line *line, bool above_chain)
 	unsigned int fields = line->fields;
 	int count = __builtin_popcount(fields & ~PHD_SCRIPT_NAME);
 
-	if (above_chain && fields & PHD_SCRIPT_ADDRESS && !(fields & PHD_SCRIPT_PADDED))
-		return 0;
 	if (fields & PHD_SCRIPT_TIME)
-		return 10 + count;
-	if (fields & PHD_SCRIPT_PADDED && phd_span_length(line->name) <= NAME_COLUMNS)
-		return 3 + count;
-	return above_chain || (count >= 3 && fields & (PHD_SCRIPT_EVENT | PHD_SCRIPT_PID))
-		       ? 1 + count
+		return count > 1 || above_chain ? 10 + count : 0;
+	if (has_doubtful_address(line))
+		return 0;
+	if (above_chain)
+		return 1 + count;
+	if (!(fields & PHD_SCRIPT_PADDED))
+		return 0;
+	return !(fields & PHD_SCRIPT_NAME) ||
+			       has_padded_name((struct phd_span){ line->name.at, line->rest.end })
+		       ? 3 + count
 		       : 0;
 }
 
@@ -309,8 +319,7 @@ static void consider(struct phd_span text, const char *name_end, bool above_chai
 bool phd_script_line_guess(struct phd_span text, struct phd_span next, struct phd_script_line *line)
 {
 	bool above_chain = phd_span_peek(next) == '\t' && phd_span_peek(text) != '\t' &&
-			   phd_span_length(next) >= ADDRESS_COLUMNS &&
-			   phd_script_frame_parse(next, line);
+			   phd_script_frame_parse(next, line) && line->fields & PHD_SCRIPT_PADDED;
 
 	*line = (struct phd_script_line){ 0 };
 	if (has_padded_name(text) && text.at[NAME_COLUMNS - 1] != ' ')
@@ -324,10 +333,9 @@ bool phd_script_frame_parse(struct phd_span text, struct phd_script_line *line)
 {
 	const char *start = text.at;
 
-	if (!phd_span_skip_blanks(&text) || !take_address(&text, start, &line->address))
-		return false;
+	line->fields = phd_span_skip_blanks(&text) ? take_address(&text, start, &line->address) : 0;
 	line->rest = text;
-	return true;
+	return line->fields;
 }
 
 struct phd_span phd_script_line_file(const struct phd_script_line *line)

@@ -38,7 +38,7 @@ bool phd_script_line_guess(struct phd_span text, struct phd_span next,
 /* Reads a line with the same PHD_SCRIPT_SHAPE as `fields`. */
 bool phd_script_line_parse(struct phd_span text, unsigned int fields, struct phd_script_line *line);
 
-/* Reads a line of a call chain into `address` and `rest`. */
+/* Reads a line of a call chain into `fields`, `address` and `rest`. */
 bool phd_script_frame_parse(struct phd_span text, struct phd_script_line *line);
 
 /* The file in brackets after the symbol; empty if there is none. */

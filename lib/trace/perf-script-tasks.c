@@ -268,7 +268,7 @@ int phd_tasks_add(struct phd_tasks *tasks, struct phd_task_sample *sample)
 
 	if (!tasks->source.timed) {
 		record->sample.span_nsec = import->settings->interval_nsec;
-		record->time_nsec = (import->samples + 1) * record->sample.span_nsec;
+		r = phd_import_count_time(import, import->samples + 1, 1, &record->time_nsec);
 	} else if (!record->sample.span_nsec) {
 		record->sample.span_nsec =
 			phd_tasks_span(tasks, record->sample.tid, record->time_nsec);
@@ -276,7 +276,7 @@ int phd_tasks_add(struct phd_tasks *tasks, struct phd_task_sample *sample)
 	if (!tasks->has_pids)
 		record->pid = guess_pid(tasks, sample);
 
-	if (!phd_import_process(import, record->pid))
+	if (r >= 0 && !phd_import_process(import, record->pid))
 		r = start(tasks, sample);
 	if (r < 0)
 		return r;

@@ -15,6 +15,8 @@ enum {
 
 struct tally {
 	uint64_t alone, in_group;
+	uint64_t group; /* the event that leads it */
+	bool addresses; /* on its own lines, as opposed to in call chains */
 };
 
 struct script {
@@ -36,7 +38,7 @@ struct script {
 
 	/* A sample waits for its group's counts and its call chain. */
 	struct phd_task_sample sample;
-	bool waiting, has_address, wants_file;
+	bool waiting, has_address, wants_frame, wants_file;
 };
 
 static bool is_timer(const struct phd_entry *entry)
@@ -67,14 +69,12 @@ static bool joins_group(struct script *script, const struct phd_script_line *lin
 static bool parse_sample(const struct script *script, struct phd_span text,
 			 struct phd_script_line *line)
 {
-	unsigned int needed = script->fields & (PHD_SCRIPT_EVENT | PHD_SCRIPT_ADDRESS);
-
 	if (*text.at == '\t' || !phd_script_line_parse(text, script->fields, line))
 		return false;
-
-	/* Notes and tracepoints need no address. */
-	return !(needed & ~line->fields) || line->fields & PHD_SCRIPT_NOTE ||
-	       (line->fields & PHD_SCRIPT_EVENT && !phd_span_empty(line->rest));
+	if (!(line->fields & (PHD_SCRIPT_TIME | PHD_SCRIPT_ADDRESS)) && phd_script_is_detail(text))
+		return false;
+	return line->fields & PHD_SCRIPT_NOTE ||
+	       !(script->fields & ~line->fields & PHD_SCRIPT_EVENT);
 }
 
 static int survey_line(struct script *script, struct phd_span text)
@@ -96,9 +96,11 @@ static int survey_line(struct script *script, struct phd_span text)
 
 	if (joins_group(script, &line, entry)) {
 		script->tallies[entry].in_group++;
+		script->tallies[entry].group = script->catalog.entries[script->last_entry].event;
 		return 0;
 	}
 	script->tallies[entry].alone++;
+	script->tallies[entry].addresses |= line.fields & PHD_SCRIPT_ADDRESS;
 	script->tasks.source.kernel |= line.address >> 63;
 	if (is_steady(&script->catalog.entries[entry])) {
 		phd_tasks_span(&script->tasks, line.tid, line.time_nsec);
@@ -114,39 +116,51 @@ static bool excludes_kernel(const struct phd_entry *entry)
 	return modifiers && !modifiers[strspn(modifiers, ":uhpPDGHSIWe")] && strchr(modifiers, 'u');
 }
 
-static bool is_member(const struct tally *tally)
+static bool is_member(const struct script *script, size_t entry)
 {
-	return tally->in_group && !tally->alone;
+	const struct tally *tally = &script->tallies[entry];
+
+	return tally->in_group && !tally->alone && tally->group == script->leader->event;
 }
 
-/* The leader is the steady event with the most samples, or else any event with the most. */
-static void choose_events(struct script *script)
+/* The steady event with the most samples, or else any event with the most. */
+static size_t choose_leader(const struct script *script)
 {
-	struct phd_catalog *catalog = &script->catalog;
 	uint64_t best = 0;
 	size_t leader = 0;
-	bool grouped = false;
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct tally *tally = &script->tallies[i];
-		uint64_t score = tally->alone << (is_steady(&catalog->entries[i]) ? 32 : 0);
+	for (size_t i = 0; i < script->catalog.count; i++) {
+		uint64_t score = script->tallies[i].alone
+				 << (is_steady(&script->catalog.entries[i]) ? 32 : 0);
 
 		if (score > best) {
 			best = score;
 			leader = i;
 		}
-		grouped |= is_member(tally);
 	}
+	return leader;
+}
 
-	script->leader = &catalog->entries[leader];
-	script->leader_is_timer = is_timer(script->leader);
-	for (size_t i = 0; i < catalog->count; i++)
-		if (i == leader ? !grouped : !is_member(&script->tallies[i]))
+static void choose_events(struct script *script)
+{
+	struct phd_catalog *catalog = &script->catalog;
+	struct phd_entry *leader = &catalog->entries[choose_leader(script)];
+	bool grouped = false;
+
+	script->leader = leader;
+	script->leader_is_timer = is_timer(leader);
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (is_member(script, i))
+			grouped = true;
+		else if (&catalog->entries[i] != leader)
 			catalog->entries[i].merit = PHD_MERIT_NONE;
+	}
+	if (!grouped)
+		leader->merit = PHD_MERIT_NONE;
 
-	if (*script->leader->name)
-		script->tasks.source.kernel |= !excludes_kernel(script->leader);
-	phd_catalog_close(catalog, script->leader, &script->tasks.source.layout);
+	if (*leader->name)
+		script->tasks.source.kernel |= !excludes_kernel(leader);
+	phd_catalog_close(catalog, leader, &script->tasks.source.layout);
 }
 
 /* A START lists the counters, so the events must be known before the first sample is handed on.
@@ -189,6 +203,7 @@ static void set_address(struct script *script, const struct phd_script_line *lin
 	sample->address = line->address;
 	sample->kernel = line->address >> 63;
 	script->has_address = true;
+	script->sample.landmark = 0;
 	if (!script->tasks.has_pids)
 		phd_task_sample_locate(&script->sample, phd_script_line_file(line));
 }
@@ -210,9 +225,9 @@ static void begin_sample(struct script *script, const struct phd_script_line *li
 		.core_type = entry->core_type ? entry->core_type - 1 : 0,
 	};
 	phd_span_copy(phd_span_trim(line->name), script->sample.name, sizeof(script->sample.name));
-	script->sample.landmark = 0;
 
 	script->waiting = true;
+	script->wants_frame = true;
 	script->has_address = script->wants_file = false;
 	if (line->fields & PHD_SCRIPT_ADDRESS)
 		set_address(script, line);
@@ -226,8 +241,11 @@ static void take_frame(struct script *script, const struct phd_script_line *fram
 	struct phd_span file;
 
 	if (!script->waiting ||
-	    (script->has_address && !(script->wants_file && frame->address == sample->address)))
+	    !(script->wants_frame || (script->wants_file && frame->address == sample->address)))
 		return;
+
+	/* An address above a call chain was that of data. */
+	script->wants_frame = false;
 
 	set_address(script, frame);
 	file = phd_script_line_file(frame);
@@ -279,6 +297,11 @@ static int take_sample(struct script *script, const struct phd_script_line *line
 
 	entry = &script->catalog.entries[index];
 	script->in_chain = !(line->fields & PHD_SCRIPT_ADDRESS);
+	if (script->in_chain && script->tallies[index].addresses &&
+	    entry->event == script->leader->event)
+		return phd_import_refuse(script->import,
+					 "a sample with no address, unlike the others");
+
 	if (!joins_group(script, line, index) || entry->counter < 0) {
 		bool leads = entry->event == script->leader->event;
 
@@ -345,9 +368,24 @@ static bool guess(struct phd_head *head, size_t index, struct phd_script_line *l
 				     next ? next->line.text : phd_span_of(""), line);
 }
 
+/* Without a time, one line may look like a sample by chance; the next must bear it out. */
 static bool begins(struct phd_head *head, size_t index)
 {
-	return guess(head, index, &(struct phd_script_line){ 0 });
+	struct phd_script_line line, below;
+	struct phd_span next;
+
+	if (!guess(head, index, &line))
+		return false;
+	if (line.fields & PHD_SCRIPT_TIME)
+		return true;
+	if (index + 1 == head->count || index > PHD_SHORT_TITLE_LINES)
+		return index == 0;
+
+	next = head->lines[index + 1].line.text;
+	if (*next.at == '\t')
+		return phd_script_frame_parse(next, &below) && below.fields & PHD_SCRIPT_PADDED;
+	return phd_script_is_detail(next) ||
+	       (phd_script_line_parse(next, line.fields, &below) && below.fields == line.fields);
 }
 
 static int read_script(struct phd_import *import, struct phd_head *head, size_t index)

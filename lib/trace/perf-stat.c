@@ -227,10 +227,35 @@ static int finish(struct stat_reader *reader)
 	return r < 0 ? r : phd_rows_finish(&reader->rows);
 }
 
+/* A table made from perf's output keeps its times, and a cell such as NaN reads as an event. */
+static bool is_below_event_names(struct phd_head *head, size_t index, const char *separator)
+{
+	struct phd_cells *cells = head->cells;
+	size_t count;
+
+	if (!index)
+		return false;
+	phd_cells_split(cells, head->lines[index].line.text, separator);
+	count = cells->count;
+	phd_cells_split(cells, head->lines[index - 1].line.text, separator);
+	if (cells->count != count || !phd_is_letter(phd_span_peek(cells->at[0])))
+		return false;
+
+	for (size_t i = 1; i < count; i++) {
+		char name[PHD_COUNTER_NAME_MAX];
+
+		if (phd_role_of(phd_span_copy(cells->at[i], name, sizeof(name))) != PHD_ROLE_OTHER)
+			return true;
+	}
+	return false;
+}
+
 static bool begins(struct phd_head *head, size_t index)
 {
-	return phd_stat_dialect_find(head->cells, head->lines[index].line.text,
-				     &(struct phd_stat_dialect){ 0 });
+	struct phd_stat_dialect dialect;
+
+	return phd_stat_dialect_find(head->cells, head->lines[index].line.text, &dialect) &&
+	       !is_below_event_names(head, index, dialect.separator);
 }
 
 static int read_stat(struct phd_import *import, struct phd_head *head, size_t index)

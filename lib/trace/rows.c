@@ -33,8 +33,12 @@ int phd_rows_add(struct phd_rows *rows, const struct phd_sample *row)
 	int r = 0;
 
 	rows->count++;
-	if (!rows->source.timed)
-		return emit(rows, row, rows->count * span_nsec, span_nsec);
+	if (!rows->source.timed) {
+		uint64_t time_nsec = 0;
+
+		r = phd_import_count_time(rows->import, rows->count, 1, &time_nsec);
+		return r < 0 ? r : emit(rows, row, time_nsec, span_nsec);
+	}
 
 	assert(rows->count == 1 || row->time_nsec > rows->time_nsec);
 	span_nsec = row->time_nsec - rows->time_nsec;

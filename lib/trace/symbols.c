@@ -24,7 +24,7 @@ static bool is_symbol(struct phd_span text)
 
 	text = phd_span_trim(text);
 	if (has_control_bytes(text) || strchr("{},.:;\\", text.end[-1]) ||
-	    phd_span_find(text, "</"))
+	    phd_span_find(text, "</") || (!qualified && strchr("<`'/", *text.at)))
 		return false;
 
 	for (; !phd_span_empty(text); text.at++) {
@@ -61,7 +61,7 @@ static bool begins(struct phd_head *head, size_t index)
 
 	if (is_header(head->lines[index].line.text))
 		return true;
-	if (!is_symbol(head->lines[index].line.text))
+	if (index > PHD_SHORT_TITLE_LINES || !is_symbol(head->lines[index].line.text))
 		return false;
 	for (size_t i = 0; i < index; i++)
 		if (is_symbol(head->lines[i].line.text))

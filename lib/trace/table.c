@@ -134,7 +134,7 @@ static int parse_counts(struct table *table, struct phd_sample *row)
 		const struct phd_column *column = &table->columns.at[i];
 		int counter = column->counter;
 		struct phd_span cell = table->cells->at[i];
-		struct phd_number number;
+		struct phd_number number = { 0 };
 		int r;
 
 		if (counter < 0)

@@ -59,6 +59,12 @@ CLAIM(a_data_address_is_not_taken_for_code)
 		   " @7fef76448df9\n");
 }
 
+CLAIM(a_call_chain_overrides_the_data_address_above_it)
+{
+	READS_WITH("a 1/1 5.001000: 10 page-faults:     7fef7641db60\n\t            11ce\n",
+		   " @11ce\n");
+}
+
 CLAIM(a_call_chain_gives_its_innermost_frame_within_its_file)
 {
 	static const char *const text = "a 1/1 5.001000: 1000000 cpu-clock: \n"
@@ -88,6 +94,8 @@ CLAIM(call_chains_need_no_times_and_no_other_field)
 	READS_WITH("a b    12 \n\t            11ce\n\t            1264\n\na b    13 \n\t           "
 		   " 11cf\n",
 		   "'a b' 0 addresses\n12/12 1+1 @11ce\n12/13 2+1 @11cf\nend");
+	READS_WITH("main \n\t            11ce\n\nworker 12 \n\t            11cf\n",
+		   "\n2+1 @11cf\n");
 	READS_WITH("\n\t            11ce\n\t            1264\n\n\n\t            11cf\n",
 		   "addresses\n1+1 @11ce\n2+1 @11cf\nend");
 }
@@ -102,6 +110,13 @@ CLAIM(a_groups_members_are_the_counts_of_its_leaders_samples)
 		   "addresses timed cycles:u instructions:u r01\n"
 		   "1/1 5.001+0.001 @10 2000 3000 7\n"
 		   "1/1 5.002+0.001 @20 core=1 2100 1000 0\n");
+}
+
+CLAIM(the_members_of_another_group_are_ignored)
+{
+	READS_WITH("a 1/1 5.001000: 2000 cycles: 10\na 1/1 5.001000: 3000 instructions: 10\n"
+		   "a 1/1 5.001500: 500 branches: 20\na 1/1 5.001500: 7 branch-misses: 20\n",
+		   "ignored branches\nignored branch-misses\n");
 }
 
 CLAIM(events_sampled_on_their_own_are_named_as_ignored)
@@ -185,7 +200,9 @@ CLAIM(a_broken_line_is_refused_unless_it_is_a_cut_off_last_one)
 {
 	READS_WITH(FIRST "            gzip    12/12        5.00\n" FIRST, "error line 2: 'gzip");
 	READS_WITH(FIRST "            gzip    12/12        5.002000:    1000000 cpu-clock:\n" FIRST,
-		   "error line 2: 'gzip");
+		   "error line 2: a sample with no address");
+	READS_WITH("a 1 5.001000: 9 cycles:u: 10\na 1 5.002000: 9 cycles:u: ??\n",
+		   "error line 2: a sample");
 	READS_WITH(FIRST FIRST "            gzip    12/12        5.00",
 		   "warning the last line is left out");
 	READS_WITH("gzip 12 5.001000: \ngzip 12 5.002000: \n", "add ip to `perf script -F`");

@@ -81,8 +81,8 @@ CLAIM(cpus_cores_threads_and_cgroups_add_up)
 		"1.000000000    7 G1 #0-15     2    cs\n1.000000000   CPU0 x-16    3    cs\n",
 		"1.000000000,2,,cs,web,9,100.00\n1.000000000,3,,cs,db,9,100.00\n",
 		"1.000000000    2    cs   web\n1.000000000    3    cs   db\n",
-		"{\"interval\":1,\"cpu\":\"0\",\"counter-value\":\"2\",\"event\":\"cs\"}\n"
-		"{\"interval\":1,\"cpu\":\"1\",\"counter-value\":\"3\",\"event\":\"cs\"}\n",
+		("{\"interval\":1,\"cpu\":\"0\",\"counter-value\":\"2\",\"event\":\"cs\"}\n"
+		 "{\"interval\":1,\"cpu\":\"1\",\"counter-value\":\"3\",\"event\":\"cs\"}\n"),
 	};
 
 	for (size_t i = 0; i < PHD_LENGTH(texts); i++)

@@ -70,6 +70,10 @@ CLAIM(other_text_is_not_a_trace)
 {
 	static const char *const texts[] = {
 		"hello\n",
+		"0, 0x0123456789abcdef\n1, 0x123456789abcdef0\n",
+		"Copyright 1990 by: 2006\nCopyright 1991 by: 2007\n",
+		"<p>\n<br>\n<p>\n<br>\n",
+		"x = [\n                 1\n]\n",
 		"It was a dark night.\nThe rain fell.\nThe rain fell.\n",
 		"int main(void)\n{\n\tf();\n\tf();\n\treturn 0;\n}\n",
 		"if x\nthen\nfoo bar\nfi\nif y\nthen\nfoo bar\nfi\n",

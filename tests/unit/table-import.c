@@ -40,6 +40,11 @@ CLAIM(a_table_is_read_as_people_save_it)
 		assert_same_reading(CLEAN, texts[i]);
 }
 
+CLAIM(a_table_with_perfs_times_is_still_a_table)
+{
+	READS_WITH("time,cycles,ipc,mpki\n1.000000100,5,NaN,NaN\n", "format table\n");
+}
+
 CLAIM(units_are_in_the_header_or_below_it)
 {
 	static const char *const texts[] = {
