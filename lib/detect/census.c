@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "detect/census.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,14 +10,22 @@
 enum {
 	FIRST_INDEX_BITS = 7,
 	LAST_INDEX_BITS = 14,
-	/* A column is halved when it holds this many samples, so that it follows drift. */
-	MEMORY_SAMPLES = 16384,
+	GRAIN_BITS = 3,
+	PINNED_WORTH = 255,
 };
 
-static const struct {
-	unsigned int shift;
-	float fanout;
-} grains[PHD_CENSUS_GRAINS] = { { 16, 64 }, { 12, 16 }, { 9, 8 }, { 6, 8 }, { 3, 8 } };
+/* Small blocks hold few samples each, which inflates their differences. */
+#define FINE_SHARE 0.7F
+
+static const unsigned int shifts[PHD_GRAINS] = {
+	[PHD_GRAIN_4_MIB] = 22, [PHD_GRAIN_64_KIB] = 16, [PHD_GRAIN_4_KIB] = 12,
+	[PHD_GRAIN_512_B] = 9,	[PHD_GRAIN_64_B] = 6,	 [PHD_GRAIN_8_B] = 3,
+};
+
+#define CAPACITY(index_bits) ((3U << (index_bits)) / 8)
+
+static_assert(PHD_CENSUS_PINNED * (PHD_GRAINS - 1) <= CAPACITY(LAST_INDEX_BITS) / 2,
+	      "a full census has blocks to evict");
 
 void phd_census_release(struct phd_census *census)
 {
@@ -30,7 +38,7 @@ static uint16_t *slot_of(const struct phd_census *census, uint64_t key)
 	unsigned int mask = (1U << census->index_bits) - 1;
 	unsigned int at = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - census->index_bits);
 
-	while (census->index[at] && census->blocks[census->index[at] - 1].key != key)
+	while (census->index[at] && census->blocks[census->index[at]].key != key)
 		at = (at + 1) & mask;
 	return &census->index[at];
 }
@@ -38,15 +46,15 @@ static uint16_t *slot_of(const struct phd_census *census, uint64_t key)
 static void reindex(struct phd_census *census)
 {
 	memset(census->index, 0, sizeof(*census->index) << census->index_bits);
-	for (unsigned int i = 0; i < census->count; i++)
-		*slot_of(census, census->blocks[i].key) = i + 1;
+	for (unsigned int i = 1; i < census->count; i++)
+		if (census->blocks[i].key)
+			*slot_of(census, census->blocks[i].key) = i;
 }
 
 static int grow(struct phd_census *census)
 {
 	unsigned int bits = MAX(census->index_bits + 1, FIRST_INDEX_BITS);
-	unsigned int capacity = (15U << bits) / 32;
-	struct phd_block *blocks = reallocarray(census->blocks, capacity, sizeof(*blocks));
+	struct phd_block *blocks = reallocarray(census->blocks, CAPACITY(bits), sizeof(*blocks));
 	uint16_t *index;
 
 	if (!blocks)
@@ -58,115 +66,144 @@ static int grow(struct phd_census *census)
 		return -ENOMEM;
 	census->index = index;
 	census->index_bits = bits;
-	census->capacity = capacity;
+
+	census->vacancies += CAPACITY(bits) - MAX(census->capacity, 1);
+	census->capacity = CAPACITY(bits);
+	if (!census->count)
+		blocks[census->count++] = (struct phd_block){ 0 };
 	reindex(census);
 	return 0;
 }
 
-static unsigned int worth(const struct phd_block *block)
+static unsigned int worth(const struct phd_census *census, const struct phd_block *block)
 {
-	unsigned int sum = 0;
+	unsigned int samples = 0;
 
-	for (unsigned int i = 0; i < PHD_CENSUS_COLUMNS; i++)
-		sum += block->counts[i];
-	return MIN(sum, 255);
+	if (!block->key)
+		return 0;
+	if (census->lookups - block->seen < PHD_CENSUS_PINNED)
+		return PINNED_WORTH;
+
+	for (unsigned int i = 0; i < PHD_COLUMNS; i++)
+		samples += block->counts[i];
+	return MIN(samples + 1, PINNED_WORTH - 1);
 }
 
+/* Vacates the rarest quarter of the blocks. A parent has at least its child's counts, so the finest
+ * detail goes first. */
 static void evict(struct phd_census *census)
 {
-	unsigned int histogram[256] = { 0 }, spare = census->count / 4, least = 0, kept = 0;
+	unsigned int histogram[PINNED_WORTH + 1] = { 0 }, least = 0, ties = census->count / 4;
 
-	for (unsigned int i = 0; i < census->count; i++)
-		histogram[worth(&census->blocks[i])]++;
-	while (histogram[least] < spare)
-		spare -= histogram[least++];
+	for (unsigned int i = 1; i < census->count; i++)
+		histogram[worth(census, &census->blocks[i])]++;
+	while (histogram[least] < ties)
+		ties -= histogram[least++];
 
-	for (unsigned int i = 0; i < census->count; i++) {
-		unsigned int value = worth(&census->blocks[i]);
+	for (unsigned int i = census->count - 1; i > 0; i--) {
+		struct phd_block *block = &census->blocks[i];
+		unsigned int value = worth(census, block);
 
-		if (value == least && spare)
-			spare--;
-		else if (value >= least)
-			census->blocks[kept++] = census->blocks[i];
+		if (value > least || (value == least && !ties))
+			continue;
+		ties -= value == least;
+		census->vacancies += block->key != 0;
+		*block = (struct phd_block){ 0 };
 	}
-	census->count = kept;
+	census->last_vacancy = 0;
 	reindex(census);
+}
+
+static unsigned int take_vacancy(struct phd_census *census)
+{
+	census->vacancies--;
+	if (census->count < census->capacity)
+		return census->count++;
+
+	while (census->blocks[++census->last_vacancy].key)
+		;
+	return census->last_vacancy;
 }
 
 int phd_census_find(struct phd_census *census, uint64_t address, struct phd_path *ret)
 {
-	if (census->count + PHD_CENSUS_GRAINS > census->capacity) {
+	if (census->vacancies < PHD_GRAINS) {
 		if (census->index_bits == LAST_INDEX_BITS)
 			evict(census);
 		else if (grow(census) < 0)
 			return -ENOMEM;
 	}
 
-	ret->blocks[0] = &census->root;
-	for (unsigned int grain = 0; grain < PHD_CENSUS_GRAINS; grain++) {
-		uint64_t key = address >> grains[grain].shift << 3 | grain;
+	census->lookups++;
+	ret->at[PHD_GRAIN_ALL] = 0;
+	for (unsigned int grain = 1; grain < PHD_GRAINS; grain++) {
+		uint64_t key = address >> shifts[grain] << GRAIN_BITS | grain;
 		uint16_t *slot = slot_of(census, key);
 
 		if (!*slot) {
-			census->blocks[census->count++] = (struct phd_block){ .key = key };
-			*slot = census->count;
+			*slot = take_vacancy(census);
+			census->blocks[*slot] = (struct phd_block){ .key = key };
 		}
-		ret->blocks[1 + grain] = &census->blocks[*slot - 1];
+		census->blocks[*slot].seen = census->lookups;
+		ret->at[grain] = *slot;
 	}
 	return 0;
 }
 
-static void halve(struct phd_census *census, unsigned int column)
-{
-	census->root.counts[column] /= 2;
-	for (unsigned int i = 0; i < census->count; i++)
-		census->blocks[i].counts[column] /= 2;
-}
-
-void phd_census_add(struct phd_census *census, const struct phd_path *path, unsigned int column)
-{
-	if (phd_census_total(census, column) >= MEMORY_SAMPLES)
-		halve(census, column);
-	for (unsigned int i = 0; i <= PHD_CENSUS_GRAINS; i++)
-		path->blocks[i]->counts[column]++;
-}
-
-void phd_census_remove(const struct phd_path *path, unsigned int column)
-{
-	for (unsigned int i = 0; i <= PHD_CENSUS_GRAINS; i++)
-		path->blocks[i]->counts[column] -= path->blocks[i]->counts[column] > 0;
-}
-
 void phd_census_clear(struct phd_census *census, unsigned int column)
 {
-	census->root.counts[column] = 0;
+	if (!phd_census_total(census, column))
+		return;
+
 	for (unsigned int i = 0; i < census->count; i++)
 		census->blocks[i].counts[column] = 0;
 }
 
-void phd_census_move(struct phd_census *census, unsigned int from, unsigned int to)
+void phd_census_add(struct phd_census *census, unsigned int from, unsigned int to, int sign)
 {
-	census->root.counts[to] += census->root.counts[from];
 	for (unsigned int i = 0; i < census->count; i++)
-		census->blocks[i].counts[to] += census->blocks[i].counts[from];
-	phd_census_clear(census, from);
+		census->blocks[i].counts[to] += sign * census->blocks[i].counts[from];
 }
 
-void phd_census_fit(const struct phd_path *path, float ret[PHD_CENSUS_COLUMNS])
+void phd_census_age(struct phd_census *census, unsigned int column, unsigned int limit)
 {
-	float odds[PHD_CENSUS_COLUMNS];
+	while (phd_census_total(census, column) >= limit)
+		for (unsigned int i = 0; i < census->count; i++)
+			census->blocks[i].counts[column] /= 2;
+}
 
-	for (unsigned int i = 0; i < PHD_CENSUS_COLUMNS; i++)
-		odds[i] = 1;
-	for (unsigned int grain = 0; grain < PHD_CENSUS_GRAINS; grain++) {
-		const uint16_t *parent = path->blocks[grain]->counts;
-		const uint16_t *child = path->blocks[grain + 1]->counts;
-		float prior = ((float)child[PHD_CENSUS_PRIOR] + 4 / grains[grain].fanout) /
-			      ((float)parent[PHD_CENSUS_PRIOR] + 4);
+/* One block's term of the triangular discrimination, (p - q)^2 / (p + q), less the part that
+ * sampling noise is expected to give. A column's unit is the share that one sample has in it. */
+static void add_differences(const uint16_t *restrict counts, const float *restrict units, float p,
+			    float p_unit, float *restrict sums)
+{
+	for (unsigned int i = 0; i < PHD_CENSUS_LANES; i++) {
+		float q = (float)counts[i] * units[i];
 
-		for (unsigned int i = 0; i < PHD_CENSUS_COLUMNS; i++)
-			odds[i] *= ((float)child[i] + 2 * prior) / ((float)parent[i] + 2);
+		sums[i] += ((p - q) * (p - q) - p * p_unit - q * units[i]) / (p + q + 1e-9F);
 	}
-	for (unsigned int i = 0; i < PHD_CENSUS_COLUMNS; i++)
-		ret[i] = logf(odds[i]);
+}
+
+void phd_census_compare(const struct phd_census *census, unsigned int column, unsigned int end,
+			float ret[PHD_COLUMNS])
+{
+	float units[PHD_COLUMNS], coarse[PHD_COLUMNS] = { 0 }, fine[PHD_COLUMNS] = { 0 };
+
+	for (unsigned int i = 0; i < PHD_COLUMNS; i++)
+		units[i] = 1 / (float)MAX(phd_census_total(census, i), 1);
+
+	for (unsigned int at = 1; at < census->count; at++) {
+		const struct phd_block *block = &census->blocks[at];
+		unsigned int grain = block->key % (1 << GRAIN_BITS);
+		float *sums = grain == PHD_GRAIN_512_B ? coarse : fine;
+
+		if (grain != PHD_GRAIN_512_B && grain != PHD_GRAIN_64_B)
+			continue;
+		for (unsigned int i = 0; i < end; i += PHD_CENSUS_LANES)
+			add_differences(block->counts + i, units + i,
+					(float)block->counts[column] * units[column], units[column],
+					sums + i);
+	}
+	for (unsigned int i = 0; i < end; i++)
+		ret[i] = MAX(coarse[i], FINE_SHARE * fine[i]) / 2;
 }

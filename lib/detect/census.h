@@ -1,32 +1,58 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Counts of samples by code address, at several grains, in columns that lie side by side, so that
- * one look-up tells how likely an address is in every column. Column 0 is the prior of the rest. */
+/* Counts of samples by code address, in a tree of ever smaller blocks. A block keeps all its counts
+ * side by side, in columns, so that one look-up serves every phase. */
 #pragma once
 
 #include <stdint.h>
 
+enum phd_grain {
+	PHD_GRAIN_ALL, /* the root */
+	PHD_GRAIN_4_MIB,
+	PHD_GRAIN_64_KIB,
+	PHD_GRAIN_4_KIB,
+	PHD_GRAIN_512_B,
+	PHD_GRAIN_64_B,
+	PHD_GRAIN_8_B,
+	PHD_GRAINS,
+};
+
+enum phd_column {
+	PHD_COLUMN_PRIOR,  /* every sample */
+	PHD_COLUMN_FRESH,  /* those that may be the start of a new phase */
+	PHD_COLUMN_VISIT,  /* those that the present visit has added to its phase */
+	PHD_COLUMN_TRIAL,  /* scratch, empty between uses */
+	PHD_COLUMN_PHASES, /* the first of the known phases */
+	PHD_COLUMNS = 32,
+};
+
 enum {
-	PHD_CENSUS_COLUMNS = 32,
-	PHD_CENSUS_GRAINS = 5,
-	PHD_CENSUS_PRIOR = 0,
+	/* A path stays valid until this many more have been looked up. */
+	PHD_CENSUS_PINNED = 512,
+	/* Loops over columns take this many at a time, which compilers turn into vector code. */
+	PHD_CENSUS_LANES = 8,
 };
 
 struct phd_block {
-	uint16_t counts[PHD_CENSUS_COLUMNS];
-	uint64_t key;
+	uint16_t counts[PHD_COLUMNS];
+	uint64_t key;  /* the address without its low bits, then the grain; 0 for a vacant block */
+	uint32_t seen; /* the number of its latest look-up */
+
+	/* See evidence.c. */
+	float alike, repeats, expected_repeats;
 };
 
-/* Zero it to start. */
+/* Zero it to start. It grows as it fills, to about half a megabyte. */
 struct phd_census {
-	struct phd_block root;
-	struct phd_block *blocks;
-	uint16_t *index; /* open addressing; holds a block's position plus one */
+	struct phd_block *blocks; /* the root comes first */
+	uint16_t *index;	  /* open addressing, with the positions of the other blocks */
 	unsigned int count, capacity, index_bits;
+	unsigned int vacancies, last_vacancy;
+	uint32_t lookups;
 };
 
-/* The root, then an address's block at each grain. Valid until the next phd_census_find(). */
+/* The positions of an address's blocks. */
 struct phd_path {
-	struct phd_block *blocks[1 + PHD_CENSUS_GRAINS];
+	uint16_t at[PHD_GRAINS];
 };
 
 void phd_census_release(struct phd_census *census);
@@ -34,17 +60,34 @@ void phd_census_release(struct phd_census *census);
 /* Adds the blocks that are missing, if need be in place of rare ones. Returns 0 or -ENOMEM. */
 int phd_census_find(struct phd_census *census, uint64_t address, struct phd_path *ret);
 
-void phd_census_add(struct phd_census *census, const struct phd_path *path, unsigned int column);
-void phd_census_remove(const struct phd_path *path, unsigned int column);
-void phd_census_clear(struct phd_census *census, unsigned int column);
-
-/* Adds the counts of `from` to those of `to`, and clears `from`. */
-void phd_census_move(struct phd_census *census, unsigned int from, unsigned int to);
-
-/* The natural logarithm of the address's probability in each column. */
-void phd_census_fit(const struct phd_path *path, float ret[PHD_CENSUS_COLUMNS]);
+static inline struct phd_block *phd_census_block(const struct phd_census *census,
+						 const struct phd_path *path, unsigned int grain)
+{
+	return &census->blocks[path->at[grain]];
+}
 
 static inline unsigned int phd_census_total(const struct phd_census *census, unsigned int column)
 {
-	return census->root.counts[column];
+	return census->blocks[0].counts[column];
 }
+
+/* Adds a sample, or with -1 takes one back. The caller keeps every total below 65,536. */
+static inline void phd_census_count(struct phd_census *census, const struct phd_path *path,
+				    unsigned int column, int change)
+{
+	for (unsigned int grain = 0; grain < PHD_GRAINS; grain++)
+		phd_census_block(census, path, grain)->counts[column] += change;
+}
+
+void phd_census_clear(struct phd_census *census, unsigned int column);
+
+/* Adds the counts of `from` to those of `to`, or with a sign of -1 takes them back. */
+void phd_census_add(struct phd_census *census, unsigned int from, unsigned int to, int sign);
+
+/* Halves the column until its total is under `limit`, so that old samples weigh less. */
+void phd_census_age(struct phd_census *census, unsigned int column, unsigned int limit);
+
+/* How much the code of each column before `end` differs from that of `column`: about 0 for two
+ * draws from the same code, and up to 1 if they have none in common. */
+void phd_census_compare(const struct phd_census *census, unsigned int column, unsigned int end,
+			float ret[PHD_COLUMNS]);

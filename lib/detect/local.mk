@@ -1,7 +1,10 @@
 lib_libcore_a_SOURCES += lib/detect/detector.c lib/detect/detector.h
 
 # The working-set detector
-lib_libcore_a_SOURCES += lib/detect/census.c lib/detect/census.h lib/detect/working-set.c
+lib_libcore_a_SOURCES += \
+	lib/detect/census.c lib/detect/census.h lib/detect/contest.c lib/detect/contest.h \
+	lib/detect/evidence.c lib/detect/evidence.h lib/detect/panel.c lib/detect/panel.h \
+	lib/detect/repertoire.c lib/detect/repertoire.h lib/detect/working-set.c
 
 # The wavelet detectors
 lib_libcore_a_SOURCES += \

@@ -1,42 +1,82 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tests after every sample whether the code being run has changed: one cumulative sum of
- * log-likelihood ratios (Page, "Continuous inspection schemes", 1954) for each known phase, and one
- * for a phase never seen before. Constant time a sample, and bounded memory. */
+/* Tests after every sample whether the code being run has changed, with Page's cumulative sum of
+ * log-likelihood ratios ("Continuous inspection schemes", 1954). Page has one alternative, known in
+ * advance, and independent observations. Here there is a sum for each known phase and one for a new
+ * phase, all of them learnt from the same stream, whose samples come in bursts.
+ *
+ *	panel.c		which samples get a vote
+ *	census.c	counts of addresses, for every phase
+ *	evidence.c	what one vote says
+ *	contest.c	the sums
+ *	repertoire.c	the known phases, and their merging and splitting
+ *
+ * This file decides. A sample takes time in proportion to the number of known phases, at most 28,
+ * and a transition one pass over the census. docs/working-set.md has the reasons and the scores. */
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "detect/census.h"
-#include "detect/detector.h"
+#include "detect/contest.h"
+#include "detect/panel.h"
+#include "detect/repertoire.h"
 
-enum {
-	FRESH = 1,
-	FIRST_PHASE = 2,
-	LAG_SAMPLES = 60,
-	SETTLE_SAMPLES = 25,
-	TAIL_SAMPLES = 8,
-	FRESH_SAMPLES = 512,
-};
+/* The evidence that holds back learning, that names a known phase, and that founds a new one. */
+#define DOUBT_NATS 15.0F
+#define KNOWN_NATS 25.0F
+#define FRESH_NATS 52.0F
 
-#define CLIP_NATS 4.0F
-#define DRIFT_NATS 0.05F
-#define KNOWN_NATS 32
-#define NOVEL_NATS 100
+/* The misfit that a known phase may have, if it has recurred before and if not. No phase is an
+ * exact fit, so more is allowed with time. */
+#define RECURRING_MISFIT_NATS 2.5F
+#define UNPROVEN_MISFIT_NATS 0.0F
+#define MISFIT_NATS_PER_MSEC 0.1F
+#define MISFIT_GRACE_MSEC 8.0F
 
-struct column {
-	uint64_t label, entered, onset;
-	float sum, usual_fit, recent_fit;
+/* A new phase must last: the longer the process has been steady, the likelier a mere pause is. */
+#define FRESH_LEAST_MSEC 25.0F
+#define FRESH_MOST_MSEC 100.0F
+#define FRESH_SHARE_OF_VISIT 0.02F
+
+/* A phase that is never longer than this, and is a small part of what it interrupts, is a pause. */
+#define PAUSE_MSEC 50.0F
+#define PAUSE_SHARE 0.25F
+#define PAUSE_MARGIN 1.5F
+
+/* Votes join their phase late, so that the start of the next phase does not. */
+#define LAG_MSEC 100.0F
+#define LAG_IN_DOUBT_MSEC 130.0F
+#define ONSET_BLUR_VOTES 3
+
+/* A new phase is only learnt, not tested, until it has this many votes and has met its threads. */
+#define SETTLE_VOTES 25
+#define SETTLE_VOTES_PER_THREAD 6
+
+/* After an idle spell the phase is taken to be the same if its rivals gain less than this. */
+#define WAKE_LEAST_VOTES 8
+#define WAKE_MOST_VOTES 128
+#define WAKE_NATS_PER_VOTE 0.5F
+
+/* What a process needs only once it runs. */
+struct state {
+	struct phd_panel panel;
+	struct phd_contest contest;
+	struct phd_repertoire repertoire;
+	uint64_t learnt; /* votes before this one have joined a phase, or never will */
+
+	uint64_t visit_first_sample;
+	double visit_start_msec;
+	uint64_t last_label;
+	float last_visit_msec;
 };
 
 struct working_set {
 	const struct phd_detector_context *context;
-	struct phd_census census;
-	struct column columns[PHD_CENSUS_COLUMNS];
-	unsigned int current;
-	uint64_t labels, learnt, woke;
-	bool waking;
+	struct state *state;
+	uint64_t unheard; /* the first sample since the last vote */
+
+	bool waking; /* and the code has yet to be named */
+	uint64_t wake_sample;
+	unsigned int wake_votes;
 };
 
 static int create(const struct phd_detector_context *context, void **ret, struct phd_error *error)
@@ -47,13 +87,12 @@ static int create(const struct phd_detector_context *context, void **ret, struct
 		return phd_error_set(error, -ENODATA,
 				     "detector working-set needs code addresses, and there are "
 				     "none; use --detector wavelet");
+
 	set = calloc(1, sizeof(*set));
 	if (!set)
 		return phd_error_set(error, -ENOMEM, "%m");
 
 	set->context = context;
-	set->current = FIRST_PHASE;
-	set->columns[FIRST_PHASE].label = ++set->labels;
 	*ret = set;
 	return 0;
 }
@@ -62,151 +101,297 @@ static void destroy(void *detector)
 {
 	struct working_set *set = detector;
 
-	phd_census_release(&set->census);
+	if (set->state)
+		phd_census_release(&set->state->repertoire.census);
+	free(set->state);
 	free(set);
 }
 
-static int find(struct working_set *set, uint64_t index, struct phd_path *ret)
+static struct phd_known_phase *current_phase(struct state *state)
 {
-	return phd_census_find(&set->census, phd_ring_at(set->context->ring, index)->address, ret);
+	return &state->repertoire.phases[state->repertoire.current];
 }
 
-static int restart_fresh(struct working_set *set, uint64_t end)
+static unsigned int strongest_rival(const struct state *state)
 {
-	struct column *fresh = &set->columns[FRESH];
-	struct phd_path path;
+	unsigned int strongest = PHD_COLUMN_FRESH;
 
-	for (; fresh->onset < end && phd_census_total(&set->census, FRESH); fresh->onset++) {
-		if (find(set, fresh->onset, &path) < 0)
-			return -ENOMEM;
-		phd_census_remove(&path, FRESH);
+	for (unsigned int i = PHD_COLUMN_PHASES; i < state->repertoire.end; i++)
+		if (state->contest.sums[i] > state->contest.sums[strongest])
+			strongest = i;
+	return strongest;
+}
+
+static float doubt_nats(const struct state *state)
+{
+	return state->contest.sums[strongest_rival(state)];
+}
+
+static void learn_next(struct state *state)
+{
+	uint64_t number = state->learnt++;
+	const struct phd_vote *vote = phd_contest_vote(&state->contest, number);
+	const struct phd_path *earlier[PHD_BURST_SAMPLES];
+
+	phd_repertoire_learn(&state->repertoire, &vote->path);
+	if (!vote->tested)
+		return;
+
+	for (unsigned int i = 0; i < PHD_BURST_SAMPLES; i++)
+		earlier[i] = &phd_contest_vote(&state->contest, number - 1 - i)->path;
+	phd_evidence_learn_bursts(&state->repertoire.census, &vote->path, &vote->chances, earlier);
+}
+
+static void learn_until(struct state *state, uint64_t end)
+{
+	while (state->learnt < end)
+		learn_next(state);
+}
+
+/* A small phase cannot wait long: it would know less than its fresh rival, and lose to it. */
+static void learn_what_is_safe(struct state *state, unsigned int rival)
+{
+	struct phd_contest *contest = &state->contest;
+	uint64_t doubted =
+		contest->sums[rival] < DOUBT_NATS ? contest->end : contest->onsets[rival];
+
+	while (state->learnt < contest->end) {
+		unsigned int size =
+			phd_census_total(&state->repertoire.census, state->repertoire.current);
+		float age_msec = phd_contest_since_msec(contest, state->learnt);
+		uint64_t waiting = contest->end - state->learnt;
+		bool due = age_msec > LAG_MSEC || waiting > size / 2;
+
+		if (state->learnt >= doubted)
+			due = age_msec > LAG_IN_DOUBT_MSEC;
+		if (!due && waiting < PHD_CONTEST_REACH)
+			return;
+		learn_next(state);
 	}
-	fresh->onset = end;
-	fresh->sum = 0;
-	return 0;
 }
 
-static int enter(struct working_set *set, unsigned int column, uint64_t onset, uint64_t end)
+static void announce(struct working_set *set, uint64_t first_sample, float confidence)
 {
 	const struct phd_findings *findings = &set->context->findings;
-	struct phd_change change = { .onset = onset,
-				     .label = set->columns[column].label,
-				     .confidence = 1 };
+	struct phd_change change = { .onset = set->waking ? set->wake_sample
+							  : MAX(first_sample, set->wake_sample),
+				     .label = current_phase(set->state)->label,
+				     .confidence = confidence };
 
-	set->current = column;
-	set->columns[column].entered = set->learnt = end;
 	set->waking = false;
 	findings->change(findings->userdata, &change);
-	for (unsigned int i = FIRST_PHASE; i < PHD_CENSUS_COLUMNS; i++) {
-		set->columns[i].sum = 0;
-		set->columns[i].onset = end;
+}
+
+/* Every case is decided at about the same total, so what sets them apart is how fast they got
+ * there. This is 0.96 if each vote gave all that it can, and 0.5 for a tenth of that. */
+static float confidence_in(struct phd_contest *contest, unsigned int rival, uint64_t onset)
+{
+	float odds = 1 + contest->sums[rival] / (float)(contest->end - onset);
+
+	return 1 - 1 / (odds * odds);
+}
+
+static bool was_a_pause(struct state *state, unsigned int next, float visit_msec)
+{
+	return state->repertoire.phases[next].label == state->last_label &&
+	       current_phase(state)->longest_visit_msec < PAUSE_MSEC &&
+	       visit_msec < PAUSE_SHARE * state->last_visit_msec;
+}
+
+/* Returns false if the visit proved to be part of `next`, so that nothing changes. */
+static bool end_visit(struct state *state, unsigned int next, uint64_t onset)
+{
+	struct phd_repertoire *repertoire = &state->repertoire;
+	struct phd_known_phase *phase = current_phase(state), *resumed = &repertoire->phases[next];
+	double end_msec = phd_contest_vote(&state->contest, onset)->time_msec;
+	float visit_msec = (float)(end_msec - state->visit_start_msec);
+	bool pause;
+
+	phase->longest_visit_msec = MAX(phase->longest_visit_msec, visit_msec);
+	pause = was_a_pause(state, next, visit_msec);
+	state->last_label = phase->label;
+	state->last_visit_msec = visit_msec;
+	state->visit_start_msec = end_msec;
+
+	learn_until(state, onset - MIN(onset, ONSET_BLUR_VOTES));
+	phd_repertoire_touch(repertoire, next);
+	if (pause) {
+		resumed->longest_pause_msec = MAX(resumed->longest_pause_msec, visit_msec);
+		phd_repertoire_merge(repertoire, repertoire->current, next);
+	} else {
+		phd_repertoire_review(repertoire, next);
 	}
-	return restart_fresh(set, end);
+	return !pause;
 }
 
-static unsigned int found_phase(struct working_set *set)
+/* The rival has won, from the vote `onset` on. */
+static void change_phase(struct working_set *set, unsigned int rival, uint64_t onset)
 {
-	unsigned int stalest = set->current == FIRST_PHASE ? FIRST_PHASE + 1 : FIRST_PHASE;
+	struct state *state = set->state;
+	struct phd_contest *contest = &state->contest;
+	bool fresh = rival == PHD_COLUMN_FRESH;
+	unsigned int next = fresh ? phd_repertoire_found(&state->repertoire) : rival;
+	float confidence = confidence_in(contest, rival, onset);
+	bool changed = end_visit(state, next, onset);
 
-	for (unsigned int i = FIRST_PHASE; i < PHD_CENSUS_COLUMNS; i++)
-		if (i != set->current && set->columns[i].entered < set->columns[stalest].entered)
-			stalest = i;
-	phd_census_clear(&set->census, stalest);
-	phd_census_move(&set->census, FRESH, stalest);
-	set->columns[stalest] = (struct column){ .label = ++set->labels };
-	return stalest;
+	phd_repertoire_enter(&state->repertoire, next);
+	phd_contest_restart(contest, &state->repertoire.census);
+	for (uint64_t i = onset; i < contest->end; i++)
+		phd_contest_vote(contest, i)->tested = false;
+	state->learnt = MIN(MAX(state->learnt, onset + ONSET_BLUR_VOTES), contest->end);
+	if (fresh) {
+		state->learnt = MIN(onset + ONSET_BLUR_VOTES, contest->end - 1);
+		learn_until(state, contest->end);
+	}
+
+	state->visit_first_sample = phd_contest_vote(contest, onset)->first_sample;
+	if (changed || set->waking)
+		announce(set, state->visit_first_sample, confidence);
 }
 
-static int decide(struct working_set *set, uint64_t end)
+/* The known phase that has won its case and fits the votes, or 0. */
+static unsigned int known_winner(struct state *state)
 {
-	const struct column *columns = set->columns, *fresh = &columns[FRESH];
-	unsigned int best = set->current;
-	float most = 0;
+	struct phd_contest *contest = &state->contest;
+	unsigned int best = 0;
+	float allowed_nats;
 
-	for (unsigned int i = FIRST_PHASE; i < PHD_CENSUS_COLUMNS; i++) {
-		if (!columns[i].label)
-			continue;
-		most = MAX(most, columns[i].sum);
-		if (columns[i].recent_fit > columns[best].recent_fit)
+	for (unsigned int i = PHD_COLUMN_PHASES; i < state->repertoire.end; i++)
+		if (contest->raw_sums[i] > contest->raw_sums[best])
 			best = i;
-	}
-	if (most < KNOWN_NATS && fresh->sum < NOVEL_NATS) {
-		if (set->waking && end >= set->woke + SETTLE_SAMPLES && fresh->sum < KNOWN_NATS)
-			return enter(set, set->current, set->woke, end);
+	if (contest->sums[best] < KNOWN_NATS)
 		return 0;
-	}
 
-	if (best != set->current && columns[best].usual_fit < 0 &&
-	    columns[best].recent_fit > MAX(columns[best].usual_fit - 2, fresh->recent_fit - 2))
-		return enter(set, best, set->waking ? set->woke : columns[best].onset, end);
-	if (fresh->sum >= NOVEL_NATS)
-		return enter(set, found_phase(set), set->waking ? set->woke : fresh->onset, end);
-	return 0;
+	allowed_nats = state->repertoire.phases[best].recurs ? RECURRING_MISFIT_NATS
+							     : UNPROVEN_MISFIT_NATS;
+	allowed_nats +=
+		MISFIT_NATS_PER_MSEC *
+		(phd_contest_since_msec(contest, contest->onsets[best]) - MISFIT_GRACE_MSEC);
+	return phd_contest_misfit(contest, &state->repertoire.census, best) < allowed_nats ? best
+											   : 0;
 }
 
-static int learn(struct working_set *set, uint64_t end)
+static bool has_lasted(struct working_set *set, uint64_t onset)
 {
-	struct phd_path path;
+	struct state *state = set->state;
+	float visit_msec = (float)(state->panel.now_msec - state->visit_start_msec);
+	float needed_msec = MAX(FRESH_SHARE_OF_VISIT * visit_msec,
+				PAUSE_MARGIN * current_phase(state)->longest_pause_msec);
 
-	for (; set->learnt < end; set->learnt++) {
-		if (find(set, set->learnt, &path) < 0)
-			return -ENOMEM;
-		phd_census_add(&set->census, &path, set->current);
-	}
-	return 0;
+	needed_msec = set->waking ? 0 : MIN(needed_msec, FRESH_MOST_MSEC);
+	return phd_contest_since_msec(&state->contest, onset) >= MAX(needed_msec, FRESH_LEAST_MSEC);
 }
 
-static int test(struct working_set *set, uint64_t index)
+static void decide(struct working_set *set)
 {
-	struct column *current = &set->columns[set->current], *fresh = &set->columns[FRESH];
-	float fits[PHD_CENSUS_COLUMNS];
-	struct phd_path path;
+	struct phd_contest *contest = &set->state->contest;
+	unsigned int known = known_winner(set->state);
+	uint64_t onset;
 
-	if (find(set, index, &path) < 0)
-		return -ENOMEM;
-	phd_census_fit(&path, fits);
-	phd_census_add(&set->census, &path, PHD_CENSUS_PRIOR);
-	if (phd_census_total(&set->census, set->current) < SETTLE_SAMPLES) {
-		phd_census_add(&set->census, &path, set->current);
-		return set->waking ? enter(set, set->current, set->woke, index + 1) : 0;
+	if (known) {
+		change_phase(set, known, contest->onsets[known]);
+	} else if (contest->sums[PHD_COLUMN_FRESH] >= FRESH_NATS) {
+		onset = phd_contest_fresh_onset(contest);
+		if (has_lasted(set, onset))
+			change_phase(set, PHD_COLUMN_FRESH, onset);
+	}
+}
+
+/* A long visit that was given the wrong name is not left with it. */
+static void review(struct working_set *set)
+{
+	struct phd_repertoire *repertoire = &set->state->repertoire;
+	unsigned int home = phd_repertoire_review(repertoire, 0);
+
+	if (home != repertoire->current) {
+		phd_repertoire_enter(repertoire, home);
+		announce(set, set->state->visit_first_sample, 0.5F);
+	}
+	phd_contest_restart(&set->state->contest, &repertoire->census);
+}
+
+static bool is_settling(struct state *state)
+{
+	return !current_phase(state)->recurs &&
+	       (float)phd_census_total(&state->repertoire.census, state->repertoire.current) <
+		       SETTLE_VOTES +
+			       SETTLE_VOTES_PER_THREAD * (phd_panel_threads(&state->panel) - 1);
+}
+
+static void name_if_unchanged(struct working_set *set)
+{
+	float nats = doubt_nats(set->state);
+	bool first = set->state->contest.end == 1;
+
+	set->wake_votes++;
+	if (first || set->wake_votes >= WAKE_MOST_VOTES ||
+	    (set->wake_votes >= WAKE_LEAST_VOTES &&
+	     nats < WAKE_NATS_PER_VOTE * (float)set->wake_votes))
+		announce(set, set->wake_sample, KNOWN_NATS / (KNOWN_NATS + nats));
+}
+
+static void take_vote(struct working_set *set, const struct phd_vote *vote)
+{
+	struct state *state = set->state;
+	struct phd_repertoire *repertoire = &state->repertoire;
+	struct phd_contest *contest = &state->contest;
+	unsigned int rival;
+
+	if (!repertoire->current)
+		phd_repertoire_enter(repertoire, phd_repertoire_found(repertoire));
+	phd_contest_add(contest, &repertoire->census, vote, repertoire->current, repertoire->end);
+	if (is_settling(state)) {
+		phd_contest_vote(contest, contest->end - 1)->tested = false;
+		learn_until(state, contest->end);
+		phd_contest_restart(contest, &repertoire->census);
 	}
 
-	for (unsigned int i = FRESH; i < PHD_CENSUS_COLUMNS; i++) {
-		struct column *column = &set->columns[i];
-		float ratio = fits[i] - fits[set->current];
+	rival = strongest_rival(state);
+	learn_what_is_safe(state, rival);
+	if (contest->sums[rival] >= KNOWN_NATS)
+		decide(set);
+	else if (contest->sums[rival] < DOUBT_NATS && phd_repertoire_review_due(repertoire))
+		review(set);
 
-		if (column->sum <= 0)
-			column->onset = index;
-		column->sum += MAX(-CLIP_NATS, MIN(CLIP_NATS, ratio)) - DRIFT_NATS;
-		column->sum = MAX(column->sum, 0);
-		column->recent_fit += (fits[i] - column->recent_fit) * 2 / TAIL_SAMPLES;
-	}
-	phd_census_add(&set->census, &path, FRESH);
-	if ((fresh->sum <= 0 || index >= fresh->onset + FRESH_SAMPLES) &&
-	    restart_fresh(set, index + 1) < 0)
-		return -ENOMEM;
-
-	if (index >= set->learnt + LAG_SAMPLES && fresh->sum < 10)
-		current->usual_fit += (fits[set->current] - current->usual_fit) *
-				      (current->usual_fit < 0 ? 0.02F : 1);
-	if (index >= LAG_SAMPLES && learn(set, index - LAG_SAMPLES) < 0)
-		return -ENOMEM;
-	return decide(set, index + 1);
+	if (set->waking)
+		name_if_unchanged(set);
 }
 
 static int observe(void *detector, uint64_t index, struct phd_error *error)
 {
-	return test(detector, index) < 0 ? phd_error_set(error, -ENOMEM, "%m") : 0;
+	struct working_set *set = detector;
+	const struct phd_sample *sample = phd_ring_at(set->context->ring, index);
+	struct phd_vote vote = { .first_sample = set->unheard };
+
+	if (!set->state) {
+		set->state = calloc(1, sizeof(*set->state));
+		if (!set->state)
+			return phd_error_set(error, -ENOMEM, "%m");
+		set->state->repertoire.findings = &set->context->findings;
+	}
+
+	vote.weight = phd_panel_hear(&set->state->panel, sample, set->context->source->timed);
+	if (vote.weight == 0)
+		return 0;
+	if (phd_census_find(&set->state->repertoire.census, sample->address, &vote.path) < 0)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	vote.time_msec = set->state->panel.now_msec;
+	set->unheard = index + 1;
+	take_vote(set, &vote);
+	return 0;
 }
 
 static void resume(void *detector, uint64_t onset)
 {
 	struct working_set *set = detector;
 
-	phd_census_clear(&set->census, FRESH);
-	for (unsigned int i = FRESH; i < PHD_CENSUS_COLUMNS; i++)
-		set->columns[i].sum = 0;
-	set->learnt = set->woke = set->columns[FRESH].onset = onset;
+	/* Spells of work that are too short to be named add up, until one is. */
+	if (set->state && !set->waking) {
+		phd_contest_restart(&set->state->contest, &set->state->repertoire.census);
+		set->wake_votes = 0;
+	}
+	set->unheard = set->wake_sample = onset;
 	set->waking = true;
 }
 
@@ -214,7 +399,7 @@ static bool doubts(const void *detector)
 {
 	const struct working_set *set = detector;
 
-	return set->columns[FRESH].sum > 10;
+	return set->state && doubt_nats(set->state) >= DOUBT_NATS / 2;
 }
 
 const struct phd_detector_ops phd_working_set_ops = {

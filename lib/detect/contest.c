@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "detect/contest.h"
+
+#include <sys/param.h>
+
+/* What a case must gain with each vote to stay open. A new phase can imitate the current one, so
+ * it pays more; that is also the slightest change that counts as one. */
+#define KNOWN_TOLL_NATS 0.05F
+#define FRESH_TOLL_NATS 0.3F
+#define ONSET_TOLL_NATS 0.2F
+
+/* A new phase learns this late, or it would win by foretelling the next sample of a short loop or
+ * of a thread's turn. */
+#define FRESH_DELAY_MSEC 3.5F
+
+#define TRIAL_VOTES 32
+
+float phd_contest_since_msec(struct phd_contest *contest, uint64_t number)
+{
+	return (float)(phd_contest_vote(contest, contest->end - 1)->time_msec -
+		       phd_contest_vote(contest, number)->time_msec);
+}
+
+static void drop_case(struct phd_contest *contest, unsigned int rival)
+{
+	contest->sums[rival] = contest->raw_sums[rival] = 0;
+	contest->onsets[rival] = contest->end;
+}
+
+/* Votes that are still waiting to join the fresh column are kept, or a case could never start. */
+static void drop_fresh_case(struct phd_contest *contest, struct phd_census *census)
+{
+	for (; contest->fresh_first < contest->fresh_end; contest->fresh_first++)
+		phd_census_count(census, &phd_contest_vote(contest, contest->fresh_first)->path,
+				 PHD_COLUMN_FRESH, -1);
+	for (uint64_t i = contest->onsets[PHD_COLUMN_FRESH]; i < contest->end; i++)
+		phd_evidence_retract(census, &phd_contest_vote(contest, i)->path);
+	drop_case(contest, PHD_COLUMN_FRESH);
+}
+
+void phd_contest_restart(struct phd_contest *contest, struct phd_census *census)
+{
+	drop_fresh_case(contest, census);
+	for (unsigned int i = PHD_COLUMN_PHASES; i < PHD_COLUMNS; i++)
+		drop_case(contest, i);
+}
+
+static void add_to_fresh_case(struct phd_contest *contest, struct phd_census *census, float nats)
+{
+	contest->sums[PHD_COLUMN_FRESH] += nats;
+	if (contest->sums[PHD_COLUMN_FRESH] <= 0 ||
+	    contest->end >= contest->fresh_first + PHD_CONTEST_REACH)
+		drop_fresh_case(contest, census);
+
+	while (phd_contest_since_msec(contest, contest->fresh_end) >= FRESH_DELAY_MSEC ||
+	       contest->end > contest->fresh_end + TRIAL_VOTES)
+		phd_census_count(census, &phd_contest_vote(contest, contest->fresh_end++)->path,
+				 PHD_COLUMN_FRESH, 1);
+}
+
+void phd_contest_add(struct phd_contest *contest, struct phd_census *census,
+		     const struct phd_vote *vote, unsigned int current, unsigned int end)
+{
+	struct phd_vote *kept = phd_contest_vote(contest, contest->end++);
+	struct phd_evidence evidence;
+
+	phd_evidence_weigh(census, &vote->path, current, end, &evidence);
+	*kept = *vote;
+	kept->chances = evidence.chances;
+	kept->tested = true;
+	kept->fresh_nats = vote->weight * (evidence.robust[PHD_COLUMN_FRESH] - FRESH_TOLL_NATS);
+	add_to_fresh_case(contest, census, kept->fresh_nats);
+
+	for (unsigned int i = PHD_COLUMN_PHASES; i < end; i++) {
+		contest->sums[i] += vote->weight * (evidence.robust[i] - KNOWN_TOLL_NATS);
+		contest->raw_sums[i] += evidence.raw[i];
+		if (contest->sums[i] <= 0 || !phd_census_total(census, i) ||
+		    contest->end >= contest->onsets[i] + PHD_CONTEST_REACH)
+			drop_case(contest, i);
+	}
+}
+
+/* The fresh sum sinks slowly, so it can still be open from an earlier burst when the change comes.
+ * A higher toll leaves out such a flat stretch. */
+uint64_t phd_contest_fresh_onset(struct phd_contest *contest)
+{
+	uint64_t onset = contest->onsets[PHD_COLUMN_FRESH];
+	float sum = 0, most = -PHD_CONTEST_REACH;
+
+	for (uint64_t i = contest->end; i-- > contest->onsets[PHD_COLUMN_FRESH];) {
+		const struct phd_vote *vote = phd_contest_vote(contest, i);
+
+		sum += vote->fresh_nats - vote->weight * ONSET_TOLL_NATS;
+		if (sum > most) {
+			most = sum;
+			onset = i;
+		}
+	}
+	return onset;
+}
+
+/* A broad phase, such as a runtime's warm-up, fits any part of itself better than the current phase
+ * does. But such a part repeats itself more than the broad phase would, and then the earlier votes
+ * help to foretell the later ones. */
+float phd_contest_misfit(struct phd_contest *contest, struct phd_census *census, unsigned int rival)
+{
+	uint64_t first = contest->end - MIN(contest->end - contest->onsets[rival], TRIAL_VOTES);
+	float nats = 0;
+
+	for (uint64_t i = first; i < contest->end; i++) {
+		const struct phd_vote *vote = phd_contest_vote(contest, i);
+
+		nats += vote->weight * phd_evidence_misfit(census, &vote->path, rival);
+		phd_census_count(census, &vote->path, PHD_COLUMN_TRIAL, 1);
+	}
+	for (uint64_t i = first; i < contest->end; i++)
+		phd_census_count(census, &phd_contest_vote(contest, i)->path, PHD_COLUMN_TRIAL, -1);
+	return nats;
+}

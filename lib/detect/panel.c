@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "detect/panel.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/units.h"
+
+/* A thread's standing fades by a thirty-second every quarter of a second. */
+#define AGE_EVERY_MSEC 250
+#define AGE_FACTOR (31.0F / 32)
+#define SHORT_PAUSE_MSEC 20.0F
+
+/* A thread can lead while it has had this share of a CPU, over about this long. */
+#define LEAD_SHARE 0.12F
+#define ATTENDANCE_MSEC 30.0F
+
+/* A thread has no voice below the first share of the leader's standing, and a full one above the
+ * second. */
+#define MUTE_STANDING 0.5F
+#define FULL_STANDING 0.8F
+
+/* Longer than a scheduler's slice. */
+#define TURN_MSEC 16.0F
+#define TURN_THREADS 4
+#define CROWD_THREADS 8
+
+#define VOTES_PER_MSEC 2.0F
+
+float phd_panel_threads(const struct phd_panel *panel)
+{
+	return MAX(panel->cpu_sum * panel->cpu_sum / panel->cpu_square_sum, 1);
+}
+
+static void age(struct phd_panel *panel)
+{
+	panel->aged_msec = panel->now_msec;
+	panel->cpu_sum = panel->cpu_square_sum = 0;
+	for (unsigned int i = 0; i < PHD_PANEL_SEATS; i++) {
+		struct phd_seat *seat = &panel->seats[i];
+
+		if (seat->cpu_msec < 1e-3F) {
+			seat->cpu_msec = seat->presence_msec = 0;
+			continue;
+		}
+		seat->cpu_msec *= AGE_FACTOR;
+		seat->presence_msec *= AGE_FACTOR;
+		panel->cpu_sum += seat->cpu_msec;
+		panel->cpu_square_sum += seat->cpu_msec * seat->cpu_msec;
+	}
+}
+
+static void advance(struct phd_panel *panel, float gap_msec)
+{
+	if (!panel->samples++)
+		panel->sample_gap_msec = panel->vote_gap_msec = gap_msec;
+	panel->now_msec += gap_msec;
+	panel->sample_gap_msec += (gap_msec - panel->sample_gap_msec) / 16;
+	if (panel->now_msec >= panel->aged_msec + AGE_EVERY_MSEC)
+		age(panel);
+}
+
+/* Decays about exponentially. */
+static float attendance_msec(const struct phd_panel *panel, const struct phd_seat *seat)
+{
+	float x = (float)(panel->now_msec - seat->last_msec) / ATTENDANCE_MSEC;
+
+	return seat->attendance_msec / (1 + x + x * x / 2);
+}
+
+static void book(struct phd_panel *panel, struct phd_seat *seat, float span_msec)
+{
+	panel->cpu_sum += span_msec;
+	panel->cpu_square_sum += span_msec * (2 * seat->cpu_msec + span_msec);
+	seat->cpu_msec += span_msec;
+	seat->presence_msec += MIN((float)(panel->now_msec - seat->last_msec), SHORT_PAUSE_MSEC);
+	seat->attendance_msec = attendance_msec(panel, seat) + span_msec;
+	seat->last_msec = panel->now_msec;
+}
+
+static bool can_lead(const struct phd_panel *panel, const struct phd_seat *seat)
+{
+	return attendance_msec(panel, seat) >= LEAD_SHARE * ATTENDANCE_MSEC;
+}
+
+/* A collector or a compiler that runs now and then beside the thread that does the work is not a
+ * change of work. A thread gains its voice by running as much as the leader, or as regularly, or
+ * when the leader has stopped for longer than most collections take. */
+static float voice(struct phd_panel *panel, const struct phd_seat *seat)
+{
+	const struct phd_seat *leader = &panel->seats[panel->leader];
+	float standing;
+
+	if (seat == leader)
+		return 1;
+	if (!can_lead(panel, leader) ||
+	    (seat->cpu_msec > leader->cpu_msec && can_lead(panel, seat))) {
+		panel->leader = seat - panel->seats;
+		return 1;
+	}
+
+	standing = MAX(seat->cpu_msec / leader->cpu_msec,
+		       seat->presence_msec / MAX(leader->presence_msec, 1));
+	return MAX(0, MIN((standing - MUTE_STANDING) / (FULL_STANDING - MUTE_STANDING), 1));
+}
+
+/* When many threads take turns on a few CPUs, one turn's samples all say the same. */
+static bool has_spoken(const struct phd_panel *panel, struct phd_seat *seat, float span_msec)
+{
+	float others = phd_panel_threads(panel) / TURN_THREADS;
+
+	if ((float)(panel->samples - seat->sampled) >= others)
+		seat->turn_msec = 0;
+	seat->turn_msec += span_msec;
+	seat->sampled = panel->samples;
+	return (float)(panel->samples - seat->heard) < others && seat->turn_msec <= TURN_MSEC;
+}
+
+/* Votes less than a millisecond apart share its weight. Those further apart are more nearly
+ * independent, so they count for more, though not in proportion. */
+static float weight(struct phd_panel *panel, float span_msec)
+{
+	float most_msec = span_msec * MAX(phd_panel_threads(panel) / CROWD_THREADS, 1), msec;
+
+	panel->vote_gap_msec +=
+		((float)(panel->now_msec - panel->voted_msec) - panel->vote_gap_msec) / 8;
+	panel->voted_msec = panel->now_msec;
+
+	msec = MAX(MIN(panel->vote_gap_msec, most_msec), 1 / VOTES_PER_MSEC);
+	return msec <= 1 ? msec : sqrtf(MIN(msec, 4));
+}
+
+float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, bool timed)
+{
+	struct phd_seat *seat = &panel->seats[sample->tid % PHD_PANEL_SEATS];
+	uint64_t gap_nsec = timed ? sample->time_nsec - panel->last_nsec : PHD_MSEC;
+	uint64_t span_nsec =
+		MIN(timed && sample->span_nsec ? sample->span_nsec : PHD_MSEC, PHD_SEC);
+	float span_msec = (float)MAX(span_nsec, PHD_USEC) / PHD_MSEC, share;
+
+	panel->last_nsec = sample->time_nsec;
+	advance(panel, MIN((float)MAX(gap_nsec, PHD_USEC) / PHD_MSEC, span_msec));
+	book(panel, seat, span_msec);
+	share = voice(panel, seat);
+	if (has_spoken(panel, seat, span_msec))
+		return 0;
+
+	/* Each thread has its own credit, or thinning could lock on to one of several in step. */
+	seat->credit += share * MIN(panel->sample_gap_msec * VOTES_PER_MSEC, 1);
+	if (seat->credit <= 0)
+		return 0;
+
+	seat->credit--;
+	seat->heard = panel->samples;
+	return weight(panel, span_msec);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Chooses the samples that get a vote on a process's phase, and their weights, so that the evidence
+ * depends on time and on the work being done, not on the sampling rate or on the scheduler. */
+#pragma once
+
+#include "base/record.h"
+
+enum {
+	PHD_PANEL_SEATS = 256
+};
+
+/* A thread. Those whose ids agree in their low bits share a seat, and count as one. */
+struct phd_seat {
+	double last_msec;	 /* when it was last sampled */
+	float cpu_msec;		 /* over the last seconds */
+	float presence_msec;	 /* how much of them it spent running or in short pauses */
+	float attendance_msec;	 /* its CPU time over the last moments */
+	float turn_msec;	 /* and since it last waited for other threads */
+	float credit;		 /* its fraction of a vote */
+	uint32_t sampled, heard; /* the numbers of its last sample and of its last vote */
+};
+
+/* Zero it to start. */
+struct phd_panel {
+	struct phd_seat seats[PHD_PANEL_SEATS];
+	unsigned int leader;
+	float cpu_sum, cpu_square_sum;
+
+	/* The clock runs while any thread does, and stops while the process waits. */
+	double now_msec, aged_msec, voted_msec;
+	uint64_t last_nsec;
+	uint32_t samples;
+	float sample_gap_msec, vote_gap_msec; /* recent means */
+};
+
+/* The weight of the sample's vote, which is 1 for a lone thread at 1 kHz, or 0 if it has none.
+ * Samples that are not `timed` are taken to be a millisecond apart. */
+float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, bool timed);
+
+/* The number of equally busy threads that would share the CPU time as evenly. At least 1. */
+float phd_panel_threads(const struct phd_panel *panel);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The phases that a process has shown, each a column of the census. The test that follows the
+ * samples must name a phase from a handful of them; with a whole visit in hand, the repertoire
+ * mends its mistakes. When it is full it forgets the phase unused for longest. */
+#pragma once
+
+#include "detect/census.h"
+#include "detect/detector.h"
+
+struct phd_known_phase {
+	uint64_t label; /* 0 if the column is vacant */
+	uint64_t used;	/* the repertoire's `uses` when it was last entered or founded */
+	bool recurs;	/* a later visit has borne it out */
+	float longest_visit_msec;
+	float longest_pause_msec; /* of those that were taken for a phase, and proved not to be */
+};
+
+/* Zero it and set `findings`; once the census holds a path, found and enter the first phase. */
+struct phd_repertoire {
+	const struct phd_findings *findings;
+	struct phd_census census;
+	struct phd_known_phase phases[PHD_COLUMNS];
+	unsigned int current, end; /* columns from `end` on have never been used */
+	uint64_t labels, uses;
+	bool reviewed; /* the present visit */
+};
+
+/* Returns the column of a new, empty phase. The two phases last touched are safe from it. */
+unsigned int phd_repertoire_found(struct phd_repertoire *repertoire);
+void phd_repertoire_touch(struct phd_repertoire *repertoire, unsigned int column);
+
+/* Begins a visit. */
+void phd_repertoire_enter(struct phd_repertoire *repertoire, unsigned int column);
+
+/* Adds a sample to the current phase. */
+void phd_repertoire_learn(struct phd_repertoire *repertoire, const struct phd_path *path);
+
+/* The visit is long enough to be reviewed before it ends. */
+bool phd_repertoire_review_due(const struct phd_repertoire *repertoire);
+
+/* Compares the visit with every phase, once. If it was not the current phase after all, its samples
+ * move to the right one or to a new one; if two phases prove the same they merge, unless one is
+ * `next`. Returns the phase that holds the samples. */
+unsigned int phd_repertoire_review(struct phd_repertoire *repertoire, unsigned int next);
+
+/* Reports that `gone` is part of `kept`, and vacates it. */
+void phd_repertoire_merge(struct phd_repertoire *repertoire, unsigned int gone, unsigned int kept);
