@@ -17,7 +17,7 @@
 #define ALIKE_AT_FIRST 0.3F
 #define ALIKE_AT_LEAST 0.02F
 /* The share of a new phase that may lie in code that has never been seen. */
-#define UNSEEN_SHARE 0.05F
+#define UNSEEN_SHARE 0.04F
 
 /* Burstiness is averaged over a block's last 1 / BURST_RATE samples, and starts from none. */
 #define BURST_RATE 0.015F

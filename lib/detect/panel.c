@@ -13,7 +13,7 @@
 
 /* A thread can lead while it has had this share of a CPU, over about this long. */
 #define LEAD_SHARE 0.12F
-#define ATTENDANCE_MSEC 30.0F
+#define ATTENDANCE_MSEC 50.0F
 
 /* A thread has no voice below the first share of the leader's standing, and a full one above the
  * second. */

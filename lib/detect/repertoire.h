@@ -8,9 +8,10 @@
 #include "detect/detector.h"
 
 struct phd_known_phase {
-	uint64_t label; /* 0 if the column is vacant */
-	uint64_t used;	/* the repertoire's `uses` when it was last entered or founded */
-	bool recurs;	/* a later visit has borne it out */
+	uint64_t label;	      /* 0 if the column is vacant */
+	uint64_t used;	      /* the repertoire's `uses` when it was last entered or founded */
+	bool recurs;	      /* a later visit has borne it out */
+	float probation_msec; /* how long it must last to be named, after false starts */
 	float longest_visit_msec;
 	float longest_pause_msec; /* of those that were taken for a phase, and proved not to be */
 };

@@ -23,14 +23,13 @@
 /* The evidence that holds back learning, that names a known phase, and that founds a new one. */
 #define DOUBT_NATS 15.0F
 #define KNOWN_NATS 25.0F
-#define FRESH_NATS 52.0F
+#define FRESH_NATS 48.0F
 
-/* The misfit that a known phase may have, if it has recurred before and if not. No phase is an
- * exact fit, so more is allowed with time. */
-#define RECURRING_MISFIT_NATS 2.5F
+/* The misfit that a known phase may have: until it has recurred, after that, and when the only
+ * other course is to found what may be its twin. */
 #define UNPROVEN_MISFIT_NATS 0.0F
-#define MISFIT_NATS_PER_MSEC 0.1F
-#define MISFIT_GRACE_MSEC 8.0F
+#define RECURRING_MISFIT_NATS 2.5F
+#define TWIN_MISFIT_NATS 8.0F
 
 /* A new phase must last: the longer the process has been steady, the likelier a mere pause is. */
 #define FRESH_LEAST_MSEC 25.0F
@@ -41,6 +40,9 @@
 #define PAUSE_MSEC 50.0F
 #define PAUSE_SHARE 0.25F
 #define PAUSE_MARGIN 1.5F
+
+/* Each false start in a row makes a phase wait this much longer to be named. */
+#define PROBATION_STEP_MSEC 10.0F
 
 /* Votes join their phase late, so that the start of the next phase does not. */
 #define LAG_MSEC 100.0F
@@ -191,14 +193,21 @@ static float confidence_in(struct phd_contest *contest, unsigned int rival, uint
 	return 1 - 1 / (odds * odds);
 }
 
-static bool was_a_pause(struct state *state, unsigned int next, float visit_msec)
+/* A visit is a false start if it was too short for a phase, or soon gave way to a new one. That is
+ * how a broad phase catches other work, and how two phases come to take turns in one loop. */
+static void note_visit(struct phd_known_phase *phase, float visit_msec, bool gave_way)
 {
-	return state->repertoire.phases[next].label == state->last_label &&
-	       current_phase(state)->longest_visit_msec < PAUSE_MSEC &&
-	       visit_msec < PAUSE_SHARE * state->last_visit_msec;
+	phase->longest_visit_msec = MAX(phase->longest_visit_msec, visit_msec);
+	if (visit_msec >= (gave_way ? PAUSE_MSEC : FRESH_LEAST_MSEC)) {
+		phase->probation_msec = 0;
+		return;
+	}
+	phase->probation_msec = MAX(phase->probation_msec, FRESH_LEAST_MSEC) + PROBATION_STEP_MSEC;
+	phase->probation_msec = MIN(phase->probation_msec, FRESH_MOST_MSEC);
+	phase->recurs = false;
 }
 
-/* Returns false if the visit proved to be part of `next`, so that nothing changes. */
+/* Returns false if the visit proved to be a pause in `next`, so that nothing changes. */
 static bool end_visit(struct state *state, unsigned int next, uint64_t onset)
 {
 	struct phd_repertoire *repertoire = &state->repertoire;
@@ -207,8 +216,9 @@ static bool end_visit(struct state *state, unsigned int next, uint64_t onset)
 	float visit_msec = (float)(end_msec - state->visit_start_msec);
 	bool pause;
 
-	phase->longest_visit_msec = MAX(phase->longest_visit_msec, visit_msec);
-	pause = was_a_pause(state, next, visit_msec);
+	note_visit(phase, visit_msec, !phd_census_total(&repertoire->census, next));
+	pause = resumed->label == state->last_label && phase->longest_visit_msec < PAUSE_MSEC &&
+		visit_msec < PAUSE_SHARE * state->last_visit_msec;
 	state->last_label = phase->label;
 	state->last_visit_msec = visit_msec;
 	state->visit_start_msec = end_msec;
@@ -249,26 +259,16 @@ static void change_phase(struct working_set *set, unsigned int rival, uint64_t o
 		announce(set, state->visit_first_sample, confidence);
 }
 
-/* The known phase that has won its case and fits the votes, or 0. */
-static unsigned int known_winner(struct state *state)
+/* The known phase that explains the votes best, if it has won its case; or else 0. */
+static unsigned int best_known(const struct state *state)
 {
-	struct phd_contest *contest = &state->contest;
+	const struct phd_contest *contest = &state->contest;
 	unsigned int best = 0;
-	float allowed_nats;
 
 	for (unsigned int i = PHD_COLUMN_PHASES; i < state->repertoire.end; i++)
 		if (contest->raw_sums[i] > contest->raw_sums[best])
 			best = i;
-	if (contest->sums[best] < KNOWN_NATS)
-		return 0;
-
-	allowed_nats = state->repertoire.phases[best].recurs ? RECURRING_MISFIT_NATS
-							     : UNPROVEN_MISFIT_NATS;
-	allowed_nats +=
-		MISFIT_NATS_PER_MSEC *
-		(phd_contest_since_msec(contest, contest->onsets[best]) - MISFIT_GRACE_MSEC);
-	return phd_contest_misfit(contest, &state->repertoire.census, best) < allowed_nats ? best
-											   : 0;
+	return contest->sums[best] >= KNOWN_NATS ? best : 0;
 }
 
 static bool has_lasted(struct working_set *set, uint64_t onset)
@@ -284,17 +284,30 @@ static bool has_lasted(struct working_set *set, uint64_t onset)
 
 static void decide(struct working_set *set)
 {
-	struct phd_contest *contest = &set->state->contest;
-	unsigned int known = known_winner(set->state);
-	uint64_t onset;
+	struct state *state = set->state;
+	struct phd_contest *contest = &state->contest;
+	unsigned int known = best_known(state);
+	uint64_t fresh_onset = 0;
+	bool fresh = contest->sums[PHD_COLUMN_FRESH] >= FRESH_NATS;
 
-	if (known) {
-		change_phase(set, known, contest->onsets[known]);
-	} else if (contest->sums[PHD_COLUMN_FRESH] >= FRESH_NATS) {
-		onset = phd_contest_fresh_onset(contest);
-		if (has_lasted(set, onset))
-			change_phase(set, PHD_COLUMN_FRESH, onset);
+	if (fresh) {
+		fresh_onset = phd_contest_fresh_onset(contest);
+		fresh = has_lasted(set, fresh_onset);
 	}
+	if (known) {
+		const struct phd_known_phase *phase = &state->repertoire.phases[known];
+		float msec = phd_contest_since_msec(contest, contest->onsets[known]);
+		float allowed_nats = phase->recurs ? RECURRING_MISFIT_NATS : UNPROVEN_MISFIT_NATS;
+
+		if (phd_contest_misfit(contest, &state->repertoire.census, known) <
+		    (fresh ? TWIN_MISFIT_NATS : allowed_nats)) {
+			if (msec >= phase->probation_msec)
+				change_phase(set, known, contest->onsets[known]);
+			return;
+		}
+	}
+	if (fresh)
+		change_phase(set, PHD_COLUMN_FRESH, fresh_onset);
 }
 
 /* A long visit that was given the wrong name is not left with it. */
