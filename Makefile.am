@@ -1,15 +1,16 @@
 # Each folder's local.mk adds its sources and its tests to the lists that start here.
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir) -DHASH_NONFATAL_OOM=1 \
+	-DSYSCONFDIR='"$(sysconfdir)"' $(CAP_CFLAGS) $(INIH_CFLAGS) \
 	$(SYSTEMD_CFLAGS) $(FFTW_CFLAGS) $(JSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CHECK_CFLAGS)
 # Fused multiply-add would make a recording replay differently on another CPU.
 AM_CFLAGS = -std=gnu11 -ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
-	-Wmissing-prototypes -Wstrict-prototypes -Wno-unused-parameter $(WERROR)
+	-Wmissing-prototypes -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 
 noinst_LIBRARIES = lib/libcore.a
 lib_libcore_a_SOURCES =
-core_libraries = lib/libcore.a $(PFM_LIBS) $(FFTW_LIBS) $(CSV_LIBS) -lm
+core_libraries = lib/libcore.a $(SYSTEMD_LIBS) $(CAP_LIBS) $(PFM_LIBS) $(FFTW_LIBS) $(CSV_LIBS) -lm
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -25,5 +26,6 @@ include lib/numeric/local.mk
 include lib/phase/local.mk
 include lib/source/local.mk
 include lib/trace/local.mk
+include daemon/local.mk
 include cli/local.mk
 include tests/local.mk

@@ -9,4 +9,4 @@ phasectl_SOURCES = \
 	cli/report.c cli/report.h \
 	cli/table.c cli/table.h \
 	cli/verb-analyze.c
-phasectl_LDADD = $(core_libraries) $(SYSTEMD_LIBS) $(JSON_LIBS) $(SMARTCOLS_LIBS)
+phasectl_LDADD = $(core_libraries) $(JSON_LIBS) $(SMARTCOLS_LIBS)

@@ -1,4 +1,5 @@
 lib_libcore_a_SOURCES += \
+	lib/base/bus.c lib/base/bus.h \
 	lib/base/cleanup.h \
 	lib/base/counter.c lib/base/counter.h \
 	lib/base/error.c lib/base/error.h \

@@ -22,22 +22,27 @@ const struct phd_setting phd_setting_table[] = {
 	{ ROW("backend", CHOICE, backend, "auto", "what drives sampling"),
 	  CHOICES("auto", "hardware", "software") },
 	{ ROW("rate", WHOLE, rate_hz, "1000", "samples a second of a thread's CPU time"),
-	  RANGE(10, 50000) },
+	  RANGE(10, 50000), .live = true },
 	{ ROW("cycles", WHOLE, period_cycles, "0", "cycles between samples; 0 follows rate"),
-	  RANGE(0, 1e9) },
+	  RANGE(0, 1e9), .live = true },
 	{ ROW("max-rate", WHOLE, max_rate_hz, "4000", "samples a second, over all threads"),
-	  RANGE(10, 200000) },
+	  RANGE(10, 200000), .live = true },
 	{ ROW("events", TEXT, events, "", "perf or libpfm4 events to count, with commas") },
-	{ ROW("threads", TEXT, threads, "*", "sample only threads whose names match") },
-	{ ROW("children", FLAG, children, "no", "follow child processes") },
+	{ ROW("threads", TEXT, threads, "*", "sample only threads whose names match"),
+	  .live = true },
+	{ ROW("children", FLAG, children, "no", "follow child processes"), .live = true },
 	{ ROW("kernel", FLAG, kernel, "yes", "sample kernel code where that is allowed") },
 
 	{ ROW("detector", CHOICE, detector, "combined", "how phases are found"),
 	  CHOICES("combined", "working-set", "wavelet", "chunks", "heck") },
 	{ ROW("idle-after", DURATION, idle_after_nsec, "100ms", "quiet time that means idle"),
-	  RANGE(0.01, 86400) },
+	  RANGE(0.01, 86400), .live = true },
 	{ ROW("min-phase", DURATION, min_phase_nsec, "0s", "announce only phases this long"),
-	  RANGE(0, 86400) },
+	  RANGE(0, 86400), .live = true },
+
+	{ ROW("max-signals", WHOLE, max_signals_hz, "50", "phased: transitions sent a second"),
+	  RANGE(1, 10000), .live = true },
+	{ ROW("log", FLAG, log, "no", "phased: log each transition"), .live = true },
 
 	{ ROW("chunk-size", WHOLE, chunk_size, "50", "chunks: samples in a chunk"), RANGE(1, 1e6) },
 	{ ROW("threshold", REAL, threshold, "0.25", "chunks: least similarity within a phase"),
@@ -290,6 +295,13 @@ char *phd_settings_format(const struct phd_settings *settings, const struct phd_
 		break;
 	}
 	return value;
+}
+
+bool phd_settings_agree(const struct phd_settings *a, const struct phd_settings *b,
+			const struct phd_setting *setting)
+{
+	return memcmp((const char *)a + setting->offset, (const char *)b + setting->offset,
+		      types[setting->type].size) == 0;
 }
 
 void phd_settings_overlay(struct phd_settings *settings, const struct phd_settings *over)

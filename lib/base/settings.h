@@ -52,6 +52,10 @@ struct phd_settings {
 	enum phd_method detector;
 	uint64_t idle_after_nsec, min_phase_nsec;
 
+	/* The daemon */
+	uint64_t max_signals_hz;
+	bool log;
+
 	/* The chunks detector */
 	uint64_t chunk_size, factor, overlap, grain;
 	double threshold;
@@ -84,6 +88,7 @@ struct phd_setting {
 	const char *help;
 	double least, most;	    /* for numbers; in seconds for durations */
 	const char *const *choices; /* in the order of the enum, then NULL */
+	bool live;		    /* a new value leaves what was learnt about a process valid */
 };
 
 /* Ends with a row that has no name. */
@@ -104,6 +109,9 @@ bool phd_settings_given(const struct phd_settings *settings, const struct phd_se
 /* Writes the value in a form that phd_settings_set() reads back exactly, and returns `value`. */
 char *phd_settings_format(const struct phd_settings *settings, const struct phd_setting *setting,
 			  char value[PHD_SETTING_TEXT_MAX]);
+
+bool phd_settings_agree(const struct phd_settings *a, const struct phd_settings *b,
+			const struct phd_setting *setting);
 
 /* Copies the settings that were given in `over`. */
 void phd_settings_overlay(struct phd_settings *settings, const struct phd_settings *over);

@@ -432,6 +432,24 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 	return r >= 0 && tracker->failure ? phd_error_set(error, tracker->failure, "%m") : r;
 }
 
+void phd_tracker_configure(struct phd_tracker *tracker, const struct phd_settings *settings)
+{
+	tracker->settings = *settings;
+	tracker->history.min_phase_nsec = settings->min_phase_nsec;
+}
+
+void phd_tracker_skip(struct phd_tracker *tracker, uint64_t from_nsec, uint64_t to_nsec)
+{
+	struct phd_history *history = &tracker->history;
+	uint64_t *times[] = { &history->start_nsec, &history->onset_nsec,
+			      &history->candidate.onset_nsec, &history->left_nsec,
+			      &history->returned_nsec };
+
+	for (size_t i = 0; i < PHD_LENGTH(times); i++)
+		*times[i] = MIN(*times[i] + to_nsec - from_nsec, to_nsec);
+	history->now_nsec = MAX(history->now_nsec, to_nsec);
+}
+
 const struct phd_settings *phd_tracker_settings(const struct phd_tracker *tracker)
 {
 	return &tracker->settings;

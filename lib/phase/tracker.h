@@ -31,6 +31,12 @@ PHD_DEFINE_AUTO(struct phd_tracker *, phd_tracker_free)
 int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *record,
 		     struct phd_error *error);
 
+/* Takes settings that differ only in those marked `live`. */
+void phd_tracker_configure(struct phd_tracker *tracker, const struct phd_settings *settings);
+
+/* Nobody watched between these times, so they count for no phase. */
+void phd_tracker_skip(struct phd_tracker *tracker, uint64_t from_nsec, uint64_t to_nsec);
+
 /* Refuses settings that clash, and a detector that needs the whole series or much of it. */
 int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error);
 

@@ -1,0 +1,18 @@
+lib_libcore_a_SOURCES += \
+	lib/source/buffer.c lib/source/buffer.h \
+	lib/source/clock.h \
+	lib/source/drain.c lib/source/drain.h \
+	lib/source/encoding.c lib/source/encoding.h \
+	lib/source/group.c lib/source/group.h \
+	lib/source/kernel-file.c lib/source/kernel-file.h \
+	lib/source/match.c lib/source/match.h \
+	lib/source/notes.c lib/source/notes.h \
+	lib/source/pace.c lib/source/pace.h \
+	lib/source/plan.c lib/source/plan.h \
+	lib/source/pmu.c lib/source/pmu.h \
+	lib/source/privilege.c lib/source/privilege.h \
+	lib/source/probe.c lib/source/probe.h \
+	lib/source/process.c lib/source/process.h \
+	lib/source/refusal.c lib/source/refusal.h \
+	lib/source/threads.c lib/source/threads.h \
+	lib/source/watch.c lib/source/watch.h

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The io.phased1.Manager interface. */
+#include <errno.h>
+
+#include "daemon/access.h"
+#include "daemon/bus-values.h"
+#include "daemon/manager.h"
+
+/* A call whose first argument names a process, by PID or by pidfd. */
+struct call {
+	struct manager *manager;
+	struct caller caller;
+	struct phd_process *process;
+	struct target *target; /* NULL if it is none */
+	struct phd_error error;
+};
+
+static void call_release_at(struct call *call)
+{
+	phd_process_free_at(&call->process);
+}
+
+static int open_call(struct call *call, sd_bus_message *message)
+{
+	int r = access_identify(call->manager, message, &call->caller, &call->error), pidfd;
+	uint32_t pid = 0;
+
+	if (r < 0)
+		return r;
+
+	if (sd_bus_message_read(message, "h", &pidfd) > 0) {
+		r = phd_process_open_pidfd(pidfd, &call->process, &call->error);
+	} else {
+		sd_bus_message_read(message, "u", &pid);
+		r = access_check_numbering(&call->caller, &call->error)
+			    ?: phd_process_open((pid_t)pid, &call->process, &call->error);
+	}
+	if (r >= 0)
+		call->target = manager_find(call->manager, call->process->pid);
+	return r;
+}
+
+static int need_target(struct call *call)
+{
+	if (call->target)
+		return 0;
+	return phd_error_set(&call->error, -ENXIO, "PID %d is not attached", call->process->pid);
+}
+
+/* The same request again succeeds. One for other settings would silently not get them. */
+static int check_same(struct call *call, const struct phd_settings *asked)
+{
+	const struct phd_settings *settings = call->target->status->settings;
+	char value[PHD_SETTING_TEXT_MAX];
+
+	for (const struct phd_setting *row = phd_setting_table; row->name; row++)
+		if (phd_settings_given(asked, row) && !phd_settings_agree(asked, settings, row))
+			return phd_error_set(
+				&call->error, -EEXIST,
+				"PID %d is attached already, with %s=%s; detach it first",
+				call->target->pid, row->name,
+				phd_settings_format(settings, row, value));
+	return 0;
+}
+
+static int attach(sd_bus_message *message, void *userdata, sd_bus_error *failure)
+{
+	PHD_AUTO(call_release) struct call call = { userdata };
+	struct request request = { 0 };
+	int r = open_call(&call, message)
+			?: bus_read_settings(message, &request.settings, &call.error);
+
+	request.owner = call.caller.user;
+	if (r >= 0 && call.target)
+		r = access_check_control(&call.caller, call.target, &call.error)
+			    ?: check_same(&call, &request.settings);
+	else if (r >= 0)
+		r = manager_attach(call.manager, PHD_TAKE(call.process), &request, &call.target,
+				   &call.error);
+	if (r < 0)
+		return bus_refuse(failure, r, &call.error);
+	return sd_bus_reply_method_return(message, "o", call.target->path);
+}
+
+static int detach(sd_bus_message *message, void *userdata, sd_bus_error *failure)
+{
+	PHD_AUTO(call_release) struct call call = { userdata };
+	int r = open_call(&call, message) ?: need_target(&call);
+
+	r = r ?: access_check_control(&call.caller, call.target, &call.error);
+	if (r < 0)
+		return bus_refuse(failure, r, &call.error);
+
+	manager_detach(call.target);
+	return sd_bus_reply_method_return(message, "");
+}
+
+static int find(sd_bus_message *message, void *userdata, sd_bus_error *failure)
+{
+	PHD_AUTO(call_release) struct call call = { userdata };
+	int r = open_call(&call, message) ?: need_target(&call);
+
+	if (r < 0)
+		return bus_refuse(failure, r, &call.error);
+	return sd_bus_reply_method_return(message, "o", call.target->path);
+}
+
+static int get_version(sd_bus *bus, const char *path, const char *interface, const char *property,
+		       sd_bus_message *reply, void *userdata, sd_bus_error *failure)
+{
+	return sd_bus_message_append(reply, "s", PACKAGE_VERSION);
+}
+
+/* clang-format off */
+static const sd_bus_vtable vtable[] = {
+	SD_BUS_VTABLE_START(0),
+	SD_BUS_METHOD_WITH_ARGS("Attach", SD_BUS_ARGS("u", pid, "a{sv}", settings),
+				SD_BUS_RESULT("o", target), attach, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("AttachPidfd", SD_BUS_ARGS("h", pidfd, "a{sv}", settings),
+				SD_BUS_RESULT("o", target), attach, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("Detach", SD_BUS_ARGS("u", pid),
+				SD_BUS_NO_RESULT, detach, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("DetachPidfd", SD_BUS_ARGS("h", pidfd),
+				SD_BUS_NO_RESULT, detach, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("Find", SD_BUS_ARGS("u", pid),
+				SD_BUS_RESULT("o", target), find, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("FindPidfd", SD_BUS_ARGS("h", pidfd),
+				SD_BUS_RESULT("o", target), find, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_PROPERTY("Version", "s", get_version, 0, SD_BUS_VTABLE_PROPERTY_CONST),
+	SD_BUS_VTABLE_END,
+};
+/* clang-format on */
+
+int bus_add_manager(sd_bus *connection, struct manager *manager)
+{
+	int r = sd_bus_add_object_manager(connection, NULL, PHD_BUS_ROOT);
+
+	return r < 0 ? r
+		     : sd_bus_add_object_vtable(connection, NULL, PHD_BUS_ROOT, PHD_BUS_MANAGER,
+						vtable, manager);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Our values and errors as D-Bus carries them. The functions return 0 or a negative errno. */
+#pragma once
+
+#include "daemon/bus.h"
+#include "phase/fields.h"
+
+/* As a{sv} */
+int bus_append_fields(sd_bus_message *message, struct phd_fields fields);
+
+/* Reads an a{sv} of settings, as text or as the numbers and booleans that they are. */
+int bus_read_settings(sd_bus_message *message, struct phd_settings *ret, struct phd_error *error);
+
+/* Gives the failure its name on the bus, and returns what a method's handler should. */
+int bus_refuse(sd_bus_error *ret, int code, const struct phd_error *error);

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the processes that the rules choose, now and as they come. */
+#pragma once
+
+#include <stdbool.h>
+#include <systemd/sd-event.h>
+
+#include "source/process.h"
+
+struct discovery {
+	/* Looks at a process that is new or has run. Returns how long to leave it alone. */
+	uint64_t (*examine)(void *userdata, pid_t pid);
+	void *userdata;
+
+	sd_event_source *timer;
+	struct sighting *sightings;
+	pid_t newest_pid;
+	unsigned int listings_due;
+};
+
+/* The caller zeroes it and fills the first group of fields. Starting again examines every process
+ * anew. Returns 0 or a negative errno. */
+int discovery_start(struct discovery *discovery, sd_event *loop);
+void discovery_stop(struct discovery *discovery);
+
+/* Leaves this process alone until discovery starts again. */
+void discovery_exempt(struct discovery *discovery, pid_t pid);

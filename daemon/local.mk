@@ -1,0 +1,17 @@
+bin_PROGRAMS += phased
+phased_SOURCES = \
+	daemon/main.c \
+	daemon/access.c daemon/access.h \
+	daemon/accounts.c daemon/accounts.h \
+	daemon/announcer.c daemon/announcer.h \
+	daemon/bus.c daemon/bus.h \
+	daemon/bus-manager.c daemon/bus-target.c \
+	daemon/bus-values.c daemon/bus-values.h \
+	daemon/config.c daemon/config.h \
+	daemon/discovery.c daemon/discovery.h \
+	daemon/ini-file.c daemon/ini-file.h \
+	daemon/log.c daemon/log.h \
+	daemon/manager.c daemon/manager.h \
+	daemon/store.c daemon/store.h \
+	daemon/target.c daemon/target.h
+phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS)

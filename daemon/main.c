@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <systemd/sd-daemon.h>
+
+#include "daemon/manager.h"
+#include "source/notes.h"
+#include "source/privilege.h"
+
+enum {
+	EXIT_USAGE = 2,
+	CARRY_ON = -1
+};
+
+struct daemon {
+	struct manager manager;
+	const char *config_path;
+	bool check_only;
+};
+
+static const char usage[] =
+	"Usage: phased [OPTION]...\n\n"
+	"Watch running programs, and publish their phase transitions on D-Bus.\n\n"
+	"Options:\n"
+	"      --user          serve the session bus, not the system bus\n"
+	"      --config FILE   read this file and FILE.d/*.conf, not phased.conf\n"
+	"      --check-config  read the configuration, name any fault, and exit\n"
+	"      --journal       log to the journal, not to stderr\n"
+	"  -h, --help          show this help\n"
+	"      --version       show the version\n\n"
+	"See phased(8), phased.conf(5) and phasectl(1).";
+
+/* Returns an exit status, or CARRY_ON. */
+static int parse_options(struct daemon *daemon, int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "user", no_argument, NULL, 'u' },
+		{ "config", required_argument, NULL, 'c' },
+		{ "check-config", no_argument, NULL, 'k' },
+		{ "journal", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'v' },
+		{ 0 },
+	};
+
+	for (int word = optind; word < argc; word = optind) {
+		switch (getopt_long(argc, argv, "+:h", known, NULL)) {
+		case 'u':
+			daemon->manager.user = true;
+			break;
+		case 'c':
+			daemon->config_path = optarg;
+			break;
+		case 'k':
+			daemon->check_only = true;
+			break;
+		case 'j':
+			log_to_journal();
+			break;
+		case 'h':
+			return puts(usage) < 0;
+		case 'v':
+			return puts("phased " PACKAGE_VERSION) < 0;
+		case ':':
+			log_event(LOG_ERR, "usage", "option %s needs a value", argv[word]);
+			return EXIT_USAGE;
+		default:
+			log_event(LOG_ERR, "usage", "unknown option '%s'; see `phased --help`",
+				  argv[word]);
+			return EXIT_USAGE;
+		}
+	}
+	return CARRY_ON;
+}
+
+static int reload(sd_event_source *source, const struct signalfd_siginfo *signal, void *userdata)
+{
+	struct daemon *daemon = userdata;
+	struct phd_error error;
+	struct config *config;
+
+	sd_notify(false, "RELOADING=1");
+	if (config_load(daemon->config_path, daemon->manager.user, &config, &error) < 0) {
+		log_event(LOG_ERR, "config", "keeping the old configuration: %s", error.message);
+	} else {
+		manager_reconfigure(&daemon->manager, config);
+		log_event(LOG_NOTICE, "config", "reloaded the configuration");
+	}
+	sd_notify(false, "READY=1");
+	return 0;
+}
+
+static int make_loop(struct daemon *daemon, sd_event **loop, struct phd_error *error)
+{
+	static const struct {
+		int number;
+		sd_event_signal_handler_t
+			handler; /* NULL ends the loop, with the userdata as status */
+	} signals[] = { { SIGTERM }, { SIGINT }, { SIGHUP, reload }, { 0 } };
+	int r = sd_event_new(loop);
+	sigset_t blocked;
+
+	/* A log whose reader has gone is no reason to stop. */
+	signal(SIGPIPE, SIG_IGN);
+	sigemptyset(&blocked);
+	for (size_t i = 0; signals[i].number && r >= 0; i++) {
+		sigaddset(&blocked, signals[i].number);
+		sigprocmask(SIG_BLOCK, &blocked, NULL);
+		r = sd_event_add_signal(*loop, NULL, signals[i].number, signals[i].handler,
+					signals[i].handler ? daemon : NULL);
+	}
+	if (r >= 0)
+		r = sd_event_set_watchdog(*loop, true);
+	return r < 0 ? phd_error_set(error, r, "cannot set up the event loop: %m") : 0;
+}
+
+/* Where the kernel refuses all sampling, a daemon could only refuse every call. */
+static int check_sampling(struct manager *manager, struct phd_error *error)
+{
+	struct phd_settings settings;
+	const struct phd_plan *plan;
+	struct phd_notes notes;
+	int r;
+
+	phd_settings_init(&settings);
+	r = phd_plan_cached(&manager->plans, &settings, &plan, error);
+	if (r < 0)
+		return r;
+
+	phd_notes_of_plan(plan, &notes);
+	for (unsigned int i = 0; i < notes.count; i++)
+		log_event(LOG_NOTICE, "note", "%s", notes.lines[i].message);
+	return 0;
+}
+
+static int serve(struct daemon *daemon, struct phd_error *error)
+{
+	PHD_AUTO(sd_event_unref) sd_event *loop = NULL;
+	struct manager *manager = &daemon->manager;
+	int r = make_loop(daemon, &loop, error) ?: phd_privilege_confine(error);
+
+	phd_raise_descriptor_limit();
+	manager->loop = loop;
+	manager_init(manager);
+	r = r ?: bus_start(&manager->bus, manager, error);
+	r = r ?: check_sampling(manager, error);
+	if (r >= 0) {
+		r = sd_event_loop(loop);
+		if (r < 0)
+			phd_error_format(error, r, "the event loop failed: %m");
+	}
+
+	sd_notify(false, "STOPPING=1");
+	manager_release(manager);
+	return r;
+}
+
+int main(int argc, char **argv)
+{
+	static struct daemon daemon;
+	int status = parse_options(&daemon, argc, argv);
+	struct phd_error error;
+
+	if (status != CARRY_ON)
+		return status;
+
+	status = config_load(daemon.config_path, daemon.manager.user, &daemon.manager.config,
+			     &error);
+	if (status >= 0 && daemon.check_only)
+		config_free(daemon.manager.config);
+	else if (status >= 0)
+		status = serve(&daemon, &error);
+	if (status >= 0)
+		return status;
+
+	log_event(LOG_ERR, "failed", "%s", error.message);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "daemon/manager.h"
+
+#include "base/units.h"
+#include "daemon/accounts.h"
+#include "source/notes.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* How long a rule waits before it tries a process again that it could not attach to. */
+#define RETRY_NSEC (30 * PHD_SEC)
+
+struct target *manager_find(struct manager *manager, pid_t pid)
+{
+	struct target *target;
+
+	HASH_FIND(by_pid, manager->by_pid, &pid, sizeof(pid), target);
+	if (!target || !phd_process_exited(target->status->process))
+		return target;
+
+	/* The loop has not come to its exit yet, and the PID may be another's by now. */
+	HASH_DELETE(by_pid, manager->by_pid, target);
+	target->by_pid.tbl = NULL;
+	store_forget(&manager->store, pid);
+	return NULL;
+}
+
+struct target *manager_find_serial(const struct manager *manager, uint64_t serial)
+{
+	struct target *target;
+
+	HASH_FIND(by_serial, manager->by_serial, &serial, sizeof(serial), target);
+	return target;
+}
+
+static void unlist(struct target *target)
+{
+	if (target->by_pid.tbl)
+		HASH_DELETE(by_pid, target->manager->by_pid, target);
+	if (target->by_serial.tbl)
+		HASH_DELETE(by_serial, target->manager->by_serial, target);
+}
+
+static int list(struct target *target, struct phd_error *error)
+{
+	HASH_ADD(by_pid, target->manager->by_pid, pid, sizeof(target->pid), target);
+	HASH_ADD(by_serial, target->manager->by_serial, serial, sizeof(target->serial), target);
+	if (target->by_pid.tbl && target->by_serial.tbl)
+		return 0;
+
+	unlist(target);
+	return phd_error_set(error, -ENOMEM, "%m");
+}
+
+static struct phd_settings settings_for(const struct config *config, const struct rule *rule,
+					const struct phd_settings *given, uid_t owner)
+{
+	struct phd_settings settings = rule ? rule->settings : config->defaults;
+
+	phd_settings_overlay(&settings, given);
+	if (owner != PHD_ANYONE)
+		accounts_bind_rate(&settings);
+	return settings;
+}
+
+static bool is_stored(const struct target *target)
+{
+	return !*target->rule && !target_is_followed_child(target) && target->by_pid.tbl;
+}
+
+static void save(const struct target *target)
+{
+	if (is_stored(target))
+		store_save(&target->manager->store, target->status->process,
+			   &(struct stored_target){ target->given, target->owner,
+						    target->status->paused });
+}
+
+static void log_attach(const struct target *target)
+{
+	if (target_is_followed_child(target))
+		return;
+
+	target_log(target, LOG_INFO, "attached", "attached%s%s, with the %s back end",
+		   *target->rule ? " by rule " : "", target->rule,
+		   phd_plan_backend_name(target->status->plan));
+}
+
+static struct target *new_target(struct manager *manager, pid_t pid, const struct request *request)
+{
+	struct target *target = calloc(1, sizeof(*target));
+
+	if (!target)
+		return NULL;
+
+	target->manager = manager;
+	target->pid = pid;
+	target->serial = manager->last_serial + 1;
+	target->family = request->parent ? request->parent->family : target->serial;
+	target->owner = request->owner;
+	target->given = request->settings;
+	snprintf(target->path, sizeof(target->path), PHD_BUS_TARGETS "/%" PRIu64, target->serial);
+	snprintf(target->rule, sizeof(target->rule), "%s",
+		 request->rule ? request->rule->name : "");
+	return target;
+}
+
+int manager_attach(struct manager *manager, struct phd_process *process,
+		   const struct request *request, struct target **ret, struct phd_error *error)
+{
+	PHD_AUTO(phd_process_free) struct phd_process *owned = process;
+	PHD_AUTO(target_free) struct target *target = new_target(manager, process->pid, request);
+	struct phd_settings settings =
+		settings_for(manager->config, request->rule, &request->settings, request->owner);
+	struct phd_watch_options options = { &settings, .owner = request->owner,
+					     .newborn = request->newborn };
+	int r;
+
+	if (!target)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	r = phd_tracker_check_live(&settings, error);
+	r = r ?: accounts_admit(manager, request->owner, &settings, &options.threads, error);
+	r = r ?: phd_plan_cached(&manager->plans, &settings, &options.plan, error);
+	r = r ?: target_start(target, PHD_TAKE(owned), &options, error);
+	r = r ?: list(target, error);
+	if (r < 0)
+		return r;
+
+	manager->last_serial++;
+	save(target);
+	log_attach(target);
+	announcer_tell_added(target);
+	*ret = PHD_TAKE(target);
+	return 0;
+}
+
+void manager_follow(struct target *parent, struct phd_process *child, bool newborn)
+{
+	struct manager *manager = parent->manager;
+	struct request request = { parent->given, parent->owner,
+				   config_rule(manager->config, parent->rule), parent, newborn };
+	struct phd_error error;
+	struct target *target;
+	int r;
+
+	/* While a reload is ending a rule's targets, they have no rule. */
+	if (manager_find(manager, child->pid) || (*parent->rule && !request.rule)) {
+		phd_process_free(child);
+		return;
+	}
+	r = manager_attach(manager, child, &request, &target, &error);
+	if (r < 0 && r != -ESRCH)
+		target_log(parent, LOG_WARNING, "refused", "cannot follow a child: %s",
+			   error.message);
+}
+
+static void end(struct target *target, const char *reason)
+{
+	if (!target_is_followed_child(target))
+		target_log(target, LOG_INFO, "ended", "ended: %s", reason);
+	announcer_tell_ended(target, reason);
+	unlist(target);
+	target_free(target);
+}
+
+void manager_end(struct target *target, const char *reason)
+{
+	if (is_stored(target))
+		store_forget(&target->manager->store, target->pid);
+	end(target, reason);
+}
+
+void manager_detach(struct target *target)
+{
+	struct manager *manager = target->manager;
+	uint64_t serial = target->serial;
+	struct target *member, *next;
+
+	HASH_ITER(by_serial, manager->by_serial, member, next) {
+		if (member->serial != serial && member->family != serial)
+			continue;
+		if (*member->rule)
+			discovery_exempt(&manager->discovery, member->pid);
+		manager_end(member, "detached");
+	}
+}
+
+int manager_set_paused(struct target *target, bool paused, struct phd_error *error)
+{
+	uint64_t serial = target->serial;
+	int r = 0;
+
+	for (struct target *member = target; member && r >= 0; member = member->by_serial.next)
+		if (member->serial == serial || member->family == serial)
+			r = target_set_paused(member, paused, error);
+	save(target);
+	return r;
+}
+
+static uint64_t examine(void *userdata, pid_t pid)
+{
+	PHD_AUTO(phd_process_free) struct phd_process *process = NULL;
+	struct request request = { .owner = PHD_ANYONE };
+	struct manager *manager = userdata;
+	struct phd_error error;
+	struct target *target;
+	int r;
+
+	if (pid == getpid() || manager_find(manager, pid))
+		return 0;
+	request.rule = config_match(manager->config, pid);
+	if (!request.rule)
+		return 0;
+	if (phd_process_open(pid, &process, NULL) < 0)
+		return RETRY_NSEC;
+	if (config_match(manager->config, pid) != request.rule ||
+	    (manager->user && geteuid() && !phd_process_belongs(process, pid, geteuid())))
+		return 0;
+
+	phd_settings_init(&request.settings);
+	r = manager_attach(manager, PHD_TAKE(process), &request, &target, &error);
+	if (r < 0 && r != -ESRCH)
+		log_entry(LOG_WARNING, (struct log_subject){ "refused", pid },
+			  "rule %s, PID %d: %s", request.rule->name, pid, error.message);
+	return r < 0 ? RETRY_NSEC : 0;
+}
+
+static int restore(void *userdata, struct phd_process *process, const struct stored_target *stored,
+		   struct phd_error *error)
+{
+	struct request request = { stored->settings, stored->owner };
+	struct target *target;
+
+	if (manager_find(userdata, process->pid)) {
+		phd_process_free(process);
+		return 0;
+	}
+	return manager_attach(userdata, process, &request, &target, error)
+		       ?: manager_set_paused(target, stored->paused, error);
+}
+
+static void discover(struct manager *manager)
+{
+	int r = 0;
+
+	if (manager->config->rules)
+		r = discovery_start(&manager->discovery, manager->loop);
+	else
+		discovery_stop(&manager->discovery);
+	if (r < 0)
+		log_event(LOG_ERR, "config", "cannot apply the rules: %s", strerror(-r));
+}
+
+/* Starts afresh, under a new path, so that no phase id gets a second meaning. */
+static void replace(struct target *target)
+{
+	struct stored_target stored = { target->given, target->owner, target->status->paused };
+	struct manager *manager = target->manager;
+	struct phd_process *process;
+	struct phd_error error;
+	int r = is_stored(target)
+			? phd_process_open_pidfd(target->status->process->pidfd, &process, &error)
+			: -ESRCH;
+
+	/* The rules and the parent find the others again. */
+	manager_end(target, "reconfigured");
+	r = r ?: restore(manager, process, &stored, &error);
+	if (r < 0 && r != -ESRCH)
+		log_event(LOG_WARNING, "refused", "%s", error.message);
+}
+
+static void reconfigure(struct target *target)
+{
+	const struct config *config = target->manager->config;
+	const struct rule *rule = NULL;
+	struct phd_settings settings;
+
+	if (*target->rule) {
+		rule = target_is_followed_child(target) ? config_rule(config, target->rule)
+							: config_match(config, target->pid);
+		if (!rule || (target_is_followed_child(target) && !rule->settings.children)) {
+			manager_end(target, "detached");
+			return;
+		}
+		memcpy(target->rule, rule->name, sizeof(target->rule));
+	}
+	settings = settings_for(config, rule, &target->given, target->owner);
+	if (target_configure(target, &settings, NULL) < 0)
+		replace(target);
+}
+
+void manager_reconfigure(struct manager *manager, struct config *config)
+{
+	uint64_t last_serial = manager->last_serial;
+	struct target *target, *next;
+
+	config_free(manager->config);
+	manager->config = config;
+	accounts_update(manager);
+	HASH_ITER(by_serial, manager->by_serial, target, next)
+		if (target->serial <= last_serial)
+			reconfigure(target);
+	if (manager->bus.was_ready)
+		discover(manager);
+}
+
+void manager_init(struct manager *manager)
+{
+	manager->store.lock = -1;
+	manager->discovery = (struct discovery){ examine, manager };
+}
+
+void manager_take_up_work(struct manager *manager)
+{
+	store_open(&manager->store, manager->user);
+	store_restore(&manager->store, restore, manager);
+	discover(manager);
+}
+
+void manager_release(struct manager *manager)
+{
+	discovery_stop(&manager->discovery);
+	while (manager->by_serial)
+		end(manager->by_serial, "stopping");
+
+	/* Before the name goes, since the next daemon may start at once. */
+	store_close(&manager->store);
+	bus_release(&manager->bus);
+	accounts_release(manager);
+	config_free(manager->config);
+}

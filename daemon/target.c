@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "daemon/target.h"
+
+#include <errno.h>
+
+#include "daemon/manager.h"
+#include "source/clock.h"
+
+static void on_event(void *userdata, const struct phd_event *event)
+{
+	struct target *target = userdata;
+
+	if (event->kind == PHD_EVENT_TRANSITION && target->status->settings->log)
+		target_log(target, LOG_INFO, "transition", "phase %u -> %u, %s",
+			   event->transition->from, event->transition->to,
+			   phd_class_name(event->transition->class));
+	announcer_take(target, event);
+}
+
+static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
+{
+	struct target *target = userdata;
+
+	if (record->kind == PHD_RECORD_START)
+		return phd_tracker_new(record, record->start.settings,
+				       &(struct phd_event_sink){ on_event, target },
+				       &target->tracker, error);
+	if (record->kind == PHD_RECORD_EXEC)
+		announcer_tell_changed(target, "Name");
+	return phd_tracker_feed(target->tracker, record, error);
+}
+
+static void on_child(void *userdata, struct phd_process *child, bool newborn)
+{
+	manager_follow(userdata, child, newborn);
+}
+
+static void on_end(void *userdata, int code, const struct phd_error *error)
+{
+	struct target *target = userdata;
+
+	if (code == 0) {
+		manager_end(target, "exited");
+		return;
+	}
+	target_log(target, LOG_WARNING, "refused", "%s", error->message);
+	manager_end(target, code == -EACCES ? "denied" : "failed");
+}
+
+int target_start(struct target *target, struct phd_process *process,
+		 const struct phd_watch_options *options, struct phd_error *error)
+{
+	struct phd_watch_listener listener = { { on_record, target }, on_child, on_end };
+	int r = phd_watch_new(target->manager->loop, process, options, &listener, &target->watch,
+			      error);
+
+	if (r < 0)
+		return r;
+
+	target->status = phd_watch_status(target->watch);
+	r = announcer_start(target);
+	return r < 0 ? phd_error_set(error, r, "cannot set a timer: %m") : 0;
+}
+
+void target_free(struct target *target)
+{
+	announcer_release(&target->announcer);
+	if (target->watch)
+		phd_watch_free(target->watch);
+	if (target->tracker)
+		phd_tracker_free(target->tracker);
+	free(target);
+}
+
+int target_set_paused(struct target *target, bool paused, struct phd_error *error)
+{
+	int r;
+
+	if (paused == target->status->paused)
+		return 0;
+
+	r = (paused ? phd_watch_pause : phd_watch_resume)(target->watch, error);
+	if (r < 0)
+		return r;
+
+	if (paused)
+		target->paused_nsec = phd_now_nsec();
+	else
+		phd_tracker_skip(target->tracker, target->paused_nsec, phd_now_nsec());
+	target_log(target, LOG_INFO, paused ? "paused" : "resumed", paused ? "paused" : "resumed");
+	announcer_tell_changed(target, "Paused");
+	return 0;
+}
+
+int target_configure(struct target *target, const struct phd_settings *settings,
+		     struct phd_error *error)
+{
+	bool changed = settings->given != target->status->settings->given;
+
+	for (const struct phd_setting *row = phd_setting_table; row->name; row++) {
+		if (phd_settings_agree(settings, target->status->settings, row))
+			continue;
+		if (!row->live)
+			return phd_error_set(error, -ESTALE, "setting %s has changed", row->name);
+		changed = true;
+	}
+	if (!changed)
+		return 0;
+
+	phd_tracker_configure(target->tracker, settings);
+	return phd_watch_configure(target->watch, settings, error);
+}
+
+const char *target_activity(const struct target *target)
+{
+	const struct phd_history *history = phd_tracker_history(target->tracker);
+	const struct phd_watch_status *status = target->status;
+
+	if (status->paused)
+		return "paused";
+	if (!phd_threads_count_chosen(status->threads))
+		return "no thread matches the setting threads";
+	if (status->unseen)
+		return status->plan->source.kernel ? "working, but no samples come"
+						   : "working in the kernel, which is not sampled";
+	if (history->waiting)
+		return "in a phase still shorter than min-phase";
+	if (history->phase->behaviour.running)
+		return "working steadily";
+	return status->asleep ? "asleep" : "too little work to name a phase";
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A process that the daemon watches: its sampling, its phases and its object on the bus. */
+#pragma once
+
+#include "daemon/announcer.h"
+#include "daemon/config.h"
+#include "daemon/log.h"
+#include "phase/tracker.h"
+#include "source/watch.h"
+
+/* Who or what asks for a target. */
+struct request {
+	struct phd_settings settings; /* those that were given */
+	uid_t owner;		      /* the user whom limits bind, or PHD_ANYONE */
+	const struct rule *rule;
+	const struct target *parent; /* if it is a followed child */
+	bool newborn;
+};
+
+struct target {
+	struct manager *manager;
+	pid_t pid;
+	uint64_t serial;
+	uint64_t family; /* the serial of the target whose descendant it is, or its own */
+	char path[48];
+	char rule[RULE_NAME_MAX]; /* empty if it was attached by hand */
+	uid_t owner;
+	struct phd_settings given;
+
+	struct phd_watch *watch;
+	const struct phd_watch_status *status;
+	struct phd_tracker *tracker;
+	uint64_t paused_nsec;
+	struct announcer announcer;
+
+	UT_hash_handle by_pid, by_serial;
+};
+
+/* Starts sampling. The caller has zeroed the target and filled its first group of fields. Takes
+ * over `process`, also when it fails. */
+int target_start(struct target *target, struct phd_process *process,
+		 const struct phd_watch_options *options, struct phd_error *error);
+void target_free(struct target *target);
+PHD_DEFINE_AUTO(struct target *, target_free)
+
+int target_set_paused(struct target *target, bool paused, struct phd_error *error);
+
+/* Returns -ESTALE if the new settings would void what has been learnt. */
+int target_configure(struct target *target, const struct phd_settings *settings,
+		     struct phd_error *error);
+
+/* What it is doing, or why no transitions come. */
+const char *target_activity(const struct target *target);
+
+static inline bool target_is_followed_child(const struct target *target)
+{
+	return target->family != target->serial;
+}
+
+#define target_log(target, priority, event, ...)                                        \
+	log_entry(priority,                                                             \
+		  (struct log_subject){ (event), (target)->pid, (target)->status->name, \
+					(target)->rule },                               \
+		  __VA_ARGS__)

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the daemon and its clients share of D-Bus. io.phased1(5) describes the names. */
+#pragma once
+
+#include <stdbool.h>
+#include <systemd/sd-bus.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+#define PHD_BUS_NAME "io.phased1"
+#define PHD_BUS_ROOT "/io/phased1"
+#define PHD_BUS_TARGETS PHD_BUS_ROOT "/target"
+#define PHD_BUS_MANAGER PHD_BUS_NAME ".Manager"
+#define PHD_BUS_TARGET PHD_BUS_NAME ".Target"
+#define PHD_BUS_ERROR(name) PHD_BUS_NAME ".Error." name
+
+/* The bus's own name and interface */
+#define PHD_BUS_DRIVER "org.freedesktop.DBus"
+
+PHD_DEFINE_AUTO(sd_bus_message *, sd_bus_message_unref)
+PHD_DEFINE_AUTO(sd_event *, sd_event_unref)
+
+/* Says why the bus could not be opened, and returns `code`. */
+int phd_bus_explain_absence(int code, bool user, struct phd_error *error);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the names of events into what perf_event_open() takes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct phd_encoding {
+	uint32_t type;
+	uint64_t config[3];
+	bool exclude_user, exclude_kernel;
+};
+
+bool phd_encoding_is_hardware(const struct phd_encoding *encoding);
+
+/* Takes perf's names (generic, rNNN and PMU/TERMS/) and libpfm4's, with :u or :k. Success does not
+ * mean that this machine can count the event. Returns 0 or -EINVAL. */
+int phd_encoding_parse(const char *name, struct phd_encoding *ret, struct phd_error *error);
+
+/* Cuts the first name off a list with commas, as strsep() would but for those between slashes. */
+char *phd_encoding_next_name(char **list);

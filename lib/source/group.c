@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "source/group.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "source/privilege.h"
+
+/* Counts are scaled up for the time that multiplexing took, but not across a longer gap. */
+enum {
+	MOST_SCALE = 16
+};
+
+/* The fields of sample_type, in the kernel's order */
+struct PHD_BUFFER_VIEW sample_record {
+	struct perf_event_header header;
+	uint64_t address;
+	uint32_t pid, tid;
+	uint64_t time_nsec;
+	uint32_t cpu, reserved;
+	struct phd_group_reading reading;
+};
+
+/* What sample_id_all appends to every other record */
+struct record_trailer {
+	uint32_t pid, tid;
+	uint64_t time_nsec;
+	uint32_t cpu, reserved;
+};
+
+static const struct phd_encoding task_clock = { .type = PERF_TYPE_SOFTWARE,
+						{ PERF_COUNT_SW_TASK_CLOCK } };
+
+static struct perf_event_attr describe(const struct phd_encoding *event, uint32_t pmu, bool kernel)
+{
+	bool generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
+
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = event->type,
+		.config = event->config[0] | (generic ? (uint64_t)pmu << PERF_PMU_TYPE_SHIFT : 0),
+		.config1 = event->config[1],
+		.config2 = event->config[2],
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.exclude_user = event->exclude_user,
+		.exclude_kernel = event->exclude_kernel || !kernel,
+		.exclude_hv = !kernel,
+		.exclude_guest = true,
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+static void make_leader(struct perf_event_attr *attr, const struct phd_group_options *options)
+{
+	attr->disabled = true;
+	attr->sample_period = options->period;
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+			    PERF_SAMPLE_READ;
+	attr->sample_id_all = attr->task = attr->comm = attr->comm_exec = true;
+	attr->mmap = attr->mmap2 = attr->build_id = options->mappings;
+
+	/* wakeup_events counts only samples, and a sleeping process's fork must wake us too. */
+	attr->watermark = true;
+	attr->wakeup_watermark = 1;
+}
+
+static int add_event(struct phd_group *group, struct perf_event_attr attr, pid_t tid,
+		     const struct phd_group_options *options)
+{
+	long fd;
+
+	if (!group->fd_count)
+		make_leader(&attr, options);
+	fd = syscall(SYS_perf_event_open, &attr, tid, -1, group->fd_count ? group->fds[0] : -1,
+		     PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+
+	group->fds[group->fd_count++] = (int)fd;
+	return 0;
+}
+
+int phd_group_open(struct phd_group *group, const struct phd_plan *plan, unsigned int core,
+		   pid_t tid, const struct phd_group_options *options, int *failed)
+{
+	PHD_AUTO(phd_privilege_restore) cap_t saved = phd_privilege_raise(PHD_PRIVILEGE_SAMPLE);
+	uint32_t pmu = plan->cores[core].pmu;
+	int r = 0;
+
+	*group = (struct phd_group){ .events = plan->cores[core].events,
+				     .core_type = core,
+				     .hybrid = plan->core_count > 1,
+				     .kernel = plan->source.kernel };
+
+	*failed = PHD_GROUP_CLOCK;
+	if (!plan->hardware)
+		r = add_event(group, describe(&task_clock, pmu, group->kernel), tid, options);
+	for (unsigned int left = group->events; left && r >= 0; left &= left - 1) {
+		*failed = __builtin_ctz(left);
+		r = add_event(group, describe(&plan->events[*failed], pmu, group->kernel), tid,
+			      options);
+	}
+	if (r >= 0) {
+		*failed = PHD_GROUP_BUFFER;
+		r = phd_buffer_map(&group->buffer, group->fds[0], options->buffer_size);
+	}
+
+	if (r < 0)
+		phd_group_close(group);
+	return r;
+}
+
+void phd_group_close(struct phd_group *group)
+{
+	phd_buffer_unmap(&group->buffer);
+	while (group->fd_count)
+		close(group->fds[--group->fd_count]);
+}
+
+void phd_group_enable(const struct phd_group *group)
+{
+	ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void phd_group_set_period(const struct phd_group *group, uint64_t period)
+{
+	ioctl(group->fds[0], PERF_EVENT_IOC_PERIOD, &period);
+}
+
+size_t phd_group_sample_size(const struct phd_plan *plan)
+{
+	return offsetof(struct sample_record, reading.values) +
+	       (plan->source.layout.count + !plan->hardware) * sizeof(uint64_t);
+}
+
+uint64_t phd_group_next_nsec(const struct phd_group *group)
+{
+	const struct perf_event_header *header = phd_buffer_peek(&group->buffer);
+
+	if (header->type == PERF_RECORD_SAMPLE)
+		return phd_buffer_peek_word(&group->buffer,
+					    offsetof(struct sample_record, time_nsec));
+	return phd_buffer_peek_word(&group->buffer,
+				    header->size - sizeof(struct record_trailer) +
+					    offsetof(struct record_trailer, time_nsec));
+}
+
+static uint64_t growth(uint64_t from, uint64_t to)
+{
+	return to - MIN(from, to);
+}
+
+static void measure(struct phd_group *group, const struct phd_group_reading *now,
+		    struct phd_sample *sample)
+{
+	uint64_t running_nsec = growth(group->last.running_nsec, now->running_nsec);
+	uint64_t enabled_nsec = growth(group->last.enabled_nsec, now->enabled_nsec);
+	unsigned int member = group->fd_count - __builtin_popcount(group->events);
+	double scale;
+
+	/* On a hybrid CPU, the time that this group missed went to another one. */
+	group->sampled =
+		(struct phd_usage){ group->hybrid ? running_nsec : enabled_nsec, running_nsec };
+	sample->span_nsec = group->sampled.enabled_nsec;
+	if (sample->span_nsec > MOST_SCALE * running_nsec)
+		sample->span_nsec = running_nsec;
+	if (!running_nsec)
+		return;
+
+	scale = (double)sample->span_nsec / (double)running_nsec;
+	sample->measured = group->events;
+	for (unsigned int left = group->events; left; left &= left - 1, member++)
+		sample->counts[__builtin_ctz(left)] = rint(
+			scale * (double)growth(group->last.values[member], now->values[member]));
+}
+
+bool phd_group_decode(struct phd_group *group, const union phd_buffer_record *record,
+		      struct phd_sample *ret)
+{
+	const struct sample_record *raw = (const void *)record;
+	bool kernel = (raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+	bool stale = group->stale;
+
+	/* An interrupt can skid into the kernel. Its counts go to the next sample. */
+	if (kernel && !group->kernel)
+		return false;
+
+	*ret = (struct phd_sample){ .time_nsec = raw->time_nsec,
+				    .address = raw->address,
+				    .tid = raw->tid,
+				    .cpu = raw->cpu,
+				    .core_type = group->core_type,
+				    .kernel = kernel };
+	measure(group, &raw->reading, ret);
+
+	memcpy(&group->last, &raw->reading,
+	       offsetof(struct phd_group_reading, values) + group->fd_count * sizeof(uint64_t));
+	group->accounted = (struct phd_usage){ group->last.enabled_nsec, group->last.running_nsec };
+	group->stale = false;
+	return !stale;
+}
+
+void phd_group_add_usage(struct phd_group *group, struct phd_usage *usage)
+{
+	struct phd_group_reading now;
+
+	if (read(group->fds[0], &now, sizeof(now)) <= 0)
+		return;
+
+	usage->enabled_nsec =
+		MAX(usage->enabled_nsec, growth(group->accounted.enabled_nsec, now.enabled_nsec));
+	usage->running_nsec += growth(group->accounted.running_nsec, now.running_nsec);
+	group->accounted = (struct phd_usage){ now.enabled_nsec, now.running_nsec };
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One perf_event group on one thread, and the records that it yields. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "source/buffer.h"
+#include "source/plan.h"
+
+/* What failed to open, where it was not a counter of the layout. */
+enum {
+	PHD_GROUP_CLOCK = -1,
+	PHD_GROUP_BUFFER = -2
+};
+
+struct phd_group_options {
+	uint64_t period; /* in the leader's unit */
+	size_t buffer_size;
+	bool mappings;
+};
+
+/* As the kernel lays it out, for a read() and in a sample. The values are running totals. */
+struct phd_group_reading {
+	uint64_t count, enabled_nsec, running_nsec;
+	uint64_t values[PHD_COUNTERS_MAX + 1];
+};
+
+/* A thread's CPU time, and how much of it was counted. */
+struct phd_usage {
+	uint64_t enabled_nsec, running_nsec;
+};
+
+struct phd_group {
+	int fds[PHD_COUNTERS_MAX + 1]; /* the leader, then the members */
+	unsigned int fd_count;
+	uint16_t events;
+	uint8_t core_type;
+	bool hybrid, kernel;
+	bool stale; /* `last` is too old for the next sample to be measured against it */
+	struct phd_buffer buffer;
+	struct phd_group_reading last;
+	struct phd_usage accounted; /* up to the last sample or phd_group_add_usage() */
+	struct phd_usage sampled;   /* what the last sample spanned */
+};
+
+/* Opens the group for one type of core, disabled. A `tid` of 0 is the caller. On failure it
+ * returns a negative errno and leaves the counter's index, or a constant above, in `failed`. */
+int phd_group_open(struct phd_group *group, const struct phd_plan *plan, unsigned int core,
+		   pid_t tid, const struct phd_group_options *options, int *failed);
+void phd_group_close(struct phd_group *group);
+
+void phd_group_enable(const struct phd_group *group);
+void phd_group_set_period(const struct phd_group *group, uint64_t period);
+
+/* The size of each sample in the buffer, at most. */
+size_t phd_group_sample_size(const struct phd_plan *plan);
+
+/* The time of the next record in the buffer. */
+uint64_t phd_group_next_nsec(const struct phd_group *group);
+
+/* Turns a PERF_RECORD_SAMPLE into a sample. Returns false for one that is of no use. */
+bool phd_group_decode(struct phd_group *group, const union phd_buffer_record *record,
+		      struct phd_sample *ret);
+
+/* Adds what the thread has used since its last sample or the last such call. Give all the groups of
+ * a thread the same `usage`. */
+void phd_group_add_usage(struct phd_group *group, struct phd_usage *usage);

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which events to open on each thread. With a PMU and without, only this list differs. */
+#pragma once
+
+#include "base/record.h"
+#include "source/pmu.h"
+
+/* Plain data. In each mask, bit i stands for counter i of the source's layout. */
+struct phd_plan {
+	struct phd_source source;
+	struct phd_encoding events[PHD_COUNTERS_MAX];
+
+	/* Counter 0, cycles, drives sampling. Otherwise task-clock does, outside the layout. */
+	bool hardware;
+	double leader_per_nsec;
+
+	/* A group cannot span the core types of a hybrid CPU, so each gets its own. */
+	unsigned int core_count;
+	struct {
+		uint32_t pmu; /* 0 unless the CPU is hybrid */
+		uint16_t events;
+	} cores[PHD_CORE_TYPES_MAX];
+
+	uint16_t crowded_out; /* left out, as others hold the counters that they need */
+	uint16_t silent;      /* opened, but never seen to count */
+
+	/* Why the software clock was not what was asked for, or NULL */
+	const char *fallback;
+	bool kernel_refused;
+};
+
+/* Finds out what this machine allows and can count, by trying it on the calling thread. That takes
+ * some microseconds without a PMU, and up to 10 ms for each counter that others hold with one. */
+int phd_plan_make(const struct phd_settings *settings, struct phd_plan *ret,
+		  struct phd_error *error);
+
+/* Refuses what no machine could count, without opening anything. */
+int phd_plan_check_events(const struct phd_settings *settings, struct phd_error *error);
+
+/* Spares a run of attaches the trial. Zero it to start. */
+struct phd_plan_cache {
+	uint64_t expiry_nsec;
+	struct phd_settings settings;
+	struct phd_plan plan;
+};
+
+/* The plan lies in the cache until the next call. */
+int phd_plan_cached(struct phd_plan_cache *cache, const struct phd_settings *settings,
+		    const struct phd_plan **ret, struct phd_error *error);
+
+/* The counters that are open on some type of core. */
+uint16_t phd_plan_opened(const struct phd_plan *plan);
+
+/* Gives up the last hardware counter, and in the end the hardware leader. Returns false if there
+ * was none. */
+bool phd_plan_shrink(struct phd_plan *plan);
+
+/* Gives up every hardware counter for the reason given. */
+void phd_plan_fall_back(struct phd_plan *plan, const char *why);
+
+/* Strikes the counters that show life in `sample` off the silent ones, and marks the rest as not
+ * measured. */
+void phd_plan_listen(struct phd_plan *plan, struct phd_sample *sample);

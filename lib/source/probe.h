@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tries a plan on the calling thread. An event that encodes may not open, a group that opens may
+ * never be scheduled, and a counter that is scheduled may not count. */
+#pragma once
+
+#include "source/plan.h"
+
+/* Trims `plan` to what works. Fails if nothing can be sampled. */
+int phd_probe(struct phd_plan *plan, struct phd_error *error);
+
+/* Whether the event reads zero unless kernel code is counted. */
+bool phd_probe_needs_kernel(const struct phd_encoding *event);

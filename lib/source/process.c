@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "source/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/units.h"
+#include "source/kernel-file.h"
+
+PHD_DEFINE_AUTO(DIR *, closedir)
+PHD_DEFINE_AUTO(FILE *, fclose)
+
+/* From proc_pid_stat(5) and the kernel's include/linux/sched.h */
+enum {
+	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_START = 22,
+	PF_EXITING = 0x4,
+	PF_KTHREAD = 0x200000,
+};
+
+/* Reads `directory`/`folder``id`/stat. The name, in parentheses, can hold any byte. */
+static int read_task(int directory, const char *folder, pid_t id, struct phd_task *ret)
+{
+	char text[1024], *fields[STAT_START + 1], *name, *rest;
+	int r = phd_kernel_file_read(directory, text, sizeof(text), "%s%d/stat", folder, id);
+	unsigned long flags;
+
+	if (r < 0)
+		return r == -ENOENT ? -ESRCH : r;
+
+	name = strchr(text, '(');
+	rest = strrchr(text, ')');
+	if (!name || !rest || !rest[1])
+		return -ESRCH;
+	*rest = '\0';
+	rest += 2;
+	for (int i = STAT_STATE; i <= STAT_START; i++)
+		fields[i] = strsep(&rest, " ") ?: "";
+
+	flags = strtoul(fields[STAT_FLAGS], NULL, 10);
+	*ret = (struct phd_task){
+		.runnable = *fields[STAT_STATE] == 'R',
+		.exiting = flags & PF_EXITING,
+		.kernel = flags & PF_KTHREAD,
+		.parent = (pid_t)strtol(fields[STAT_PARENT], NULL, 10),
+		.start_nsec =
+			strtoull(fields[STAT_START], NULL, 10) * (PHD_SEC / sysconf(_SC_CLK_TCK)),
+	};
+	snprintf(ret->name, sizeof(ret->name), "%s", name + 1);
+	return 0;
+}
+
+int phd_process_task(const struct phd_process *process, pid_t tid, struct phd_task *ret)
+{
+	return read_task(process->directory, "task/", tid, ret);
+}
+
+/* The number after `key` in a file of "Key: value" lines, or 0. */
+static pid_t read_id(const char *path, const char *key)
+{
+	char text[1024];
+	const char *line;
+
+	phd_kernel_file_read(AT_FDCWD, text, sizeof(text), "%s", path);
+	line = strstr(text, key);
+	return line ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
+}
+
+static int refuse_thread(pid_t pid, struct phd_error *error)
+{
+	char path[32];
+	pid_t leader;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	leader = read_id(path, "\nTgid:");
+	if (leader && leader != pid)
+		return phd_error_set(error, -EINVAL, "%d is a thread of PID %d; give that PID", pid,
+				     leader);
+	return 0;
+}
+
+static int adopt(int pidfd, pid_t pid, struct phd_process **ret, struct phd_error *error)
+{
+	PHD_AUTO(phd_process_free) struct phd_process *process = malloc(sizeof(*process));
+	struct phd_task task;
+	char path[32];
+	int r;
+
+	if (!process)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	*process = (struct phd_process){ pid, fcntl(pidfd, F_DUPFD_CLOEXEC, 3), -1 };
+	if (process->pidfd >= 0)
+		process->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	r = process->directory < 0 ? -errno : phd_process_task(process, pid, &task);
+	if (r == -ENOENT || r == -ESRCH)
+		return phd_error_set(error, -ESRCH, "no process has PID %d", pid);
+	if (r < 0)
+		return phd_error_set(error, r, "cannot examine PID %d: %m", pid);
+
+	/* If it still lives, the directory that was opened under its number is its own. */
+	if (phd_process_exited(process))
+		return phd_error_set(error, -ESRCH, "PID %d has exited and is a zombie", pid);
+	if (task.kernel)
+		return phd_error_set(error, -EINVAL, "PID %d is a kernel thread, not a program",
+				     pid);
+
+	*ret = PHD_TAKE(process);
+	return 0;
+}
+
+int phd_process_open(pid_t pid, struct phd_process **ret, struct phd_error *error)
+{
+	PHD_AUTO(close) int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (pidfd >= 0)
+		return adopt(pidfd, pid, ret, error);
+	if (errno != ESRCH && errno != EINVAL && errno != ENOENT)
+		return phd_error_set(error, -errno, "cannot examine PID %d: %m", pid);
+	return refuse_thread(pid, error)
+		       ?: phd_error_set(error, -ESRCH, "no process has PID %u", pid);
+}
+
+int phd_process_open_pidfd(int pidfd, struct phd_process **ret, struct phd_error *error)
+{
+	char path[48];
+	pid_t pid;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", pidfd);
+	pid = read_id(path, "\nPid:");
+	if (pid < 0)
+		return phd_error_set(error, -ESRCH, "the process has exited");
+	if (pid == 0)
+		return phd_error_set(error, -EINVAL,
+				     "the descriptor is not a pidfd of a process in sight");
+	return refuse_thread(pid, error) ?: adopt(pidfd, pid, ret, error);
+}
+
+void phd_process_free(struct phd_process *process)
+{
+	close_at(&process->directory);
+	close_at(&process->pidfd);
+	free(process);
+}
+
+void phd_raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+pid_t phd_newest_pid(void)
+{
+	return (pid_t)phd_kernel_setting("ns_last_pid", 0);
+}
+
+uint64_t phd_start_nsec(pid_t pid)
+{
+	struct phd_task task;
+
+	return read_task(AT_FDCWD, "/proc/", pid, &task) < 0 ? 0 : task.start_nsec;
+}
+
+/* NSpid has a number for each namespace from ours down to the process's. */
+bool phd_shares_pid_namespace(pid_t pid)
+{
+	char text[4096], line[32];
+
+	snprintf(line, sizeof(line), "\nNSpid:\t%d\n", pid);
+	phd_kernel_file_read(AT_FDCWD, text, sizeof(text), "/proc/%d/status", pid);
+	return strstr(text, line) || !strstr(text, "\nNSpid:");
+}
+
+bool phd_process_exited(const struct phd_process *process)
+{
+	return poll(&(struct pollfd){ .fd = process->pidfd, .events = POLLIN }, 1, 0) > 0;
+}
+
+bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t user)
+{
+	char path[32], text[1024], line[64];
+	struct stat file;
+
+	/* The files of a process that is not dumpable, as after a setuid exec, belong to root. */
+	snprintf(path, sizeof(path), "task/%d/status", tid);
+	snprintf(line, sizeof(line), "\nUid:\t%u\t%u\t%u\t", user, user, user);
+	return fstatat(process->directory, path, &file, 0) == 0 && file.st_uid == user &&
+	       phd_kernel_file_read(process->directory, text, sizeof(text), "%s", path) == 0 &&
+	       strstr(text, line);
+}
+
+unsigned int phd_process_thread_count(const struct phd_process *process)
+{
+	struct stat folder;
+
+	return fstatat(process->directory, "task", &folder, 0) == 0 ? folder.st_nlink - 2 : 0;
+}
+
+int phd_each_id(int directory, const char *path, phd_id_visitor *visit, void *userdata)
+{
+	int fd = openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), r = 0;
+	PHD_AUTO(closedir) DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder) {
+		r = errno == ENOENT ? -ESRCH : -errno;
+		close_at(&fd);
+		return r;
+	}
+	for (const struct dirent *entry; r >= 0 && (entry = readdir(folder));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id > 0)
+			r = visit(userdata, id);
+	}
+	return r;
+}
+
+int phd_process_each_thread(const struct phd_process *process, phd_id_visitor *visit,
+			    void *userdata)
+{
+	return phd_each_id(process->directory, "task", visit, userdata);
+}
+
+struct child_search {
+	pid_t parent;
+	uint32_t span; /* how far past the parent's PID to look, through any wrap */
+	phd_id_visitor *visit;
+	void *userdata;
+};
+
+static int visit_if_child(void *userdata, pid_t pid)
+{
+	const struct child_search *search = userdata;
+	struct phd_task task;
+
+	if ((uint32_t)(pid - search->parent) > search->span ||
+	    read_task(AT_FDCWD, "/proc/", pid, &task) < 0 || task.parent != search->parent)
+		return 0;
+	return search->visit(search->userdata, pid);
+}
+
+/* Not every kernel has /proc/PID/task/TID/children. */
+int phd_process_each_child(const struct phd_process *process, bool newborn, phd_id_visitor *visit,
+			   void *userdata)
+{
+	struct child_search search = { process->pid, UINT32_MAX, visit, userdata };
+	pid_t newest = newborn ? phd_newest_pid() : 0;
+
+	if (newest)
+		search.span = newest - process->pid;
+	return search.span ? phd_each_id(AT_FDCWD, "/proc", visit_if_child, &search) : 0;
+}
+
+/* START-END MODE OFFSET DEVICE INODE PATH */
+static bool parse_mapping(char *line, struct phd_mapping *ret)
+{
+	uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16), offset;
+	int path = 0;
+
+	if (strlen(line) < strlen(" r-xp") || line[3] != 'x')
+		return false;
+
+	offset = strtoull(line + strlen(" r-xp"), &line, 16);
+	sscanf(line, "%*s %*s %n", &path);
+	line[strcspn(line, "\n")] = '\0';
+	*ret = (struct phd_mapping){ start, end - start, offset, line + path };
+	return path > 0;
+}
+
+int phd_process_each_mapping(const struct phd_process *process, uint64_t time_nsec,
+			     const struct phd_record_sink *sink, struct phd_error *error)
+{
+	struct phd_record record = { PHD_RECORD_MAPPING, process->pid, .time_nsec = time_nsec };
+	int fd = openat(process->directory, "maps", O_RDONLY | O_CLOEXEC), r = 0;
+	PHD_AUTO(fclose) FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
+	PHD_AUTO(free) char *line = NULL;
+	size_t size;
+
+	/* Phases can be found without names for their addresses. */
+	if (!maps) {
+		close_at(&fd);
+		return 0;
+	}
+	while (r >= 0 && getline(&line, &size, maps) > 0)
+		if (parse_mapping(line, &record.mapping))
+			r = sink->take(sink->userdata, &record, error);
+	return r;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A living process. Its descriptors stay bound to it, whoever gets its PID afterwards. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/cleanup.h"
+#include "base/record.h"
+
+#define PHD_ANYONE ((uid_t)-1)
+
+struct phd_process {
+	pid_t pid;
+	int pidfd;
+	int directory; /* /proc/PID */
+};
+
+struct phd_task {
+	char name[PHD_NAME_MAX]; /* raw bytes */
+	bool runnable, exiting, kernel;
+	pid_t parent;
+	uint64_t start_nsec; /* on CLOCK_BOOTTIME, rounded down to a clock tick */
+};
+
+/* Both refuse what cannot be a target: -ESRCH for a process that is gone or a zombie, and -EINVAL
+ * for a thread or a kernel thread. `pidfd` is borrowed. */
+int phd_process_open(pid_t pid, struct phd_process **ret, struct phd_error *error);
+int phd_process_open_pidfd(int pidfd, struct phd_process **ret, struct phd_error *error);
+void phd_process_free(struct phd_process *process);
+PHD_DEFINE_AUTO(struct phd_process *, phd_process_free)
+
+/* A thread costs a descriptor for each event, so the usual soft limit is soon reached. */
+void phd_raise_descriptor_limit(void);
+
+/* The PID that the kernel handed out last, or 0. */
+pid_t phd_newest_pid(void);
+
+/* When the process that has this PID now started, or 0. */
+uint64_t phd_start_nsec(pid_t pid);
+
+/* Whether the process numbers processes as we do, as far as can be told. */
+bool phd_shares_pid_namespace(pid_t pid);
+
+bool phd_process_exited(const struct phd_process *process);
+
+/* Describes one of its threads. Returns 0, or a negative errno: -ESRCH if it has no such thread. */
+int phd_process_task(const struct phd_process *process, pid_t tid, struct phd_task *ret);
+
+/* Whether the thread is this user's alone, and has gained no rights by its exec. */
+bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t user);
+
+/* Counts a main thread that has exited, too. Takes constant time. */
+unsigned int phd_process_thread_count(const struct phd_process *process);
+
+/* A negative return ends the walk and is passed on. */
+typedef int phd_id_visitor(void *userdata, pid_t id);
+
+/* Visits the entries of a folder that are numbers, such as the processes in /proc. */
+int phd_each_id(int directory, const char *path, phd_id_visitor *visit, void *userdata);
+int phd_process_each_thread(const struct phd_process *process, phd_id_visitor *visit,
+			    void *userdata);
+
+/* If the process is `newborn`, only PIDs handed out after its own are examined. */
+int phd_process_each_child(const struct phd_process *process, bool newborn, phd_id_visitor *visit,
+			   void *userdata);
+
+/* Hands over a MAPPING record for each executable mapping. */
+int phd_process_each_mapping(const struct phd_process *process, uint64_t time_nsec,
+			     const struct phd_record_sink *sink, struct phd_error *error);

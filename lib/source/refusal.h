@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Says why the kernel would not open a group, which errno alone seldom does. */
+#pragma once
+
+#include "source/process.h"
+
+/* `failed` is what phd_group_open() gave. `process` is NULL for the caller itself. Returns -EACCES
+ * for a lack of rights, -ENOSPC for a lack of room, and otherwise `code`. */
+int phd_refusal_explain(int code, int failed, const struct phd_process *process,
+			struct phd_error *error);

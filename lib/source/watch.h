@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Samples one process on an event loop until it exits, and hands over its records. While the
+ * process works, its rings are read on a timer; while it sleeps, they wake the loop. */
+#pragma once
+
+#include "source/pace.h"
+#include "source/threads.h"
+
+struct phd_watch;
+
+/* All three share the sink's userdata. */
+struct phd_watch_listener {
+	struct phd_record_sink records;
+
+	/* With the setting `children`: takes over a child, possibly not for the first time. */
+	void (*child)(void *userdata, struct phd_process *child, bool newborn);
+
+	/* After the END record: the process has exited if `code` is 0, and otherwise cannot be
+	 * sampled any longer. Free the watch here, and in no other callback. */
+	void (*ended)(void *userdata, int code, const struct phd_error *error);
+};
+
+struct phd_watch_options {
+	const struct phd_settings *settings;
+	const struct phd_plan *plan;
+	uid_t owner;		   /* whose process it must be and remain, or PHD_ANYONE */
+	struct phd_quota *threads; /* outlives the watch; may be NULL */
+	bool mappings;
+	bool newborn; /* it was started moments ago */
+};
+
+struct phd_watch_status {
+	const char *name; /* printable */
+	const struct phd_process *process;
+	const struct phd_settings *settings;
+	const struct phd_plan *plan;
+	const struct phd_pace *pace;
+	const struct phd_threads *threads;
+	uint64_t samples, lost;
+	struct phd_usage usage;
+	bool paused, asleep;
+	bool unseen; /* it is using CPU time that gives no samples */
+};
+
+/* Takes over `process`, also when it fails, and copies the options. The START record is handed
+ * over before it returns. */
+int phd_watch_new(sd_event *loop, struct phd_process *process,
+		  const struct phd_watch_options *options,
+		  const struct phd_watch_listener *listener, struct phd_watch **ret,
+		  struct phd_error *error);
+void phd_watch_free(struct phd_watch *watch);
+
+/* Hands over the last records and the END, without calling ended(). Free the watch next. */
+int phd_watch_stop(struct phd_watch *watch, struct phd_error *error);
+
+/* Closes every event, and so frees the counters for others. */
+int phd_watch_pause(struct phd_watch *watch, struct phd_error *error);
+
+/* Opens them again, all that the plan first had. If that fails, the watch stays paused. */
+int phd_watch_resume(struct phd_watch *watch, struct phd_error *error);
+
+/* Takes settings that differ only in those marked `live`. */
+int phd_watch_configure(struct phd_watch *watch, const struct phd_settings *settings,
+			struct phd_error *error);
+
+/* Valid as long as the watch, and always up to date. */
+const struct phd_watch_status *phd_watch_status(const struct phd_watch *watch);
