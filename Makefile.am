@@ -7,6 +7,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir) -DHASH_NONFATAL_OOM=
 AM_CFLAGS = -std=gnu11 -ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
 
 noinst_LIBRARIES = lib/libcore.a
 lib_libcore_a_SOURCES =
@@ -14,11 +15,13 @@ core_libraries = lib/libcore.a $(SYSTEMD_LIBS) $(CAP_LIBS) $(PFM_LIBS) $(FFTW_LI
 
 bin_PROGRAMS =
 check_PROGRAMS =
+check_SCRIPTS =
 unit_tests =
 TESTS =
 man_MANS =
 EXTRA_DIST = .clang-format ruff.toml
 CLEANFILES =
+EXTRA_DIST += dev README.md CHANGELOG.md bench docs
 
 include lib/base/local.mk
 include lib/detect/local.mk
@@ -28,4 +31,6 @@ include lib/source/local.mk
 include lib/trace/local.mk
 include daemon/local.mk
 include cli/local.mk
+include conf/local.mk
+include man/local.mk
 include tests/local.mk

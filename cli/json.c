@@ -27,6 +27,15 @@ struct json_object *json_real(double value)
 	return need(json_object_new_double_s(value, text));
 }
 
+struct json_object *json_names(const char *const *names)
+{
+	struct json_object *array = need(json_object_new_array());
+
+	for (; *names; names++)
+		json_append(array, need(json_object_new_string(*names)));
+	return array;
+}
+
 static struct json_object *seconds_of(struct json_object *microseconds)
 {
 	uint64_t usec = json_object_get_uint64(microseconds);
@@ -81,10 +90,7 @@ static struct json_object *value_of(const struct phd_field *field)
 	case PHD_FIELD_TEXT:
 		return need(json_object_new_string(field->text));
 	case PHD_FIELD_NAMES:
-		value = need(json_object_new_array());
-		for (const char *const *name = field->names; *name; name++)
-			json_append(value, need(json_object_new_string(*name)));
-		return value;
+		return json_names(field->names);
 	case PHD_FIELD_RATES:
 		value = need(json_object_new_object());
 		for (unsigned int i = 0; i < field->rates->count; i++)

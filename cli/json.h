@@ -13,6 +13,7 @@ PHD_DEFINE_AUTO(struct json_object *, json_object_put)
 /* All of these exit when memory runs out, and those that take a value take over its reference. */
 struct json_object *json_event(const char *event, uint32_t pid);
 struct json_object *json_real(double value);
+struct json_object *json_names(const char *const *names); /* they end with NULL */
 void json_append(struct json_object *array, struct json_object *value);
 
 /* Turns a key that ends in _usec, and its value, into one in seconds. */

@@ -9,7 +9,8 @@
 
 /* The first is the default. */
 static const struct verb *const verbs[] = {
-	&verb_analyze,
+	&verb_status, &verb_attach, &verb_detach, &verb_pause,	 &verb_resume,	 &verb_phases,
+	&verb_watch,  &verb_run,    &verb_record, &verb_analyze, &verb_settings,
 };
 
 static int describe_program(void)

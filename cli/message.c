@@ -17,6 +17,7 @@ void say(const char *format, ...)
 	va_end(arguments);
 	fflush(stdout);
 	fprintf(stderr, "phasectl: %s\n", phd_text_escape(text, sizeof(text), raw));
+	fflush(stderr);
 }
 
 void *need(void *pointer)

@@ -27,6 +27,7 @@ static const struct {
 	[OPTION_CORRELATE] = { "correlate", "NAME=VALUE,...",
 			       "correlate chunk similarity with that under these settings" },
 	[OPTION_CHILDREN] = { "children", NULL, "follow child processes too" },
+	[OPTION_UNIT] = { "unit", "NAME", "the processes that this systemd unit has now" },
 	[OPTION_OUTPUT] = { "output", "FILE", "write to this file", 'o' },
 	[OPTION_FORCE] = { "force", NULL, "replace the file if it exists" },
 	[OPTION_PID] = { "pid", "PID", "a process that is already running", 'p' },

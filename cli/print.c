@@ -159,6 +159,41 @@ static void print_end(FILE *stream, struct json_object *event, const char *name)
 	fprintf(stream, "ended: %s\n", json_text(event, "reason"));
 }
 
+static void print_attached(FILE *stream, struct json_object *event, const char *name)
+{
+	PHD_AUTO(free) char *events = join(json_get(event, "events"));
+	struct json_object *notes = json_get(event, "notes");
+
+	fprintf(stream, "Attached to %s[%s], counting %s.\n", name, json_text(event, "pid"),
+		events);
+	for (size_t i = 0; i < json_length(notes); i++)
+		fprintf(stream, "Note: %s.\n",
+			json_object_get_string(json_object_array_get_idx(notes, i)));
+}
+
+static void print_note(FILE *stream, struct json_object *event, const char *name)
+{
+	fprintf(stream, "Note: %s.\n", json_text(event, "text"));
+}
+
+static void print_target(FILE *stream, struct json_object *event, const char *name)
+{
+	print_subject(stream, event, "onset", name);
+	fprintf(stream, "is in phase %s, %s\n", json_text(event, "phase"),
+		json_text(event, "class"));
+}
+
+static void print_pause(FILE *stream, struct json_object *event, const char *name)
+{
+	print_subject(stream, event, "time", name);
+	fprintf(stream, "%s\n", json_text(event, "event"));
+}
+
+static void print_daemon(FILE *stream, struct json_object *event, const char *name)
+{
+	fprintf(stream, "phased has %s.\n", json_text(event, "state"));
+}
+
 static void print_source(FILE *stream, struct json_object *event, const char *name)
 {
 	PHD_AUTO(free) char *counters = join(json_get(event, "counters"));
@@ -207,6 +242,12 @@ static const struct {
 	{ "end", print_end },
 	{ "source", print_source },
 	{ "summary", print_summary },
+	{ "attached", print_attached },
+	{ "note", print_note },
+	{ "target", print_target },
+	{ "paused", print_pause },
+	{ "resumed", print_pause },
+	{ "daemon", print_daemon },
 	{ "extent", print_extent },
 	{ "correlation", print_correlation },
 };

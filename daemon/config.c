@@ -170,7 +170,7 @@ static int read_drop_ins(struct loading *loading, const char *path, struct phd_e
 
 	snprintf(name, sizeof(name), "%s.d", path);
 	count = scandir(name, &entries, is_drop_in, alphasort);
-	if (count < 0 && errno != ENOENT)
+	if (count < 0 && errno != ENOENT && errno != ENOTDIR)
 		return phd_error_set(error, -errno, "cannot read %s: %m", name);
 
 	for (int i = 0; i < count; i++) {

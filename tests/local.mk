@@ -10,3 +10,9 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 BATS_LOG_DRIVER = $(LOG_DRIVER)
 BATS_LOG_COMPILER = bats --tap --print-output-on-failure
 AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';
+
+# A sanitizer would only change the code that the tests sample.
+check_SCRIPTS += tests/bin/puppet
+CLEANFILES += tests/bin/puppet
+tests/bin/puppet: tests/programs/puppet.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -O2 -pthread -o $@ $<

@@ -119,16 +119,23 @@ static int adopt(int pidfd, pid_t pid, struct phd_process **ret, struct phd_erro
 	return 0;
 }
 
-int phd_process_open(pid_t pid, struct phd_process **ret, struct phd_error *error)
+int phd_pidfd_open(pid_t pid, struct phd_error *error)
 {
-	PHD_AUTO(close) int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 
 	if (pidfd >= 0)
-		return adopt(pidfd, pid, ret, error);
+		return pidfd;
 	if (errno != ESRCH && errno != EINVAL && errno != ENOENT)
 		return phd_error_set(error, -errno, "cannot examine PID %d: %m", pid);
 	return refuse_thread(pid, error)
 		       ?: phd_error_set(error, -ESRCH, "no process has PID %u", pid);
+}
+
+int phd_process_open(pid_t pid, struct phd_process **ret, struct phd_error *error)
+{
+	PHD_AUTO(close) int pidfd = phd_pidfd_open(pid, error);
+
+	return pidfd < 0 ? pidfd : adopt(pidfd, pid, ret, error);
 }
 
 int phd_process_open_pidfd(int pidfd, struct phd_process **ret, struct phd_error *error)

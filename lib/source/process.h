@@ -22,6 +22,9 @@ struct phd_task {
 	uint64_t start_nsec; /* on CLOCK_BOOTTIME, rounded down to a clock tick */
 };
 
+/* Returns a pidfd, or a negative errno. */
+int phd_pidfd_open(pid_t pid, struct phd_error *error);
+
 /* Both refuse what cannot be a target: -ESRCH for a process that is gone or a zombie, and -EINVAL
  * for a thread or a kernel thread. `pidfd` is borrowed. */
 int phd_process_open(pid_t pid, struct phd_process **ret, struct phd_error *error);

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/client.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "cli/bus-json.h"
+#include "cli/message.h"
+#include "source/process.h"
+
+int client_open(struct client *client, const struct options *options)
+{
+	struct phd_error error;
+	int r;
+
+	client->user = options->values[OPTION_USER] != NULL;
+	r = (client->user ? sd_bus_open_user : sd_bus_open_system)(&client->bus);
+	if (r >= 0)
+		return 0;
+
+	phd_bus_explain_absence(r, client->user, &error);
+	return fail("%s", error.message);
+}
+
+void client_close_at(struct client *client)
+{
+	sd_bus_flush_close_unref(client->bus);
+}
+
+static int explain(const struct client *client, sd_bus_message *request, const sd_bus_error *error)
+{
+	if (sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
+				   SD_BUS_ERROR_NAME_HAS_NO_OWNER))
+		return fail(
+			client->user
+				? "phased is not running on the session bus; start `phased --user`"
+				: "phased is not running on the system bus; run `systemctl start "
+				  "phased`, or use --user or `phasectl run`");
+	if (sd_bus_error_has_name(error, SD_BUS_ERROR_UNKNOWN_OBJECT))
+		return fail("the target has ended");
+
+	/* The bus's own refusal lists the message's fields, which helps nobody. */
+	if (sd_bus_error_has_name(error, SD_BUS_ERROR_ACCESS_DENIED) && !client->user &&
+	    !strstr(error->message ?: "", "PID ") && !strstr(error->message ?: "", "cannot sample"))
+		return fail("permission denied; be root or in group phased, or use `phasectl run`");
+	if (sd_bus_error_has_names(error, SD_BUS_ERROR_ACCESS_DENIED, SD_BUS_ERROR_INVALID_ARGS) ||
+	    strncmp(error->name, PHD_BUS_NAME, strlen(PHD_BUS_NAME)) == 0)
+		return fail("%s", error->message ?: error->name);
+	return fail("%s failed: %s", sd_bus_message_get_member(request),
+		    error->message ?: error->name);
+}
+
+/* `built` is what building the request returned. */
+static int call(const struct client *client, sd_bus_message *request, int built,
+		sd_bus_message **ret)
+{
+	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error error = SD_BUS_ERROR_NULL;
+
+	if (built < 0)
+		return fail("cannot call phased: %s", strerror(-built));
+	return sd_bus_call(client->bus, request, 0, &error, ret) < 0
+		       ? explain(client, request, &error)
+		       : 0;
+}
+
+static int call_for_json(const struct client *client, sd_bus_message *request, int built,
+			 struct json_object **ret)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	int status = call(client, request, built, &reply);
+
+	if (!status && ret)
+		*ret = bus_read_json(reply);
+	return status;
+}
+
+int client_call_target(const struct client *client, const char *path, const char *method,
+		       struct json_object **ret)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;
+	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, path,
+					       PHD_BUS_TARGET, method);
+
+	return call_for_json(client, request, r, ret);
+}
+
+static int append_settings(sd_bus_message *request, const struct phd_settings *settings)
+{
+	int r = sd_bus_message_open_container(request, 'a', "{sv}");
+	char value[PHD_SETTING_TEXT_MAX];
+
+	for (const struct phd_setting *row = phd_setting_table; row->name && r >= 0; row++)
+		if (phd_settings_given(settings, row))
+			r = sd_bus_message_append(request, "{sv}", row->name, "s",
+						  phd_settings_format(settings, row, value));
+	return r < 0 ? r : sd_bus_message_close_container(request);
+}
+
+int client_call_manager(const struct client *client, const char *method, pid_t pid,
+			const struct phd_settings *settings, struct json_object **ret)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;
+	struct phd_error error;
+	PHD_AUTO(close) int pidfd = phd_pidfd_open(pid, &error);
+	int r;
+
+	if (pidfd < 0)
+		return fail("%s", error.message);
+
+	r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, PHD_BUS_ROOT,
+					   PHD_BUS_MANAGER, method);
+	if (r >= 0)
+		r = sd_bus_message_append(request, "h", pidfd);
+	if (r >= 0 && settings)
+		r = append_settings(request, settings);
+	return call_for_json(client, request, r, ret);
+}
+
+static struct json_object *read_properties(sd_bus_message *message, const char *path)
+{
+	struct json_object *target = bus_read_properties(message);
+
+	json_set_text(target, "path", path);
+	return target;
+}
+
+int client_get_target(const struct client *client, const char *path, struct json_object **ret)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, path,
+					       PHD_BUS_DRIVER ".Properties", "GetAll");
+	int status = call(client, request,
+			  r < 0 ? r : sd_bus_message_append(request, "s", PHD_BUS_TARGET), &reply);
+
+	if (!status)
+		*ret = read_properties(reply, path);
+	return status;
+}
+
+struct json_object *client_read_target(sd_bus_message *message)
+{
+	struct json_object *target = NULL;
+	const char *path, *interface;
+
+	if (sd_bus_message_read(message, "o", &path) <= 0 ||
+	    sd_bus_message_enter_container(message, 'a', "{sa{sv}}") <= 0)
+		return NULL;
+
+	while (sd_bus_message_enter_container(message, 'e', NULL) > 0 &&
+	       sd_bus_message_read(message, "s", &interface) > 0) {
+		if (!target && strcmp(interface, PHD_BUS_TARGET) == 0)
+			target = read_properties(message, path);
+		else
+			sd_bus_message_skip(message, NULL);
+		sd_bus_message_exit_container(message);
+	}
+	sd_bus_message_exit_container(message);
+	return target;
+}
+
+static int by_pid(const void *left, const void *right)
+{
+	double a = json_number(*(struct json_object *const *)left, "pid");
+	double b = json_number(*(struct json_object *const *)right, "pid");
+
+	return (a > b) - (a < b);
+}
+
+static int add_all(const struct client *client, struct json_object *targets)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, PHD_BUS_ROOT,
+					       PHD_BUS_DRIVER ".ObjectManager",
+					       "GetManagedObjects");
+	int status = call(client, request, r, &reply);
+
+	if (status)
+		return status;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_enter_container(reply, 'e', NULL) > 0) {
+		struct json_object *target = client_read_target(reply);
+
+		if (target)
+			json_append(targets, target);
+		sd_bus_message_exit_container(reply);
+	}
+	json_object_array_sort(targets, by_pid);
+	return 0;
+}
+
+static int add_one(const struct client *client, const char *argument, struct json_object *targets)
+{
+	PHD_AUTO(json_object_put) struct json_object *path = NULL;
+	struct json_object *target;
+	pid_t pid;
+	int status = options_parse_pid(argument, &pid);
+
+	status = status ?: client_call_manager(client, "FindPidfd", pid, NULL, &path);
+	status = status ?: client_get_target(client, json_object_get_string(path), &target);
+	if (!status)
+		json_append(targets, target);
+	return status;
+}
+
+int client_get_targets(const struct client *client, const struct options *options,
+		       struct json_object **ret)
+{
+	PHD_AUTO(json_object_put) struct json_object *targets = need(json_object_new_array());
+	int status = options->argument_count ? 0 : add_all(client, targets);
+
+	for (int i = 0; i < options->argument_count && !status; i++)
+		status = add_one(client, options->arguments[i], targets);
+	if (!status)
+		*ret = PHD_TAKE(targets);
+	return status;
+}

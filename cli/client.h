@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Talks to the daemon. What returns an int gives an exit status, and has said why it failed. */
+#pragma once
+
+#include "base/bus.h"
+#include "cli/json.h"
+#include "cli/options.h"
+
+struct client {
+	sd_bus *bus;
+	bool user;
+};
+
+int client_open(struct client *client, const struct options *options);
+void client_close_at(struct client *client);
+
+/* Calls a method that takes no arguments. `ret` gets its result as JSON, and may be NULL. */
+int client_call_target(const struct client *client, const char *path, const char *method,
+		       struct json_object **ret);
+
+/* Calls a method of the manager on a pidfd, which holds in any PID namespace, and on the given
+ * `settings` unless they are NULL. */
+int client_call_manager(const struct client *client, const char *method, pid_t pid,
+			const struct phd_settings *settings, struct json_object **ret);
+
+/* A target is an object of its properties and its "path". */
+int client_get_target(const struct client *client, const char *path, struct json_object **ret);
+
+/* An array of the targets that the arguments name by PID, or of all if there are none. */
+int client_get_targets(const struct client *client, const struct options *options,
+		       struct json_object **ret);
+
+/* Reads the `oa{sa{sv}}` of an ObjectManager. Returns NULL for an object that is no target. */
+struct json_object *client_read_target(sd_bus_message *message);

@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/sampler.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <utlist.h>
+
+#include "base/bus.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/message.h"
+#include "source/notes.h"
+
+/* A kill loses at most this much of a recording. */
+#define FLUSH_USEC (100 * PHD_MSEC / PHD_USEC)
+
+struct follower {
+	struct sampler *sampler;
+	struct phd_watch *watch;
+	struct follower *prev, *next;
+};
+
+static void note(struct sampler *sampler, pid_t pid, const char *text)
+{
+	struct json_object *event = json_event("note", pid);
+
+	json_set_text(event, "text", text);
+	print_event(&sampler->report.printer, event, "");
+}
+
+/* The run goes on without its recording, which opens up to here. */
+static void check_writing(struct sampler *sampler, int r, const struct phd_error *error)
+{
+	if (r >= 0)
+		return;
+
+	say("%s: %s; the recording stops here", sampler->trace_path, error->message);
+	sampler->writer = NULL;
+	sampler->failed = true;
+	if (!sampler->command)
+		sd_event_exit(sampler->loop, 0);
+}
+
+static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
+{
+	struct sampler *sampler = ((struct follower *)userdata)->sampler;
+
+	if (sampler->writer)
+		check_writing(sampler, phd_writer_write(sampler->writer, record, error), error);
+	return phd_analysis_feed(sampler->report.analysis, record, error);
+}
+
+static void dismiss(struct follower *follower)
+{
+	DL_DELETE(follower->sampler->followers, follower);
+	phd_watch_free(follower->watch);
+	free(follower);
+}
+
+static void on_end(void *userdata, int code, const struct phd_error *error)
+{
+	struct follower *follower = userdata;
+
+	if (code < 0)
+		note(follower->sampler, phd_watch_status(follower->watch)->process->pid,
+		     error->message);
+	dismiss(follower);
+}
+
+static void on_child(void *userdata, struct phd_process *child, bool newborn);
+
+static int follow(struct sampler *sampler, struct phd_process *process, bool newborn,
+		  struct phd_error *error)
+{
+	PHD_AUTO(free) struct follower *follower = need(calloc(1, sizeof(*follower)));
+	struct phd_watch_listener listener = { { on_record, follower }, on_child, on_end };
+	struct phd_watch_options options = { &sampler->settings, &sampler->plan, PHD_ANYONE,
+					     .mappings = sampler->writer, .newborn = newborn };
+	int r;
+
+	follower->sampler = sampler;
+	r = phd_watch_new(sampler->loop, process, &options, &listener, &follower->watch, error);
+	if (r < 0)
+		return r;
+
+	DL_APPEND(sampler->followers, follower);
+	PHD_TAKE(follower);
+	return 0;
+}
+
+static void on_child(void *userdata, struct phd_process *child, bool newborn)
+{
+	struct sampler *sampler = ((struct follower *)userdata)->sampler;
+	struct phd_error error;
+	pid_t pid = child->pid;
+	int r = 0;
+
+	if (pid == getpid() || phd_analysis_tracker(sampler->report.analysis, pid))
+		phd_process_free(child);
+	else
+		r = follow(sampler, child, newborn, &error);
+	if (r < 0 && r != -ESRCH)
+		note(sampler, pid, error.message);
+}
+
+static int on_signal(sd_event_source *source, const struct signalfd_siginfo *signal, void *userdata)
+{
+	const struct sampler *sampler = userdata;
+
+	if (!sampler->command)
+		return sd_event_exit(sampler->loop, 0);
+
+	/* What the terminal sends, the command has had too. */
+	if (signal->ssi_code != SI_KERNEL && (pid_t)signal->ssi_pid != sampler->pid)
+		kill(sampler->pid, (int)signal->ssi_signo);
+	return 0;
+}
+
+static int on_flush(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	struct sampler *sampler = userdata;
+	struct phd_error error;
+
+	if (!sampler->writer)
+		return 0;
+
+	check_writing(sampler, phd_writer_flush(sampler->writer, &error), &error);
+	sd_event_source_set_time_relative(source, FLUSH_USEC);
+	return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
+}
+
+/* The loop ends when `pidfd` says that the process has. */
+static int make_loop(struct sampler *sampler, int pidfd, struct phd_error *error)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+	int r = sd_event_new(&sampler->loop);
+	sigset_t blocked;
+
+	/* A report or a trace that cannot be written must not end the command. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < PHD_LENGTH(signals) && r >= 0; i++) {
+		sigaddset(&blocked, signals[i]);
+		sigprocmask(SIG_BLOCK, &blocked, NULL);
+		r = sd_event_add_signal(sampler->loop, NULL, signals[i], on_signal, sampler);
+	}
+	if (r >= 0)
+		r = sd_event_add_io(sampler->loop, NULL, pidfd, EPOLLIN, NULL, NULL);
+	if (r >= 0)
+		r = sd_event_add_time(sampler->loop, NULL, CLOCK_MONOTONIC, 0, PHD_MSEC / PHD_USEC,
+				      on_flush, sampler);
+	return r < 0 ? phd_error_set(error, r, "cannot set up the event loop: %m") : 0;
+}
+
+static void introduce(struct sampler *sampler)
+{
+	const struct phd_watch_status *status = phd_watch_status(sampler->followers->watch);
+	struct json_object *event = json_event("attached", sampler->pid);
+	struct json_object *lines = need(json_object_new_array());
+	const char *events[PHD_COUNTERS_MAX + 2];
+	struct phd_notes notes;
+	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
+
+	phd_notes_of_watch(status, &notes);
+	for (unsigned int i = 0; i < notes.count; i++)
+		json_append(lines, need(json_object_new_string(notes.lines[i].message)));
+	phd_plan_event_names(status->plan, events);
+	phd_text_escape(name, sizeof(name),
+			sampler->command ? basename(*sampler->command) : status->name);
+
+	json_set_text(event, "name", name);
+	json_set_text(event, "backend", phd_plan_backend_name(status->plan));
+	json_set(event, "events", json_names(events));
+	json_set(event, "notes", lines);
+	print_event(&sampler->report.printer, event, name);
+}
+
+static int sample(struct sampler *sampler, struct command *command)
+{
+	PHD_AUTO(phd_process_free) struct phd_process *process = NULL;
+	PHD_AUTO(close) int pidfd = -1;
+	struct phd_error error;
+	int r = phd_process_open(sampler->pid, &process, &error);
+
+	if (r >= 0) {
+		pidfd = dup(process->pidfd);
+		r = make_loop(sampler, pidfd, &error)
+			    ?: follow(sampler, PHD_TAKE(process), command, &error);
+	}
+	if (r < 0)
+		return fail("%s", error.message);
+
+	r = command ? command_release(command) : 0;
+	if (r)
+		return r;
+
+	sampler->began = true;
+	introduce(sampler);
+	while (sd_event_get_exit_code(sampler->loop, &r) < 0 &&
+	       sd_event_run(sampler->loop, UINT64_MAX) >= 0)
+		;
+
+	/* The last records of one may add another. */
+	while (sampler->followers)
+		on_end(sampler->followers, phd_watch_stop(sampler->followers->watch, &error),
+		       &error);
+	if (sampler->writer)
+		check_writing(sampler, phd_writer_finish(sampler->writer, &error), &error);
+	return 0;
+}
+
+void sampler_set_command(struct sampler *sampler, char **words)
+{
+	sampler->command = words;
+	if (!phd_settings_given(&sampler->settings, phd_setting_find("children")))
+		phd_settings_set(&sampler->settings, "children", "yes", NULL);
+}
+
+void sampler_report_to(struct sampler *sampler, FILE *stream, bool json)
+{
+	/* Each event goes out in one write, so that the command's own lines do not cut into it. */
+	setvbuf(stream, NULL, _IOFBF, BUFSIZ);
+	sampler->report.printer = (struct printer){ stream, json, true };
+}
+
+int sampler_plan(struct sampler *sampler)
+{
+	struct phd_error error;
+	int r = phd_tracker_check_live(&sampler->settings, &error)
+			?: phd_plan_check_events(&sampler->settings, &error);
+
+	if (r < 0)
+		return fail_usage("%s", error.message);
+	return phd_plan_make(&sampler->settings, &sampler->plan, &error) < 0
+		       ? fail("%s", error.message)
+		       : 0;
+}
+
+int sampler_run(struct sampler *sampler)
+{
+	struct command command;
+	int status = sampler->command ? command_prepare(&command, sampler->command) : 0,
+	    outcome = 0;
+
+	if (status)
+		return status;
+	if (sampler->command)
+		sampler->pid = command.pid;
+
+	phd_raise_descriptor_limit();
+	report_start(&sampler->report, &sampler->settings);
+	status = sample(sampler, sampler->command ? &command : NULL);
+	while (sampler->followers)
+		dismiss(sampler->followers);
+	sd_event_unref(sampler->loop);
+	report_release(&sampler->report);
+
+	if (sampler->command)
+		outcome = command_wait(&command);
+	return status ?: outcome ?: sampler->failed;
+}

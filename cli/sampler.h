@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Samples a command or a running process without the daemon, and reports its phases. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/report.h"
+#include "source/watch.h"
+#include "trace/writer.h"
+
+struct sampler {
+	struct phd_settings settings;
+	char **command; /* or else `pid` */
+	pid_t pid;
+	struct report report;
+	struct phd_writer *writer; /* or NULL */
+	const char *trace_path;
+
+	struct phd_plan plan;
+	sd_event *loop;
+	struct follower *followers;
+	bool began, failed;
+};
+
+/* The caller zeroes the sampler and sets `settings`. A command's children are followed unless those
+ * say otherwise. */
+void sampler_set_command(struct sampler *sampler, char **words);
+void sampler_report_to(struct sampler *sampler, FILE *stream, bool json);
+
+/* Refuses what cannot be sampled here, before anything has
+ * been started or written. Returns an exit status. */
+int sampler_plan(struct sampler *sampler);
+
+/* Runs until the process ends or, for a PID,
+ * a signal comes. Returns what command_pass_on() takes. */
+int sampler_run(struct sampler *sampler);

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/selection.h"
+
+#include <fcntl.h>
+
+#include "cli/message.h"
+#include "cli/print.h"
+#include "source/match.h"
+
+struct selection {
+	struct phd_match unit;
+	pid_t *pids;
+	size_t count;
+};
+
+static void selection_release_at(struct selection *selection)
+{
+	free(selection->pids);
+}
+
+static void add(struct selection *selection, pid_t pid)
+{
+	selection->pids = need(reallocarray(selection->pids, selection->count + 1, sizeof(pid)));
+	selection->pids[selection->count++] = pid;
+}
+
+static int add_if_in_unit(void *userdata, pid_t pid)
+{
+	struct selection *selection = userdata;
+	struct phd_identity identity;
+
+	phd_identity_init(&identity, pid);
+	if (pid != getpid() && phd_match_test(&selection->unit, &identity))
+		add(selection, pid);
+	return 0;
+}
+
+static int add_unit(struct selection *selection, const char *unit, bool user)
+{
+	struct phd_error error;
+
+	phd_match_init(&selection->unit, user);
+	if (phd_match_set(&selection->unit, "unit", unit, &error) < 0)
+		return fail_usage("%s", error.message);
+
+	selection->unit.user = user ? geteuid() : PHD_ANYONE;
+	phd_each_id(AT_FDCWD, "/proc", add_if_in_unit, selection);
+	if (!selection->count)
+		return fail("unit %s has no processes; see `systemctl%s status`",
+			    selection->unit.unit, user ? " --user" : "");
+	return 0;
+}
+
+static int collect(struct selection *selection, const struct options *options)
+{
+	const char *unit = options->values[OPTION_UNIT];
+	int status = 0;
+	pid_t pid;
+
+	if (!unit && !options->argument_count)
+		return fail_usage("name a process by its PID, or with --unit");
+	if (unit)
+		status = add_unit(selection, unit, options->values[OPTION_USER]);
+
+	for (int i = 0; i < options->argument_count && !status; i++) {
+		status = options_parse_pid(options->arguments[i], &pid);
+		if (!status)
+			add(selection, pid);
+	}
+	return status;
+}
+
+int selection_apply(const struct options *options, selection_action *act)
+{
+	PHD_AUTO(selection_release) struct selection selection = { 0 };
+	PHD_AUTO(client_close) struct client client = { 0 };
+	int status = collect(&selection, options) ?: client_open(&client, options);
+
+	if (status)
+		return status;
+
+	for (size_t i = 0; i < selection.count; i++)
+		status |= act(&client, options, selection.pids[i]);
+	return status;
+}
+
+void selection_confirm(const struct options *options, const char *event, pid_t pid)
+{
+	PHD_AUTO(json_object_put) struct json_object *object = json_event(event, pid);
+
+	if (options->values[OPTION_JSON])
+		print_json(stdout, object);
+	else
+		printf("PID %d is %s.\n", pid, event);
+}

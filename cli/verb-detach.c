@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/selection.h"
+#include "cli/verb.h"
+
+static int detach_one(const struct client *client, const struct options *options, pid_t pid)
+{
+	int status = client_call_manager(client, "DetachPidfd", pid, NULL, NULL);
+
+	if (!status)
+		selection_confirm(options, "detached", pid);
+	return status;
+}
+
+static int detach(const struct options *options)
+{
+	return selection_apply(options, detach_one);
+}
+
+const struct verb verb_detach = {
+	.name = "detach",
+	.arguments = "PID...",
+	.summary = "Stop watching processes, and the children that were followed from them",
+	.options = TAKES(USER) | TAKES(JSON) | TAKES(UNIT),
+	.most_arguments = ANY_NUMBER,
+	.run = detach,
+};

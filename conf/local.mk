@@ -1,0 +1,14 @@
+dbuspolicydir = $(datadir)/dbus-1/system.d
+dist_dbuspolicy_DATA = conf/io.phased1.conf
+
+EXTRA_DIST += conf/phased.conf
+
+# The administrator's own file is never overwritten or removed.
+installed_conf = $(DESTDIR)$(sysconfdir)/phased/phased.conf
+
+install-data-local:
+	$(MKDIR_P) '$(installed_conf).d'
+	test -e '$(installed_conf)' || $(INSTALL_DATA) $(srcdir)/conf/phased.conf '$(installed_conf)'
+
+uninstall-local:
+	! cmp -s $(srcdir)/conf/phased.conf '$(installed_conf)' || rm '$(installed_conf)'

@@ -1,0 +1,6 @@
+man_MANS += man/phased-trace.5
+EXTRA_DIST += $(man_MANS:=.scd)
+CLEANFILES += $(man_MANS)
+
+$(man_MANS): $(man_MANS:=.scd)
+	$(AM_V_GEN)$(MKDIR_P) man && $(SCDOC) <$(srcdir)/$@.scd >$@.new && mv $@.new $@
