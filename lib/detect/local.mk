@@ -23,5 +23,6 @@ lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c \
 unit_tests += tests/unit/bag.c tests/unit/chunks.c tests/unit/chunks-paper.c \
 	tests/unit/spelling.c tests/unit/spelling.h
 TESTS += tests/programs/chunks.bats
+EXTRA_DIST += docs/chunks.md
 
 # End of the detectors
