@@ -34,3 +34,4 @@ include cli/local.mk
 include conf/local.mk
 include man/local.mk
 include tests/local.mk
+include tests/stand-in/local.mk

@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Puts the stand-in PMU under the programs. Load it after `live`.
+
+# machine KEY=VALUE...: changes the scenario, at once and for every program that is running.
+machine() {
+	mkdir -p "$WORK/pmu/devices"
+	echo "$*" >>"$WORK/pmu/scenario"
+}
+
+# add_pmu NAME TYPE [EVENT=NUMBER]...: a core's PMU in sysfs, with the terms of an x86 one.
+add_pmu() {
+	local folder=$WORK/pmu/devices/$1 event
+	mkdir -p "$folder"/{format,events}
+	echo "$2" >"$folder/type"
+	[[ $1 == cpu ]] || echo 0 >"$folder/cpus"
+	echo config:0-7,32-35 >"$folder/format/event"
+	echo config:8-15 >"$folder/format/umask"
+	echo config:18 >"$folder/format/edge"
+	echo config1:0-15 >"$folder/format/ldlat"
+	for event in "${@:3}"; do
+		echo "event=${event#*=}" >"$folder/events/${event%%=*}"
+	done
+}
+
+# use_stand_in [KEY=VALUE]...: sets `wrapper`, for start_daemon and on_stand_in.
+use_stand_in() {
+	machine "$@"
+	wrapper=(env STAND_IN="$WORK/pmu" LD_PRELOAD="$BUILD/tests/bin/stand-in.so"
+		ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0")
+}
+
+on_stand_in() {
+	"${wrapper[@]}" "$@"
+}
+
+# sample_puppet [OPTION]...: the daemon samples a puppet, TARGET, that runs one loop for good. What
+# it announces after the first phase goes to the file `events`.
+sample_puppet() {
+	start_daemon
+	start_puppet puppet
+	TARGET=$PID
+	tell puppet add
+	phasectl --user attach "$@" "$TARGET"
+	comes_to '.phase > 0'
+	let_samples_pass 300
+	start_watching events
+}
+
+# comes_to FILTER: waits until jq's FILTER is true of the target.
+comes_to() {
+	eventually target_has "$TARGET" "$1"
+}
+
+# property NAME: a number of the daemon's first target.
+property() {
+	local reply
+	reply=$(busctl --user get-property io.phased1 /io/phased1/target/1 io.phased1.Target "$1")
+	echo "${reply#* }"
+}
+
+has_more_samples_than() {
+	(($(property Samples) > $1))
+}
+
+let_samples_pass() {
+	eventually has_more_samples_than $(($(property Samples) + $1))
+}
+
+# stays_quiet [SAMPLES]: no transition has come, nor comes in more samples than any detector needs.
+stays_quiet() {
+	let_samples_pass "${1:-400}"
+	target_has "$TARGET" ".sequence == $(jq -s '.[0].sequence' events)"
+}
+
+# opened FILTER: jq's FILTER is true of the array of events that were opened on the target.
+opened() {
+	holds "$WORK/pmu/log" "map(select(.tid == $TARGET)) | $1"
+}
+
+# noted PATTERN: waits for a note about the target that matches.
+noted() {
+	comes_to "any(.notes[]; test(\"$1\"))"
+}
