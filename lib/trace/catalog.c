@@ -104,6 +104,11 @@ static int add(struct phd_catalog *catalog, struct phd_span spelling, uint64_t h
 					 "more than the limit of %d events; keep those that matter",
 					 PHD_CATALOG_MAX);
 
+	if (catalog->closed && catalog->import->input.unterminated &&
+	    spelling.end == catalog->import->input.end)
+		return phd_import_refuse(catalog->import, "no event so far is called '%.*s'",
+					 PHD_SPAN_QUOTE(spelling));
+
 	*entry = (struct phd_entry){ .spelling = hash, .counter = -1 };
 	name_entry(catalog, spelling, entry);
 	entry->merit = merit_of(entry->name);

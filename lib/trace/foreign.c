@@ -55,6 +55,10 @@ int phd_foreign_explain_text(struct phd_head *head, struct phd_error *error)
 
 	if (r < 0)
 		return r;
+	if (!head->count && !head->input->ended)
+		return phd_error_set(error, -ENODATA,
+				     "no data in the first %d MiB; remove the comments",
+				     PHD_LOOK_AHEAD_BYTES >> 20);
 	if (!head->count)
 		return phd_error_set(error, -ENODATA,
 				     "the input has only comments and empty lines");

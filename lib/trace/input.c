@@ -134,5 +134,5 @@ void phd_input_rewind(struct phd_input *input, const struct phd_line *line)
 	input->at = input->buffer + (line->text.at - input->buffer);
 	input->line_number = line->number - 1;
 	input->held = NULL;
-	input->after_return = false;
+	input->after_return = input->unterminated = false;
 }

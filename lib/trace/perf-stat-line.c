@@ -94,6 +94,14 @@ static char text_decimal_mark(struct phd_span count)
 	return phd_span_length(count) > 4 && count.end[-4] == '.' ? ',' : '.';
 }
 
+/* Newer releases print a default group of metrics under its name, in place of its counts. */
+static bool begins_metric(struct phd_span word)
+{
+	return (phd_span_peek(word) == '#' || phd_span_starts_with(word, "TopdownL") ||
+		phd_span_starts_with(word, "PipelineL")) &&
+	       !ends_with_thread_id(word);
+}
+
 static enum phd_stat_kind parse_text_counts(struct phd_span text, struct phd_stat_line *line)
 {
 	struct phd_span count = take_count(&text), words[3];
@@ -101,7 +109,7 @@ static enum phd_stat_kind parse_text_counts(struct phd_span text, struct phd_sta
 	bool unit = phd_span_skip_blanks(&text) == 1;
 	size_t names = 0;
 
-	if (phd_span_peek(count) == '#' && !ends_with_thread_id(count))
+	if (begins_metric(count))
 		return PHD_STAT_METRIC;
 
 	if (bracket && phd_span_ends_with(text, ')') && text.end[-2] == '%' &&
@@ -211,8 +219,7 @@ static enum phd_stat_kind parse_count_cells(const struct phd_cells *cells, const
 	struct phd_span count = take_count_cell(cells, separator, &index);
 	struct phd_span unit = phd_cell(cells, index);
 
-	if (phd_span_empty(count) && phd_span_empty(unit) && index + 2 < cells->count &&
-	    phd_span_empty(cells->at[index + 1]))
+	if (phd_span_empty(count) && phd_span_empty(unit) && index + 1 < cells->count)
 		return PHD_STAT_METRIC;
 	if (!(phd_span_empty(unit) || is_name(unit)) ||
 	    !parse_event_cells(cells, separator, index + 1, line))

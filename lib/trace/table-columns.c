@@ -83,6 +83,20 @@ static int add_column(struct phd_columns *columns, struct plan *plan, size_t ind
 	return 0;
 }
 
+/* A broken first row of data could pass for the row of units. */
+static void warn_of_unknown_unit(struct phd_import *import, const struct phd_cells *units)
+{
+	for (size_t i = 0; i < units->count; i++) {
+		if (!phd_cell_is_unit(units->at[i]) && !phd_column_is_known(units->at[i])) {
+			phd_import_notice(import, PHD_NOTICE_WARNING,
+					  "the row below the header is taken for units, but '%.*s' "
+					  "is no known unit",
+					  PHD_SPAN_QUOTE(units->at[i]));
+			return;
+		}
+	}
+}
+
 static int add_columns(struct phd_columns *columns, struct plan *plan)
 {
 	uint64_t group = 0;
@@ -119,6 +133,7 @@ int phd_columns_init(struct phd_columns *columns, struct phd_import *import,
 	for (size_t i = 0; i < PHD_HEADER_ROWS_MAX; i++)
 		columns->header_lines[i] = phd_span_hash(rows[i]);
 
+	warn_of_unknown_unit(import, plan->rows[UNITS]);
 	plan->catalog.import = import;
 	columns->separator = header->separator;
 	columns->count = header->columns;

@@ -9,7 +9,8 @@
 #include "trace/table-words.h"
 
 enum {
-	/* A header with no known name could be any text, so this many rows must bear it out. */
+	/* A header with no known name could be any text, so this many rows must bear it out,
+	 * or all of a table of two. */
 	CONFIRMING_ROWS = 3
 };
 
@@ -104,7 +105,7 @@ static bool is_confirmed(struct phd_head *head, size_t index, const struct phd_h
 		struct census row;
 
 		if (!line)
-			return false;
+			return i > index + 1;
 		row = census_of(head->cells, line->line.text, header->separator);
 		if (!fits(&row, header->columns) || row.numbers <= row.words)
 			return false;

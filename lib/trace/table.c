@@ -224,7 +224,9 @@ static int take_cells(struct table *table)
 		return 0;
 	}
 
-	while (count > table->columns.count && count <= PHD_CELLS_MAX &&
+	if (count > PHD_CELLS_MAX)
+		return phd_import_refuse(table->import, "more than the limit of %d cells, or of %d KiB with quotes", PHD_CELLS_MAX, PHD_QUOTED_LINE_MAX >> 10);
+	while (count > table->columns.count &&
 	       phd_span_empty(cells->at[count - 1]))
 		count--;
 	if (count != table->columns.count)

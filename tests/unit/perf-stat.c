@@ -138,10 +138,13 @@ CLAIM(metrics_and_totals_are_skipped)
 {
 	assert_same_reading(CLEAN, CLEAN "     2.000000300,,,,,0.5,stalled cycles per insn\n"
 					 "         summary,4100,,cycles,999,100.00,,\n");
+	assert_same_reading(CLEAN,
+			    CLEAN "     2.000000300,,,TopdownL1,999,100.00,8.2,%  tma_retiring\n");
 	assert_same_reading(CLEAN, CLEAN "4100,,cycles,999,100.00,,\n");
 	assert_same_reading(
 		"1.000000000   5   cs\n",
 		"1.000000000   5   cs\n1.000000000      #  0.5 per insn\n"
+		"1.000000000     TopdownL1 (cpu_core)    #  8.2 %  tma_retiring\n"
 		" Performance counter stats for 'x':\n\n  5   cs\n 1.0 seconds time elapsed\n");
 }
 
@@ -159,6 +162,11 @@ CLAIM(damaged_counts_are_refused_with_their_line)
 		   "error line 5: expected a time");
 	READS_WITH(CLEAN "done3.000000000,12,,cycles,9,100.00\n", "error line 5: expected a time");
 	READS_WITH(CLEAN CLEAN, "error line 5: the time goes backwards");
+}
+
+CLAIM(a_cut_in_the_last_events_name_is_a_warning)
+{
+	READS_WITH(CLEAN "3.000000000,12,,cyc", "warning the last line is left out");
 }
 
 CLAIM(a_last_interval_without_all_its_cpus_is_left_out)

@@ -25,6 +25,7 @@ CLAIM(emptiness_and_binary_data_are_named)
 	PHD_AUTO(free) char *binary = transcript_of("cycles\n1\n\0\n", 11);
 
 	ck_assert_ptr_nonnull(strstr(binary, "line 3: binary data"));
+	READS_WITH(repeated("", "# comment @\n", 400000), "error no data in the first 4 MiB");
 	READS_AS("", "error the input is empty\n");
 	READS_AS("\n# nothing\n", "error the input has only comments and empty lines\n");
 }

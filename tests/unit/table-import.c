@@ -16,7 +16,7 @@ CLAIM(rows_without_times_are_an_interval_apart)
 {
 	READS_WITH("cycles,r1\n5,6\n7,8\n", "start 0 '' 0 cycles r1\n1+1 5 6\n2+1 7 8\nend 0 2\n");
 	READS_WITH("L1 misses\n5\n7\n", "start 0 '' 0 L1 misses\n1+1 5\n2+1 7\n");
-	READS_WITH("a b\n1 2\n3 4\n5 6\n", "start 0 '' 0 a b\n1+1 1 2\n");
+	READS_WITH("a b\n1 2\n3 4\n", "start 0 '' 0 a b\n1+1 1 2\n");
 }
 
 CLAIM(a_table_is_read_as_people_save_it)
@@ -57,6 +57,7 @@ CLAIM(units_are_in_the_header_or_below_it)
 
 	for (size_t i = 0; i < PHD_LENGTH(texts); i++)
 		assert_same_reading(CLEAN, texts[i]);
+	READS_WITH("time,cycles\nticks,count\n1,5\n", "but 'ticks' is no known unit");
 	READS_WITH("time/min,cycles\n1,5\n2,6\n", "120+60 6\n");
 }
 
@@ -72,6 +73,7 @@ CLAIM(a_number_that_nothing_settles_is_refused)
 {
 	READS_WITH("cycles;r1\n900;7\n1.300;8\n",
 		   "error line 3: '1.300' may be a fraction or thousands");
+	READS_WITH("cycles;r1\n900;7\n1.300;8\n800;9", "error line 3: '1.300'");
 	READS_WITH("cycles;r1\n1.5;7\n1,5;8\n",
 		   "error line 3: '1,5' in column 1 (cycles) is not written");
 }
@@ -121,6 +123,8 @@ CLAIM(totals_are_not_taken_for_intervals_in_silence)
 CLAIM(columns_have_a_limit)
 {
 	char text[32768];
+
+	READS_WITH(repeated(CLEAN "2", ",5", 5000), "more than the limit of 4096 cells");
 
 	for (unsigned int columns = 4096; columns <= 4097; columns++) {
 		int used = snprintf(text, sizeof(text), "%s\n1",
