@@ -225,9 +225,10 @@ static int take_cells(struct table *table)
 	}
 
 	if (count > PHD_CELLS_MAX)
-		return phd_import_refuse(table->import, "more than the limit of %d cells, or of %d KiB with quotes", PHD_CELLS_MAX, PHD_QUOTED_LINE_MAX >> 10);
-	while (count > table->columns.count &&
-	       phd_span_empty(cells->at[count - 1]))
+		return phd_import_refuse(
+			table->import, "more than the limit of %d cells, or of %d KiB with quotes",
+			PHD_CELLS_MAX, PHD_QUOTED_LINE_MAX >> 10);
+	while (count > table->columns.count && phd_span_empty(cells->at[count - 1]))
 		count--;
 	if (count != table->columns.count)
 		return phd_import_refuse(table->import, "%zu cells, but the header has %zu", count,
