@@ -406,7 +406,11 @@ static int read_script(struct phd_import *import, struct phd_head *head, size_t 
 	script->tasks.source.addresses = true;
 	script->tasks.source.timed = line.fields & PHD_SCRIPT_TIME;
 
-	r = survey(script, first) ?: phd_import_lines(import, take_line, script) ?: release_sample(script);
+	r = survey(script, first);
+	if (r >= 0)
+		r = phd_import_lines(import, take_line, script);
+	if (r >= 0)
+		r = release_sample(script);
 	if (r < 0)
 		return r;
 	if (!import->samples)
