@@ -8,11 +8,15 @@ lib_libcore_a_SOURCES += \
 	lib/source/match.c lib/source/match.h \
 	lib/source/notes.c lib/source/notes.h \
 	lib/source/pace.c lib/source/pace.h \
+	lib/source/papi.c lib/source/papi.h \
 	lib/source/plan.c lib/source/plan.h \
 	lib/source/pmu.c lib/source/pmu.h \
+	lib/source/pool.c lib/source/pool.h \
 	lib/source/privilege.c lib/source/privilege.h \
 	lib/source/probe.c lib/source/probe.h \
 	lib/source/process.c lib/source/process.h \
 	lib/source/refusal.c lib/source/refusal.h \
 	lib/source/threads.c lib/source/threads.h \
 	lib/source/watch.c lib/source/watch.h
+
+unit_tests += tests/unit/pool.c

@@ -23,6 +23,7 @@ struct phd_plan {
 
 	uint16_t crowded_out; /* left out, as others hold the counters that they need */
 	uint16_t silent;      /* opened, but never seen to count */
+	uint16_t polled;      /* counted by PAPI, outside the groups */
 
 	/* Why the software clock was not what was asked for, or NULL */
 	const char *fallback;
