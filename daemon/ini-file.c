@@ -15,7 +15,9 @@
 PHD_DEFINE_AUTO(FILE *, fclose)
 
 enum {
-	LINE_BYTES_MAX = 4096
+	LINE_BYTES_MAX = 4096,
+	/* More than all the keys that any handler knows */
+	SECTION_KEYS_BYTES = 1024
 };
 
 struct reading {
@@ -24,6 +26,7 @@ struct reading {
 	void *userdata;
 	unsigned int line;
 	char section[INI_MAX_LINE];
+	char keys[SECTION_KEYS_BYTES]; /* those of this section, each between newlines */
 	int result;
 	struct phd_error cause;
 };
@@ -58,7 +61,7 @@ static int open_section(struct reading *reading, char *text)
 	if (*end != ']')
 		return phd_error_set(&reading->cause, -EINVAL, "the section's name must end in ]");
 
-	*end = '\0';
+	*end = *reading->keys = '\0';
 	snprintf(reading->section, sizeof(reading->section), "%s",
 		 lower_first_word(trim(text + 1)));
 	return reading->handler(reading->userdata, reading->section, NULL, NULL, reading->line,
@@ -116,6 +119,20 @@ static char *next_line(char *ret, int size, void *userdata)
 	return length && reading->result >= 0 ? ret : NULL;
 }
 
+/* A second value might be meant to replace the first or to add to it. */
+static int check_unique(struct reading *reading, const char *key)
+{
+	size_t used = strlen(reading->keys);
+	char entry[INI_MAX_LINE + 2];
+
+	snprintf(entry, sizeof(entry), "\n%s\n", key);
+	if (strstr(reading->keys, entry))
+		return phd_error_set(&reading->cause, -EINVAL,
+				     "%s is given twice; keep one, or write two rules", key);
+	snprintf(reading->keys + used, sizeof(reading->keys) - used, "%s", entry);
+	return 0;
+}
+
 static int on_pair(void *userdata, const char *section, const char *key, const char *value)
 {
 	struct reading *reading = userdata;
@@ -124,9 +141,10 @@ static int on_pair(void *userdata, const char *section, const char *key, const c
 	if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value)
 		value = strndupa(value + 1, length - 2);
 
-	reading->result = reading->handler(reading->userdata, reading->section,
-					   lower_first_word(strdupa(key)), value, reading->line,
-					   &reading->cause);
+	key = lower_first_word(strdupa(key));
+	reading->result = check_unique(reading, key)
+				  ?: reading->handler(reading->userdata, reading->section, key,
+						      value, reading->line, &reading->cause);
 	return reading->result >= 0;
 }
 

@@ -5,7 +5,6 @@
 #include <systemd/sd-daemon.h>
 
 #include "daemon/manager.h"
-#include "source/notes.h"
 #include "source/privilege.h"
 
 enum {
@@ -115,25 +114,6 @@ static int make_loop(struct daemon *daemon, sd_event **loop, struct phd_error *e
 	return r < 0 ? phd_error_set(error, r, "cannot set up the event loop: %m") : 0;
 }
 
-/* Where the kernel refuses all sampling, a daemon could only refuse every call. */
-static int check_sampling(struct manager *manager, struct phd_error *error)
-{
-	struct phd_settings settings;
-	const struct phd_plan *plan;
-	struct phd_notes notes;
-	int r;
-
-	phd_settings_init(&settings);
-	r = phd_plan_cached(&manager->plans, &settings, &plan, error);
-	if (r < 0)
-		return r;
-
-	phd_notes_of_plan(plan, &notes);
-	for (unsigned int i = 0; i < notes.count; i++)
-		log_event(LOG_NOTICE, "note", "%s", notes.lines[i].message);
-	return 0;
-}
-
 static int serve(struct daemon *daemon, struct phd_error *error)
 {
 	PHD_AUTO(sd_event_unref) sd_event *loop = NULL;
@@ -143,8 +123,8 @@ static int serve(struct daemon *daemon, struct phd_error *error)
 	phd_raise_descriptor_limit();
 	manager->loop = loop;
 	manager_init(manager);
+	r = r ?: manager_check_sampling(manager, error);
 	r = r ?: bus_start(&manager->bus, manager, error);
-	r = r ?: check_sampling(manager, error);
 	if (r >= 0) {
 		r = sd_event_loop(loop);
 		if (r < 0)

@@ -312,8 +312,22 @@ void manager_init(struct manager *manager)
 	manager->discovery = (struct discovery){ examine, manager };
 }
 
+int manager_check_sampling(struct manager *manager, struct phd_error *error)
+{
+	struct phd_settings settings;
+	const struct phd_plan *plan;
+
+	phd_settings_init(&settings);
+	return phd_plan_cached(&manager->plans, &settings, &plan, error);
+}
+
 void manager_take_up_work(struct manager *manager)
 {
+	struct phd_notes notes;
+
+	phd_notes_of_plan(&manager->plans.plan, &notes);
+	for (unsigned int i = 0; i < notes.count; i++)
+		log_event(LOG_NOTICE, "note", "%s", notes.lines[i].message);
 	store_open(&manager->store, manager->user);
 	store_restore(&manager->store, restore, manager);
 	discover(manager);

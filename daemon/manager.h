@@ -24,6 +24,9 @@ struct manager {
 /* The caller zeroes the manager and fills its first group of fields; it then owns `config`. */
 void manager_init(struct manager *manager);
 
+/* Fails where the kernel refuses all sampling, since the daemon could only refuse every call. */
+int manager_check_sampling(struct manager *manager, struct phd_error *error);
+
 /* Attaches to what the last daemon left and what the rules choose. */
 void manager_take_up_work(struct manager *manager);
 

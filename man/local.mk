@@ -1,4 +1,4 @@
-man_MANS += man/phased-trace.5
+man_MANS += man/io.phased1.5 man/phasectl.1 man/phased.8 man/phased.conf.5 man/phased-trace.5
 EXTRA_DIST += $(man_MANS:=.scd)
 CLEANFILES += $(man_MANS)
 

@@ -16,3 +16,11 @@ check_SCRIPTS += tests/bin/puppet
 CLEANFILES += tests/bin/puppet
 tests/bin/puppet: tests/programs/puppet.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -O2 -pthread -o $@ $<
+
+TESTS += \
+	tests/programs/bus.bats \
+	tests/programs/manual.bats \
+	tests/programs/rules.bats \
+	tests/programs/run.bats \
+	tests/programs/sampling.bats
+EXTRA_DIST += tests/demo tests/lint examples

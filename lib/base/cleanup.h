@@ -8,12 +8,15 @@
  * function usable this way. */
 #define PHD_AUTO(release) __attribute__((cleanup(release##_at)))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses */
 #define PHD_DEFINE_AUTO(type, release)                  \
 	static inline void release##_at(type *variable) \
 	{                                               \
 		if (*variable)                          \
 			release(*variable);             \
 	}
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Moves a pointer or a descriptor out of a PHD_AUTO variable. */
 #define PHD_TAKE(pointer)                              \

@@ -12,7 +12,9 @@
 #define NEVER (UINT64_C(1) << 50)
 
 enum {
-	FEW_THREADS = 64
+	FEW_THREADS = 64,
+	/* However many threads a process starts, the sampler must still be able to answer calls. */
+	SPARE_DESCRIPTORS = 32
 };
 
 #define FOR_EACH_THREAD(thread, threads) \
@@ -105,6 +107,8 @@ static int open_taps(struct phd_thread *thread, int *failed)
 
 		tap->thread = thread;
 		thread->tap_count++;
+		if (tap->group.fds[tap->group.fd_count - 1] >= getdtablesize() - SPARE_DESCRIPTORS)
+			return -EMFILE;
 		r = sd_event_add_io(threads->loop, &tap->readable, tap->group.fds[0], EPOLLIN,
 				    on_readable, thread);
 		if (r >= 0)

@@ -52,6 +52,7 @@ fails() {
 }
 
 start_session_bus() {
+	local PID
 	rm -f "$WORK/session-bus"
 	start dbus-daemon --session --nofork --nopidfile --address="$DBUS_SESSION_BUS_ADDRESS" \
 		2>>"$WORK/bus.log"
@@ -63,6 +64,7 @@ start_session_bus() {
 # can put a wrapper, such as (env LD_PRELOAD=...), in the array `wrapper`.
 wrapper=()
 start_daemon() {
+	local PID
 	[[ -n ${BUS-} ]] || start_session_bus
 	start "${wrapper[@]}" phased --user "$@" 2>>"$WORK/daemon.log"
 	DAEMON=$PID
@@ -85,6 +87,7 @@ kill_daemon() {
 
 # start_watching FILE [PID]...: `phasectl watch --json`, once it is subscribed. There must be a target.
 start_watching() {
+	local PID
 	start phasectl --user watch --json "${@:2}" >"$1"
 	export WATCHER=$PID
 	eventually test -s "$1"
@@ -92,7 +95,7 @@ start_watching() {
 
 # holds FILE FILTER: jq's FILTER is true of the array of the file's JSON lines.
 holds() {
-	jq -es "$2" "$1" >/dev/null || { cat "$1"; false; }
+	jq -es "$2" "$1" >/dev/null || { tail -n 20 "$1"; false; }
 }
 
 # target_has PID FILTER: the same, of the target in `phasectl status`.
@@ -111,6 +114,5 @@ start_puppet() {
 }
 
 tell() {
-	timeout 30 tee "$WORK/$1.orders" <<<"${*:2}" >/dev/null
-	REPLY=$(timeout 30 head -n 1 "$WORK/$1.done")
+	{ printf '%s\n' "${*:2}" && read -rt 30; } 1<>"$WORK/$1.orders" <>"$WORK/$1.done"
 }

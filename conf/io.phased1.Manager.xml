@@ -1,0 +1,33 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+"http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node>
+ <interface name="io.phased1.Manager">
+  <method name="Attach">
+   <arg type="u" name="pid" direction="in"/>
+   <arg type="a{sv}" name="settings" direction="in"/>
+   <arg type="o" name="target" direction="out"/>
+  </method>
+  <method name="AttachPidfd">
+   <arg type="h" name="pidfd" direction="in"/>
+   <arg type="a{sv}" name="settings" direction="in"/>
+   <arg type="o" name="target" direction="out"/>
+  </method>
+  <method name="Detach">
+   <arg type="u" name="pid" direction="in"/>
+  </method>
+  <method name="DetachPidfd">
+   <arg type="h" name="pidfd" direction="in"/>
+  </method>
+  <method name="Find">
+   <arg type="u" name="pid" direction="in"/>
+   <arg type="o" name="target" direction="out"/>
+  </method>
+  <method name="FindPidfd">
+   <arg type="h" name="pidfd" direction="in"/>
+   <arg type="o" name="target" direction="out"/>
+  </method>
+  <property name="Version" type="s" access="read">
+   <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
+  </property>
+ </interface>
+</node>

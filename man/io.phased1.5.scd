@@ -1,0 +1,186 @@
+io.phased1(5)
+
+# NAME
+
+io.phased1 - the D-Bus interface of phased
+
+# DESCRIPTION
+
+*phased*(8) owns the name *io.phased1*. Its root object, _/io/phased1_, is a manager and an
+*org.freedesktop.DBus.ObjectManager* of one object for each target.
+
+To follow phases, subscribe to *PhaseChanged* and then read the present state with
+*GetManagedObjects*. While one daemon runs, no path and no phase id gets a second meaning. A new owner
+of the name voids them all.
+
+Times are microseconds of CLOCK_MONOTONIC. In text that comes from a process, bytes that are not
+printable UTF-8 are spelt *\\x*_NN_. Skip keys that you do not know.
+
+On the system bus, only root and group *phased* can call, read or receive anything. A member sees
+every target, but attaches, detaches, pauses and resumes only processes that are that user's own, are
+not setuid and are no rule's target.
+
+# io.phased1.Manager
+
+*Attach*(u pid, a{sv} settings) → o++
+*AttachPidfd*(h pidfd, a{sv} settings) → o
+	Makes the process a target, and returns its path. If it is one already, and has these
+	settings, that path is returned. *phased.conf*(5) lists the settings; a value is a string as
+	written there, a boolean, or a number of type i, u, x, t or d.
+
+*Detach*(u pid)++
+*DetachPidfd*(h pidfd)
+	Ends the target, and the children that were followed from it.
+
+*Find*(u pid) → o++
+*FindPidfd*(h pidfd) → o
+	The path of the process's target.
+
+*Version* s
+	The daemon's version.
+
+A pidfd cannot come to mean another process. A caller in another PID namespace must use one, and the
+PIDs that it reads are those of the daemon's namespace.
+
+# io.phased1.Target
+
+## Signals
+
+*PhaseChanged*(u pid, t sequence, t onset_usec, t detected_usec, u from, u to, s class, a{sv} details)
+	The process has moved to another phase. _onset_usec_ is the estimate of when that began, and
+	_detected_usec_ the time of the last sample that the decision used. Phase 0 is idle, and every
+	target starts in it. _class_ is *compute*, *memory*, *kernel*, *idle* or *unknown*.
+
+	_sequence_ counts transitions from 1. When they come faster than *max-signals*, or than the bus
+	takes them, the latest is always sent, and a gap shows what was dropped.
+
+*PhasesMerged*(u gone, u kept)
+	Two phases have proved to be one. _gone_ will not come again.
+
+*Ended*(s reason)
+	The object is about to go: the process has *exited*, was *detached*, is *denied* to its
+	requester after a setuid exec, or sampling *failed*. After *reconfigured* and *stopping* the
+	process comes back under a new path.
+
+## Details
+
+[[ *Key*
+:[ *Type*
+:< *Meaning*
+|  confidence
+:  d
+:  From 0 to 1; the detector's own measure, not a probability
+|  detectors
+:  as
+:  Those that saw it: working-set, wavelet, chunks, idle
+|  first
+:  b
+:  The phase was never visited before
+|  last_length_usec
+:  t
+:  The length of the visit that ended
+|  expected_length_usec
+:  t
+:  The forecast length of this visit; absent on a first visit
+|  next
+:  u
+:  The likely next phase; absent on a first visit
+|  rates
+:  a{sd}
+:  Measured since the onset
+|  cpus
+:  au
+:  The CPUs in use since the onset
+
+The rates are *cpu_load* (CPUs), *kernel_share* (of the CPU time), *ipc*, *stall_share* (of the cycles),
+_NAME_*\_pki* (per 1,000 instructions: *l1_misses*, *llc_misses*, *branches*, *branch_misses*, or a chosen
+event) and _NAME_*\_per_sec* (per second of wall time: *cycles*, *page_faults*, *context_switches*, and any
+count whose base was not measured). What was not measured is absent, never zero.
+
+## Properties
+
+Changes to these are announced by *PropertiesChanged*. That is the only news of a class that changes
+within a phase.
+
+*Phase* u, *Class* s, *Sequence* t, *OnsetUsec* t
+	The present phase, and the transition that led to it.
+
+*Name* s
+	The command's name; announced at each exec.
+
+*Paused* b
+	While it is true, the phase is the last one known.
+
+These are read when they are asked for.
+
+*Pid* u, *Rule* s
+	The process, and the rule that chose it or "".
+
+*Details* a{sv}
+	Those of the latest transition.
+
+*Activity* s
+	For people: what the process is doing, or why no transitions come.
+
+*Backend* s, *Events* as, *Kernel* b
+	*hardware*, *software* or *papi*; what is counted, the leader first; and whether kernel code is
+	sampled.
+
+*Rate* d, *Threads* u
+	Samples for each second of a thread's CPU time, and the threads that are sampled.
+
+*Samples* t, *Lost* t, *Coverage* d
+	The samples taken and lost so far, and the share of the CPU time for which the counters ran.
+
+*Notes* as
+	For people: where sampling falls short of what was asked, and why.
+
+*Settings* a{ss}
+	Those that were given, by the caller or in the configuration.
+
+## Methods
+
+*ListPhases*() → aa{sv}
+	For each phase: *phase* u, *class* s, *share* d (of the time), *visits* t, *time_usec* t,
+	*mean_length_usec* t and *rates* a{sd}.
+
+*Pause*(), *Resume*()
+	Close every event of the target and its followed children, and open them again. The phases are
+	kept, and the time between counts for none.
+
+# ERRORS
+
+Each comes with a line for people.
+
+*org.freedesktop.DBus.Error.InvalidArgs*
+	A bad setting or event; a thread or a kernel thread; a PID from another namespace.
+
+*org.freedesktop.DBus.Error.AccessDenied*
+	The rules above, or the kernel, forbid it.
+
+*io.phased1.Error.NoSuchProcess*
+	The process does not exist, or is a zombie.
+
+*io.phased1.Error.NotAttached*, *io.phased1.Error.AlreadyAttached*
+	It is no target, or is one with other settings.
+
+*io.phased1.Error.LimitExceeded*
+	A limit in *phased.conf*(5).
+
+*io.phased1.Error.NoResources*
+	Descriptors, locked memory or memory have run out. Other targets are unaffected.
+
+*io.phased1.Error.NotSupported*
+	The back end or the detector cannot work on this machine or with these events.
+
+# EXAMPLE
+
+```
+busctl call io.phased1 /io/phased1 io.phased1.Manager \\
+	Attach 'ua{sv}' 4312 1 min-phase s 200ms
+dbus-monitor --system "sender=io.phased1,member=PhaseChanged"
+```
+
+# SEE ALSO
+
+*phased*(8), *phasectl*(1), *phased.conf*(5)

@@ -1,0 +1,129 @@
+phasectl(1)
+
+# NAME
+
+phasectl - find and follow the phases of running programs
+
+# SYNOPSIS
+
+*phasectl* [_OPTION_]... [_VERB_] [_ARGUMENT_]...
+
+# DESCRIPTION
+
+A _phase_ is a stretch in which a process runs the same code with the same counter rates. Its id is a
+small number that comes back when the behaviour does; 0 is idle. Its class is *compute*, *memory*,
+*kernel*, *idle* or, where no counter tells, *unknown*.
+
+A line for a transition gives its onset in seconds on the source's clock, the process, both phases, the
+new class, how long the last phase lasted, the detectors that saw it, and a forecast.
+
+# VERBS THAT USE THE DAEMON
+
+*status* [_PID_]...
+	The default. Each target's phase, back end, rate, coverage, lost samples, events and
+	settings, and what it is doing or why it is quiet.
+
+*attach* _PID_...
+	Have *phased*(8) watch processes, until they exit. They outlast a restart of the daemon.
+
+*detach* _PID_...
+	Stop watching them, and the children that were followed from them.
+
+*pause* _PID_...; *resume* _PID_...
+	Free a target's counters, to lend them to a profiler, and take them again. Its phases are kept.
+
+*phases* [_PID_]...
+	List a target's phases with their share of time, visits, mean length and rates.
+
+*watch* [_PID_]...
+	Print each target's phase and then its transitions as they come. With PIDs, exit when those
+	have ended. It carries on through a restart of the daemon.
+
+# VERBS THAT DO NOT
+
+*run* [*--*] _COMMAND_...
+	Run a command, and report its phases and those of its children on standard error, or in
+	*--output*. Its input, output and exit status are left alone, and signals sent to *phasectl* are
+	passed on. Nothing is started if the kernel refuses to sample. A child that lives for less than
+	about 10 ms, and what it leaves running, can be missed.
+
+*record* *--output* _FILE_ (*--* _COMMAND_... | *--pid* _PID_)
+	The same, and write a trace that only its owner can read. With *--pid*, record until the process
+	exits or a signal such as Ctrl-C comes. See *phased-trace*(5).
+
+*analyze* _FILE_
+	Find the phases in a recording, *perf script* or *perf stat -I* output, a table of counters,
+	SimPoint vectors or a list of symbols. *-* is standard input. A recording gives exactly the
+	transitions of its live run, unless settings are given.
+
+*doctor*
+	Try the PMU, each event, rights, limits, the bus and PAPI, and give the fix for each failure.
+
+*settings*
+	List the settings with their defaults. *phased.conf*(5) explains them.
+
+# OPTIONS
+
+*--user*
+	Use the daemon on the session bus, not the one on the system bus.
+
+*--json*
+	Print JSON, one object a line. See below.
+
+*--set* _NAME_=_VALUE_
+	Change a setting. It can be given many times.
+
+*--detector* _NAME_; *--children*
+	Short for *--set detector=*_NAME_ and *--set children=yes*.
+
+*--unit* _NAME_
+	For *attach*, *detach*, *pause* and *resume*: the processes that this systemd unit has now. To follow
+	a unit through its restarts, write a rule in *phased.conf*(5).
+
+*-o*, *--output* _FILE_; *--force*
+	Where *run* reports and *record* writes. A file that holds anything is replaced only with
+	*--force*. *-* is standard output.
+
+*-p*, *--pid* _PID_
+	The process for *record*.
+
+*--series*
+	For *analyze*: print the detector's series too, such as the similarity of each chunk.
+
+*--correlate* _NAME_=_VALUE_,...
+	For *analyze*: how closely the similarity series agrees with that under these other settings.
+
+*-h*, *--help*; *--version*
+	Show a summary of the program or of a verb, or the version.
+
+# JSON
+
+*run*, *record*, *watch* and *analyze* print events. Times and lengths are in seconds.
+
+```
+{"event":"transition","pid":4312,"sequence":7,"onset":360.101,
+ "detected":360.110,"from":2,"to":3,"class":"unknown", ...}
+```
+
+The other keys are the details in *io.phased1*(5), less their *\_usec*. _phases.md_, in the package's
+documentation, lists every event and key.
+
+*status* prints one object whose *targets* have the properties in *io.phased1*(5), in lower case, and a
+*path*. *attach* prints the same for each target, and *phases* an object with its *phases*.
+
+# EXIT STATUS
+
+0, 1 for a failure, and 2 for bad usage. *run* and *record* end as their command does, or with 127 or 126
+if it cannot be found or run. If it succeeds but their file could not be written, they end with 1.
+
+# EXAMPLES
+
+```
+phasectl run -- xz -k large.tar
+phasectl attach --set min-phase=200ms 4312 && phasectl watch 4312
+perf script | phasectl analyze --json - | jq 'select(.event == "transition")'
+```
+
+# SEE ALSO
+
+*phased*(8), *phased.conf*(5), *io.phased1*(5), *phased-trace*(5), *perf*(1)

@@ -1,0 +1,236 @@
+#!/usr/bin/env bats
+# What the daemon samples of a real process, whatever that process does.
+
+load live
+
+attach_puppet() {
+	start_daemon
+	start_puppet one
+	ONE=$PID
+	phasectl --user attach "$@" "$ONE"
+}
+
+descriptors() {
+	find "/proc/$DAEMON/fd" -mindepth 1 | wc -l
+}
+
+has_descriptors() {
+	(($(descriptors) == $1))
+}
+
+# becomes JOB: the puppet starts the job, and a phase other than the last one is named. Sets PHASE.
+becomes() {
+	local last=${PHASE-0}
+	tell one "$1"
+	eventually target_has "$ONE" ".phase != $last and .phase != 0"
+	gathers 300
+	PHASE=$(phasectl --user status --json "$ONE" | jq '.targets[0].phase')
+}
+
+gathers() {
+	local samples
+	samples=$(phasectl --user status --json "$ONE" | jq '.targets[0].samples')
+	eventually target_has "$ONE" ".samples > $samples + $1"
+}
+
+@test "a job that returns gets its id back, and sleep is phase 0" {
+	attach_puppet
+	becomes add
+	local first=$PHASE
+	becomes divide
+	becomes add
+	((PHASE == first))
+	tell one sleep
+	eventually target_has "$ONE" '.phase == 0 and .class == "idle" and .activity == "asleep"'
+	PHASE=0
+	becomes add
+	((PHASE == first))
+}
+
+@test "a step in page faults is a transition, though the code is the same" {
+	attach_puppet --set kernel=no
+	start_watching events
+	becomes add
+	gathers 500
+	becomes faults
+	holds events 'map(select(.event == "transition")) | last | .detectors | index("wavelet")'
+}
+
+@test "time in system calls has class kernel" {
+	attach_puppet
+	target_has "$ONE" .kernel || skip "this user may not sample the kernel"
+	tell one kernel
+	eventually target_has "$ONE" '.class == "kernel"'
+}
+
+@test "workers are sampled while the main thread sleeps, old and new alike" {
+	start_daemon
+	start_puppet one
+	ONE=$PID
+	tell one rest
+	tell one crew 2
+	phasectl --user attach "$ONE"
+	becomes add
+	tell one dismiss
+	eventually target_has "$ONE" '.threads == 1 and .phase == 0'
+	tell one crew 3
+	eventually target_has "$ONE" '.threads == 4 and .phase != 0'
+}
+
+@test "threads that come and go leave no descriptors behind" {
+	attach_puppet
+	local before
+	before=$(descriptors)
+	tell one churn 3000
+	eventually target_has "$ONE" '.threads == 1'
+	eventually has_descriptors "$before"
+}
+
+@test "threads are found although the records of their birth were lost" {
+	attach_puppet
+	kill -STOP "$DAEMON"
+	tell one crew 500
+	kill -CONT "$DAEMON"
+	eventually target_has "$ONE" '.threads == 501'
+	tell one dismiss
+	eventually target_has "$ONE" '.threads == 1'
+}
+
+@test "lost samples are counted, and are no transition" {
+	attach_puppet
+	becomes add
+	local sequence
+	sequence=$(phasectl --user status --json "$ONE" | jq '.targets[0].sequence')
+	kill -STOP "$DAEMON"
+	local until=$(($(cut -d' ' -f1 "/proc/$ONE/schedstat") + 600000000))
+	eventually awk "{ exit \$1 < $until }" "/proc/$ONE/schedstat"
+	kill -CONT "$DAEMON"
+	gathers 200
+	target_has "$ONE" ".lost > 100 and .sequence == $sequence"
+}
+
+@test "sampling goes on through exec, from any thread" {
+	cp "$(command -v puppet)" second
+	cp second third
+	attach_puppet
+	tell one crew 2
+	tell one exec "$WORK/second"
+	eventually target_has "$ONE" '.name == "second" and .threads == 1'
+	tell one crew 2
+	tell one thread-exec "$WORK/third"
+	eventually target_has "$ONE" '.name == "third" and .threads == 1'
+	becomes add
+	target_has "$ONE" '.details.rates.cpu_load < 1.5'
+}
+
+@test "a process lives on when its main thread exits" {
+	attach_puppet
+	tell one leave
+	becomes add
+	phasectl --user detach "$ONE"
+	phasectl --user attach "$ONE"
+	gathers 50
+}
+
+@test "root follows a process through a setuid exec" {
+	((EUID == 0)) || skip "needs root"
+	install -m 4755 -o 65534 "$(command -v puppet)" setuid
+	attach_puppet
+	tell one exec "$WORK/setuid"
+	eventually target_has "$ONE" '.name == "setuid"'
+	becomes add
+}
+
+@test "the setting threads narrows a target, also as threads are renamed" {
+	attach_puppet --set 'threads=gc*'
+	tell one add
+	eventually target_has "$ONE" '.threads == 0 and (.activity | test("no thread matches"))'
+	target_has "$ONE" '.samples == 0'
+	tell one crew 1 gc-worker
+	eventually target_has "$ONE" '.threads == 1 and .phase != 0'
+	tell one dismiss
+	eventually target_has "$ONE" '.phase == 0'
+}
+
+@test "children are followed only on request, and detached with their parent" {
+	attach_puppet
+	tell one fork
+	local old=$REPLY
+	refuses 1 'not attached' phasectl --user status "$old"
+
+	phasectl --user detach "$ONE"
+	phasectl --user attach --children "$ONE"
+	tell one add
+	tell one fork
+	local new=$REPLY
+	eventually target_has "$old" '.phase == 0'
+	eventually target_has "$new" '.phase != 0'
+	phasectl --user detach "$ONE"
+	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+}
+
+@test "busy threads share max-rate" {
+	attach_puppet --set max-rate=200
+	tell one add
+	eventually target_has "$ONE" '.rate <= 200 and (.notes | any(test("max-rate")))'
+}
+
+@test "a pause closes every event, keeps the phases and counts for none" {
+	start_daemon
+	local before
+	before=$(descriptors)
+	start_puppet one
+	ONE=$PID
+	phasectl --user attach "$ONE"
+	becomes add
+	phasectl --user pause "$ONE"
+	run -1 grep -q perf_event "/proc/$DAEMON/maps"
+	target_has "$ONE" '.paused and .activity == "paused"'
+	[[ $(phasectl --user phases --json "$ONE") == "$(phasectl --user phases --json "$ONE")" ]]
+
+	phasectl --user resume "$ONE"
+	gathers 100
+	target_has "$ONE" ".phase == $PHASE"
+	phasectl --user detach "$ONE"
+	eventually has_descriptors "$before"
+}
+
+@test "running out of descriptors names the cause, and keeps the other targets" {
+	# shellcheck disable=SC2034 # start_daemon reads it
+	wrapper=(prlimit --nofile=100)
+	attach_puppet
+	start_puppet many
+	tell many crew 100
+	local before
+	before=$(descriptors)
+	refuses 1 'descriptors have run out; raise RLIMIT_NOFILE' phasectl --user attach "$PID"
+	eventually has_descriptors "$before"
+	becomes add
+
+	tell one sleep
+	tell one crew 100
+	eventually target_has "$ONE" '.notes | any(test("threads are left out.*descriptors"))'
+}
+
+@test "running out of locked memory names the cause, and keeps the other targets" {
+	local allowed_kb=$(($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN)))
+	((allowed_kb < 12000)) || skip "too many threads would be needed here"
+	# shellcheck disable=SC2034 # start_daemon reads it
+	wrapper=(prlimit --memlock=0)
+	attach_puppet
+	start_puppet many
+	tell many crew $((allowed_kb / 8))
+	refuses 1 'locked memory has run out' phasectl --user attach "$PID"
+	run -0 grep -c perf_event "/proc/$DAEMON/maps"
+	((output == 1))
+	becomes add
+}
+
+@test "killing the daemon leaves a target working" {
+	attach_puppet
+	becomes add
+	kill_daemon
+	tell one divide
+	tell one exit 7
+	wait "$ONE" || (($? == 7))
+}
