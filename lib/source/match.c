@@ -172,23 +172,25 @@ static uid_t user_of(struct phd_identity *identity)
 	return identity->user;
 }
 
-static const char *executable_of(struct phd_identity *identity)
+static void read_executable(pid_t pid, char text[PATH_MAX])
 {
 	static const char upgraded[] = " (deleted)";
-	PHD_AUTO(phd_privilege_restore) cap_t saved = NULL;
-	char *text = identity->executable, path[32];
+	PHD_AUTO(phd_privilege_restore) cap_t saved = phd_privilege_raise(PHD_PRIVILEGE_INSPECT);
+	char path[32];
 	ssize_t length;
 
-	if (!first_time(identity, KNOWN_EXECUTABLE))
-		return text;
-
-	snprintf(path, sizeof(path), "/proc/%d/exe", identity->pid);
-	saved = phd_privilege_raise(PHD_PRIVILEGE_INSPECT);
-	length = readlink(path, text, sizeof(identity->executable) - 1);
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	length = readlink(path, text, PATH_MAX - 1);
 	text[length > 0 ? length : 0] = '\0';
 	if (ends_with(text, upgraded))
 		text[length - strlen(upgraded)] = '\0';
-	return text;
+}
+
+static const char *executable_of(struct phd_identity *identity)
+{
+	if (first_time(identity, KNOWN_EXECUTABLE))
+		read_executable(identity->pid, identity->executable);
+	return identity->executable;
 }
 
 /* Its place in systemd's hierarchy, which is the unified one unless there is one of that name. */

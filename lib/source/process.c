@@ -91,7 +91,7 @@ static int refuse_thread(pid_t pid, struct phd_error *error)
 static int adopt(int pidfd, pid_t pid, struct phd_process **ret, struct phd_error *error)
 {
 	PHD_AUTO(phd_process_free) struct phd_process *process = malloc(sizeof(*process));
-	struct phd_task task;
+	struct phd_task task = { 0 };
 	char path[32];
 	int r;
 

@@ -17,11 +17,14 @@ enum {
 	SPARE_DESCRIPTORS = 32
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare the variable */
 #define FOR_EACH_THREAD(thread, threads) \
 	for (struct phd_thread *thread = (threads)->list; (thread); (thread) = (thread)->next)
 #define FOR_EACH_TAP(tap, thread)                                                                \
 	for (struct phd_tap *tap = (thread)->taps; (tap) < (thread)->taps + (thread)->tap_count; \
 	     (tap)++)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void thread_free(struct phd_thread *thread)
 {
