@@ -110,6 +110,7 @@ static void evict(struct phd_census *census)
 		census->vacancies += block->key != 0;
 		*block = (struct phd_block){ 0 };
 	}
+	census->evicted = true;
 	census->last_vacancy = 0;
 	reindex(census);
 }

@@ -3,6 +3,7 @@
  * side by side, in columns, so that one look-up serves every phase. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum phd_grain {
@@ -48,6 +49,7 @@ struct phd_census {
 	unsigned int count, capacity, index_bits;
 	unsigned int vacancies, last_vacancy;
 	uint32_t lookups;
+	bool evicted; /* some blocks have been */
 };
 
 /* The positions of an address's blocks. */

@@ -7,13 +7,18 @@
  * it pays more; that is also the slightest change that counts as one. */
 #define KNOWN_TOLL_NATS 0.05F
 #define FRESH_TOLL_NATS 0.3F
-#define ONSET_TOLL_NATS 0.2F
+
+#define PACE_SHARE 0.3F
 
 /* A new phase learns this late, or it would win by foretelling the next sample of a short loop or
  * of a thread's turn. */
 #define FRESH_DELAY_MSEC 3.5F
 
-#define TRIAL_VOTES 32
+enum {
+	PACE_VOTES = 12,
+	TRIAL_VOTES = 32,
+	BIAS_VOTES = 2048,
+};
 
 float phd_contest_since_msec(struct phd_contest *contest, uint64_t number)
 {
@@ -68,7 +73,10 @@ void phd_contest_add(struct phd_contest *contest, struct phd_census *census,
 	*kept = *vote;
 	kept->chances = evidence.chances;
 	kept->tested = true;
-	kept->fresh_nats = vote->weight * (evidence.robust[PHD_COLUMN_FRESH] - FRESH_TOLL_NATS);
+	kept->fresh_nats = vote->weight * (evidence.robust[PHD_COLUMN_FRESH] - FRESH_TOLL_NATS -
+					   MAX(contest->fresh_bias_nats, 0));
+	contest->fresh_bias_nats +=
+		(evidence.robust[PHD_COLUMN_FRESH] - contest->fresh_bias_nats) / BIAS_VOTES;
 	add_to_fresh_case(contest, census, kept->fresh_nats);
 
 	for (unsigned int i = PHD_COLUMN_PHASES; i < end; i++) {
@@ -80,17 +88,28 @@ void phd_contest_add(struct phd_contest *contest, struct phd_census *census,
 	}
 }
 
-/* The fresh sum sinks slowly, so it can still be open from an earlier burst when the change comes.
- * A higher toll leaves out such a flat stretch. */
+/* The fresh sum sinks slowly, so it stays high after a burst has ended, and may still be open when
+ * the next one comes. What counts is the stretch that has kept up a good part of its latest pace.
+ */
 uint64_t phd_contest_fresh_onset(struct phd_contest *contest)
 {
-	uint64_t onset = contest->onsets[PHD_COLUMN_FRESH];
-	float sum = 0, most = -PHD_CONTEST_REACH;
+	uint64_t first = contest->onsets[PHD_COLUMN_FRESH], onset = contest->end - 1;
+	float sum = 0, weights = 0, most = 0, toll;
 
-	for (uint64_t i = contest->end; i-- > contest->onsets[PHD_COLUMN_FRESH];) {
+	for (uint64_t i = contest->end - MIN(contest->end - first, PACE_VOTES); i < contest->end;
+	     i++) {
+		sum += phd_contest_vote(contest, i)->fresh_nats;
+		weights += phd_contest_vote(contest, i)->weight;
+	}
+	if (sum <= 0)
+		return onset;
+
+	toll = PACE_SHARE * sum / weights;
+	sum = 0;
+	for (uint64_t i = contest->end; i-- > first;) {
 		const struct phd_vote *vote = phd_contest_vote(contest, i);
 
-		sum += vote->fresh_nats - vote->weight * ONSET_TOLL_NATS;
+		sum += vote->fresh_nats - vote->weight * toll;
 		if (sum > most) {
 			most = sum;
 			onset = i;

@@ -3,8 +3,6 @@
  * known phase, and at PHD_COLUMN_FRESH one for a phase never seen before. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "detect/evidence.h"
 
 enum {
@@ -32,6 +30,10 @@ struct phd_contest {
 	uint64_t onsets[PHD_COLUMNS]; /* the vote after the sum was last zero */
 
 	uint64_t fresh_first, fresh_end; /* the votes in the fresh column */
+
+	/* What a new phase gains on average. It is above zero only if the code is too wide for the
+	 * census to describe well, and is then added to the toll. */
+	float fresh_bias_nats;
 };
 
 static inline struct phd_vote *phd_contest_vote(struct phd_contest *contest, uint64_t number)
@@ -49,7 +51,7 @@ void phd_contest_add(struct phd_contest *contest, struct phd_census *census,
 /* Drops every case. */
 void phd_contest_restart(struct phd_contest *contest, struct phd_census *census);
 
-/* The vote at which a new phase most likely began. */
+/* The vote at which a new phase most likely began; the latest, if its case has stalled. */
 uint64_t phd_contest_fresh_onset(struct phd_contest *contest);
 
 /* The evidence, in nats, that the votes since a rival's onset are not a fair draw from it. */

@@ -16,14 +16,16 @@
 /* The belief that a new phase divides a block as the current one does: at first, and at least. */
 #define ALIKE_AT_FIRST 0.3F
 #define ALIKE_AT_LEAST 0.02F
-/* The share of a new phase that may lie in code that has never been seen. */
-#define UNSEEN_SHARE 0.04F
+/* The share of a new phase that may lie in functions that have never run. Coarser blocks get none,
+ * or it would beat any young phase with a wide footprint. */
+#define UNSEEN_SHARE 0.05F
 
 /* Burstiness is averaged over a block's last 1 / BURST_RATE samples, and starts from none. */
 #define BURST_RATE 0.015F
 #define BURST_SMOOTHING 10.0F
 #define BURST_NOISE_NATS 0.15F
 #define BURST_MARGIN 2.0F
+#define NEAR_ZERO 1e-9F /* keeps a run of zeros from decaying to a slow subnormal */
 
 /* A block's share in its parent if nothing is known. Programs fill little of their address space,
  * so the root is taken to have 16 children. */
@@ -79,8 +81,9 @@ static inline float phase_share(const struct step *step, unsigned int column)
 static float fresh_share(const struct step *step, unsigned int grain, float current)
 {
 	float alike = step->parent->alike ?: ALIKE_AT_FIRST;
-	float own = (1 - UNSEEN_SHARE) * phase_share(step, PHD_COLUMN_FRESH) +
-		    UNSEEN_SHARE * even_shares[grain];
+	float unseen = grain == PHD_GRAIN_4_KIB || grain == PHD_GRAIN_512_B ? UNSEEN_SHARE : 0;
+	float own =
+		(1 - unseen) * phase_share(step, PHD_COLUMN_FRESH) + unseen * even_shares[grain];
 	float mixed = alike * current + (1 - alike) * own;
 
 	step->parent->alike = ALIKE_AT_LEAST + (1 - 2 * ALIKE_AT_LEAST) * alike * current / mixed;
@@ -121,21 +124,32 @@ void phd_evidence_learn_bursts(struct phd_census *census, const struct phd_path 
 		for (unsigned int j = 0; j < PHD_BURST_SAMPLES; j++)
 			repeats += earlier[j]->at[grain] == path->at[grain];
 
-		/* The small term keeps a long run of zeros from decaying to a slow subnormal. */
-		block->repeats = block->repeats * (1 - BURST_RATE) + (float)repeats + 1e-9F;
-		block->expected_repeats = block->expected_repeats * (1 - BURST_RATE) +
+		block->repeats = block->repeats * (1 - BURST_RATE) + (float)repeats + NEAR_ZERO;
+		block->expected_repeats = block->expected_repeats * (1 - BURST_RATE) + NEAR_ZERO +
 					  chances->of[i] * PHD_BURST_SAMPLES;
 	}
 }
 
-static void weigh_lanes(const struct step steps[PHD_GRAINS], unsigned int first, float current,
-			float *restrict nats)
+/* The first grain that says nothing. Once blocks have been evicted, an empty one may be old code.
+ */
+static unsigned int depth_of(const struct phd_census *census, const struct phd_path *path)
+{
+	unsigned int depth = PHD_GRAINS;
+
+	while (census->evicted && depth > 1 &&
+	       !phd_census_block(census, path, depth - 1)->counts[PHD_COLUMN_PRIOR])
+		depth--;
+	return depth;
+}
+
+static void weigh_lanes(const struct step steps[PHD_GRAINS], unsigned int depth, unsigned int first,
+			float current, float *restrict nats)
 {
 	float odds[PHD_CENSUS_LANES];
 
 	for (unsigned int i = 0; i < PHD_CENSUS_LANES; i++)
 		odds[i] = 1 / current;
-	for (unsigned int grain = 1; grain < PHD_GRAINS; grain++)
+	for (unsigned int grain = 1; grain < depth; grain++)
 		for (size_t i = 0; i < PHD_CENSUS_LANES; i++)
 			odds[i] *= phase_share(&steps[grain], first + i);
 	for (unsigned int i = 0; i < PHD_CENSUS_LANES; i++)
@@ -160,9 +174,11 @@ void phd_evidence_weigh(struct phd_census *census, const struct phd_path *path,
 			unsigned int current, unsigned int end, struct phd_evidence *ret)
 {
 	float allowance = burst_allowance(census, path), chance = 1, fresh_chance = 1;
+	unsigned int depth = depth_of(census, path);
 	struct step steps[PHD_GRAINS];
 
-	for (unsigned int grain = 1; grain < PHD_GRAINS; grain++) {
+	ret->chances = (struct phd_chances){ 0 };
+	for (unsigned int grain = 1; grain < depth; grain++) {
 		float usual;
 
 		steps[grain] = step_to(census, path, grain);
@@ -174,7 +190,7 @@ void phd_evidence_weigh(struct phd_census *census, const struct phd_path *path,
 	}
 
 	for (unsigned int i = 0; i < end; i += PHD_CENSUS_LANES)
-		weigh_lanes(steps, i, chance, ret->raw + i);
+		weigh_lanes(steps, depth, i, chance, ret->raw + i);
 	ret->raw[PHD_COLUMN_FRESH] = logarithm(fresh_chance / chance);
 	for (unsigned int i = 0; i < end; i += PHD_CENSUS_LANES)
 		temper_lanes(ret->raw + i, allowance, ret->robust + i);

@@ -27,9 +27,21 @@
 
 #define VOTES_PER_MSEC 2.0F
 
-float phd_panel_threads(const struct phd_panel *panel)
+/* The number of equally busy threads that would share the CPU time as evenly. */
+static float busy_threads(const struct phd_panel *panel)
 {
 	return MAX(panel->cpu_sum * panel->cpu_sum / panel->cpu_square_sum, 1);
+}
+
+void phd_panel_convene(struct phd_panel *panel)
+{
+	panel->convened = panel->samples;
+	panel->speakers = 0;
+}
+
+float phd_panel_speakers(const struct phd_panel *panel)
+{
+	return MIN((float)panel->speakers, busy_threads(panel));
 }
 
 static void age(struct phd_panel *panel)
@@ -107,7 +119,7 @@ static float voice(struct phd_panel *panel, const struct phd_seat *seat)
 /* When many threads take turns on a few CPUs, one turn's samples all say the same. */
 static bool has_spoken(const struct phd_panel *panel, struct phd_seat *seat, float span_msec)
 {
-	float others = phd_panel_threads(panel) / TURN_THREADS;
+	float others = busy_threads(panel) / TURN_THREADS;
 
 	if ((float)(panel->samples - seat->sampled) >= others)
 		seat->turn_msec = 0;
@@ -120,7 +132,7 @@ static bool has_spoken(const struct phd_panel *panel, struct phd_seat *seat, flo
  * independent, so they count for more, though not in proportion. */
 static float weight(struct phd_panel *panel, float span_msec)
 {
-	float most_msec = span_msec * MAX(phd_panel_threads(panel) / CROWD_THREADS, 1), msec;
+	float most_msec = span_msec * MAX(busy_threads(panel) / CROWD_THREADS, 1), msec;
 
 	panel->vote_gap_msec +=
 		((float)(panel->now_msec - panel->voted_msec) - panel->vote_gap_msec) / 8;
@@ -151,6 +163,7 @@ float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, b
 		return 0;
 
 	seat->credit--;
+	panel->speakers += seat->heard <= panel->convened;
 	seat->heard = panel->samples;
 	return weight(panel, span_msec);
 }

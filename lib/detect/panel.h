@@ -17,7 +17,7 @@ struct phd_seat {
 	float attendance_msec;	 /* its CPU time over the last moments */
 	float turn_msec;	 /* and since it last waited for other threads */
 	float credit;		 /* its fraction of a vote */
-	uint32_t sampled, heard; /* the numbers of its last sample and of its last vote */
+	uint64_t sampled, heard; /* the numbers of its last sample and of its last vote */
 };
 
 /* Zero it to start. */
@@ -29,7 +29,8 @@ struct phd_panel {
 	/* The clock runs while any thread does, and stops while the process waits. */
 	double now_msec, aged_msec, voted_msec;
 	uint64_t last_nsec;
-	uint32_t samples;
+	uint64_t samples, convened;
+	unsigned int speakers;
 	float sample_gap_msec, vote_gap_msec; /* recent means */
 };
 
@@ -37,5 +38,6 @@ struct phd_panel {
  * Samples that are not `timed` are taken to be a millisecond apart. */
 float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, bool timed);
 
-/* The number of equally busy threads that would share the CPU time as evenly. At least 1. */
-float phd_panel_threads(const struct phd_panel *panel);
+/* About how many busy threads have voted since the panel was last convened. */
+float phd_panel_speakers(const struct phd_panel *panel);
+void phd_panel_convene(struct phd_panel *panel);

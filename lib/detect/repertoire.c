@@ -11,8 +11,8 @@ enum {
 	REVIEW_SAMPLES = 1024,
 };
 
-/* Differences as phd_census_compare() gives them. Visits to one job nearly always lie within 0.08
- * of each other, and the most similar jobs in the corpus 0.11 apart. */
+/* Differences as phd_census_compare() gives them. Visits to one job mostly lie within this of each
+ * other, and similar jobs, such as two commands of one server, a little further apart. */
 #define SAME_DIFFERENCE 0.08F
 #define DIFFERENCE_NOISE 0.4F /* over the square root of the number of samples */
 
@@ -57,6 +57,10 @@ void phd_repertoire_learn(struct phd_repertoire *repertoire, const struct phd_pa
 		phd_census_age(census, repertoire->current, MEMORY_SAMPLES);
 	else
 		phd_census_count(census, path, PHD_COLUMN_VISIT, 1);
+
+	/* Doubts put the review off, but the counts cannot wait for ever. */
+	if (phd_census_total(census, PHD_COLUMN_VISIT) >= MEMORY_SAMPLES)
+		repertoire->reviewed = true;
 }
 
 bool phd_repertoire_review_due(const struct phd_repertoire *repertoire)

@@ -23,7 +23,7 @@
 /* The evidence that holds back learning, that names a known phase, and that founds a new one. */
 #define DOUBT_NATS 15.0F
 #define KNOWN_NATS 25.0F
-#define FRESH_NATS 48.0F
+#define FRESH_NATS 45.0F
 
 /* The misfit that a known phase may have: until it has recurred, after that, and when the only
  * other course is to found what may be its twin. */
@@ -245,6 +245,7 @@ static void change_phase(struct working_set *set, unsigned int rival, uint64_t o
 	bool changed = end_visit(state, next, onset);
 
 	phd_repertoire_enter(&state->repertoire, next);
+	phd_panel_convene(&state->panel);
 	phd_contest_restart(contest, &state->repertoire.census);
 	for (uint64_t i = onset; i < contest->end; i++)
 		phd_contest_vote(contest, i)->tested = false;
@@ -328,7 +329,7 @@ static bool is_settling(struct state *state)
 	return !current_phase(state)->recurs &&
 	       (float)phd_census_total(&state->repertoire.census, state->repertoire.current) <
 		       SETTLE_VOTES +
-			       SETTLE_VOTES_PER_THREAD * (phd_panel_threads(&state->panel) - 1);
+			       SETTLE_VOTES_PER_THREAD * (phd_panel_speakers(&state->panel) - 1);
 }
 
 static void name_if_unchanged(struct working_set *set)

@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# The default detectors on recordings of real programs. docs/working-set.md has the exact scores.
+
+load common
+
+# scores FOLDER CONDITION [WRAPPER...]: the summary meets the condition, a jq expression.
+scores() {
+	"$CORPUS/score" "$1" "${@:3}" phasectl analyze --json | tee /dev/stderr | jq -e "$2"
+}
+
+# entered TRACE: the ids of the phases entered, as one JSON array.
+entered() {
+	xz -dc "$1" | phasectl analyze --json - | jq -cs 'map(select(.event == "transition").to)'
+}
+
+setup_file() {
+	export CORE=$BATS_FILE_TMPDIR/core
+	mkdir "$CORE"
+	for name in jvm matrix matrix-bystander python-libs redis sqlite steady-gzip steady-python; do
+		ln -s "$CORPUS/traces/$name".{perf.txt.xz,truth.csv} "$CORE"
+	done
+}
+
+@test "the core programs' changes are found within milliseconds, and named" {
+	scores "$CORE" '.f1 >= 0.98 and .worst_f1 >= 0.94 and .identity >= 0.88 and
+		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute == 0'
+}
+
+@test "they are still found at 250 Hz" {
+	scores "$CORE" '.f1 >= 0.9 and .median_delay_ms <= 40' "$CORPUS/thin" 4
+}
+
+@test "4 kHz brings no false alarms" {
+	scores "$CORPUS/4khz" '.f1 >= 0.98 and .median_delay_ms <= 10 and .alarms_per_minute == 0'
+}
+
+@test "collectors, compilers and crowds of threads bring no false alarms" {
+	scores "$CORPUS/traces" '.f1 >= 0.96 and .worst_f1 >= 0.8 and .identity >= 0.88 and
+		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute == 0'
+}
+
+@test "64 threads that change job together give one transition each time" {
+	local jobs
+	jobs=$(($(wc -l <"$CORPUS/traces/crowd.truth.csv") - 2))
+	entered "$CORPUS/traces/crowd.perf.txt.xz" | jq -e "length == $jobs and max == 3"
+}
+
+@test "the ids of bzip2's stages recur" {
+	for trace in "$CORPUS"/repeating/bzip2-*.perf.txt.xz; do
+		entered "$trace" | tee /dev/stderr | jq -e 'length >= 50 and max <= 4'
+	done
+}
