@@ -36,7 +36,8 @@
 #define FRESH_MOST_MSEC 100.0F
 #define FRESH_SHARE_OF_VISIT 0.02F
 
-/* A phase that is never longer than this, and is a small part of what it interrupts, is a pause. */
+/* A phase that is never longer than this is a pause, if it is a small part of what it interrupts or
+ * if that is as short. */
 #define PAUSE_MSEC 50.0F
 #define PAUSE_SHARE 0.25F
 #define PAUSE_MARGIN 1.5F
@@ -218,7 +219,8 @@ static bool end_visit(struct state *state, unsigned int next, uint64_t onset)
 
 	note_visit(phase, visit_msec, !phd_census_total(&repertoire->census, next));
 	pause = resumed->label == state->last_label && phase->longest_visit_msec < PAUSE_MSEC &&
-		visit_msec < PAUSE_SHARE * state->last_visit_msec;
+		(visit_msec < PAUSE_SHARE * state->last_visit_msec ||
+		 state->last_visit_msec < PAUSE_MSEC);
 	state->last_label = phase->label;
 	state->last_visit_msec = visit_msec;
 	state->visit_start_msec = end_msec;

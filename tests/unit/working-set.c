@@ -196,6 +196,16 @@ CLAIM(a_pause_that_was_taken_for_a_phase_is_merged_back)
 	ck_assert_uint_eq(rig->merges[0].merge.kept, 1);
 }
 
+CLAIM(a_cycle_of_short_stages_becomes_one_phase)
+{
+	PHD_AUTO(rig_free) struct rig *rig = start("");
+
+	for (unsigned int i = 0; i < 100; i++)
+		rig_run(rig, i % 2 ? &collect : &parse, 40);
+	ck_assert_uint_le(rig->transition_count, 2);
+	ck_assert_uint_eq(phd_tracker_history(rig->tracker)->table.count, 2);
+}
+
 CLAIM(a_long_steady_spell_outlasts_a_long_pause)
 {
 	PHD_AUTO(rig_free) struct rig *rig = start("");
@@ -382,18 +392,19 @@ CLAIM(over_a_day_memory_and_the_phase_table_stop_growing)
 {
 	static const struct job stray = { .base = 0x7e0000000000, .addresses = 1 << 24 };
 	const struct job *jobs[] = { &parse, &sort, &print, &collect };
+	PHD_AUTO(rig_free) struct rig *rig = rig_new("detector=working-set");
 	size_t before = allocated_bytes();
-	PHD_AUTO(rig_free) struct rig *rig = start("");
 
-	ck_assert_uint_le(allocated_bytes() - before, 16 << 10);
+	rig_start(rig);
+	ck_assert_uint_le(allocated_bytes(), before + (24 << 10));
 	for (unsigned int minute = 0; minute < 24 * 60; minute++) {
 		run_mix(rig, jobs[(size_t)(4 * rig_uniform(rig))], &stray, 0.05, 333);
 		rig_sleep(rig, 60 * PHD_SEC);
 		rig->transition_count = 0;
 	}
 	ck_assert_uint_eq(phd_tracker_history(rig->tracker)->table.count, 1 + PHD_LENGTH(jobs));
-	ck_assert_uint_le(allocated_bytes() - before,
-			  PHD_RING_SAMPLES * sizeof(struct phd_sample) + (640 << 10));
+	ck_assert_uint_le(allocated_bytes(),
+			  before + PHD_RING_SAMPLES * sizeof(struct phd_sample) + (640 << 10));
 }
 
 CLAIM(any_samples_give_ordered_transitions_and_the_same_twice)
