@@ -13,7 +13,12 @@
 
 /* A thread can lead while it has had this share of a CPU, over about this long. */
 #define LEAD_SHARE 0.12F
-#define ATTENDANCE_MSEC 50.0F
+#define ATTENDANCE_MSEC 40.0F
+
+/* And while its present pause is no longer than a margin over those that it came back from. */
+#define LEAST_PAUSE_MSEC 12.0F
+#define MOST_PAUSE_MSEC 60.0F
+#define PAUSE_MARGIN 2.0F
 
 /* A thread has no voice below the first share of the leader's standing, and a full one above the
  * second. */
@@ -57,6 +62,7 @@ static void age(struct phd_panel *panel)
 		}
 		seat->cpu_msec *= AGE_FACTOR;
 		seat->presence_msec *= AGE_FACTOR;
+		seat->pause_msec *= AGE_FACTOR;
 		panel->cpu_sum += seat->cpu_msec;
 		panel->cpu_square_sum += seat->cpu_msec * seat->cpu_msec;
 	}
@@ -82,22 +88,28 @@ static float attendance_msec(const struct phd_panel *panel, const struct phd_sea
 
 static void book(struct phd_panel *panel, struct phd_seat *seat, float span_msec)
 {
+	float pause_msec = (float)(panel->now_msec - seat->last_msec);
+
+	if (pause_msec < MOST_PAUSE_MSEC)
+		seat->pause_msec = MAX(seat->pause_msec, pause_msec);
 	panel->cpu_sum += span_msec;
 	panel->cpu_square_sum += span_msec * (2 * seat->cpu_msec + span_msec);
 	seat->cpu_msec += span_msec;
-	seat->presence_msec += MIN((float)(panel->now_msec - seat->last_msec), SHORT_PAUSE_MSEC);
+	seat->presence_msec += MIN(pause_msec, SHORT_PAUSE_MSEC);
 	seat->attendance_msec = attendance_msec(panel, seat) + span_msec;
 	seat->last_msec = panel->now_msec;
 }
 
 static bool can_lead(const struct phd_panel *panel, const struct phd_seat *seat)
 {
-	return attendance_msec(panel, seat) >= LEAD_SHARE * ATTENDANCE_MSEC;
+	return attendance_msec(panel, seat) >= LEAD_SHARE * ATTENDANCE_MSEC &&
+	       panel->now_msec - seat->last_msec <=
+		       MAX(LEAST_PAUSE_MSEC, PAUSE_MARGIN * seat->pause_msec);
 }
 
 /* A collector or a compiler that runs now and then beside the thread that does the work is not a
  * change of work. A thread gains its voice by running as much as the leader, or as regularly, or
- * when the leader has stopped for longer than most collections take. */
+ * when the leader has stopped for longer than it usually does. */
 static float voice(struct phd_panel *panel, const struct phd_seat *seat)
 {
 	const struct phd_seat *leader = &panel->seats[panel->leader];

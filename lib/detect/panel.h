@@ -14,6 +14,7 @@ struct phd_seat {
 	double last_msec;	 /* when it was last sampled */
 	float cpu_msec;		 /* over the last seconds */
 	float presence_msec;	 /* how much of them it spent running or in short pauses */
+	float pause_msec;	 /* the longest lately, of those that were not a change of work */
 	float attendance_msec;	 /* its CPU time over the last moments */
 	float turn_msec;	 /* and since it last waited for other threads */
 	float credit;		 /* its fraction of a vote */

@@ -363,6 +363,7 @@ CLAIM(work_handed_to_a_new_thread_is_followed)
 			run_thread(rig, i % 2 ? &sort : &parse, 1 + i, 1);
 	}
 	ck_assert_str_eq(rig_phases(rig), "1 2 1 2");
+	ck_assert_uint_le(latest(rig)->detected_nsec - onset_nsec, 30 * PHD_MSEC);
 	ck_assert_uint_le(llabs((long long)(latest(rig)->onset_nsec - onset_nsec)), 2 * PHD_MSEC);
 }
 
