@@ -27,6 +27,14 @@ void client_close_at(struct client *client)
 	sd_bus_flush_close_unref(client->bus);
 }
 
+/* The bus and the daemon refuse by the same name, and sd_bus_call() does not tell who replied. The
+ * daemon refuses no ping. */
+static bool is_shut_out(const struct client *client)
+{
+	return sd_bus_call_method(client->bus, PHD_BUS_NAME, PHD_BUS_ROOT, PHD_BUS_DRIVER ".Peer",
+				  "Ping", NULL, NULL, "") == -EACCES;
+}
+
 static int explain(const struct client *client, sd_bus_message *request, const sd_bus_error *error)
 {
 	if (sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
@@ -40,8 +48,7 @@ static int explain(const struct client *client, sd_bus_message *request, const s
 		return fail("the target has ended");
 
 	/* The bus's own refusal lists the message's fields, which helps nobody. */
-	if (sd_bus_error_has_name(error, SD_BUS_ERROR_ACCESS_DENIED) && !client->user &&
-	    !strstr(error->message ?: "", "PID ") && !strstr(error->message ?: "", "cannot sample"))
+	if (sd_bus_error_has_name(error, SD_BUS_ERROR_ACCESS_DENIED) && is_shut_out(client))
 		return fail("permission denied; be root or in group phased, or use `phasectl run`");
 	if (sd_bus_error_has_names(error, SD_BUS_ERROR_ACCESS_DENIED, SD_BUS_ERROR_INVALID_ARGS) ||
 	    strncmp(error->name, PHD_BUS_NAME, strlen(PHD_BUS_NAME)) == 0)

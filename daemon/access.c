@@ -2,55 +2,137 @@
 #include "daemon/access.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
 
 #include "daemon/manager.h"
+#include "source/refusal.h"
 
-PHD_DEFINE_AUTO(sd_bus_creds *, sd_bus_creds_unref)
+#define FOREIGN "is another user's, or setuid; that takes root"
 
-int access_identify(const struct manager *manager, sd_bus_message *call, struct caller *ret,
+/* The bit of a raw event that adds in the core's other hardware thread */
+#if defined(__x86_64__) || defined(__i386__)
+#define ANY_THREAD (UINT64_C(1) << 21)
+#else
+#define ANY_THREAD 0
+#endif
+
+/* The bus has these from the caller's socket, and not from a racy /proc. */
+static int ask_about_sender(sd_bus_message *call, const char *method, uint32_t *ret)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	int r = sd_bus_call_method(sd_bus_message_get_bus(call), PHD_BUS_DRIVER,
+				   "/org/freedesktop/DBus", PHD_BUS_DRIVER, method, NULL, &reply,
+				   "s", sd_bus_message_get_sender(call));
+
+	return r < 0 ? r : sd_bus_message_read(reply, "u", ret);
+}
+
+int access_identify(const struct manager *manager, sd_bus_message *call, uid_t *ret,
 		    struct phd_error *error)
 {
-	PHD_AUTO(sd_bus_creds_unref) sd_bus_creds *credentials = NULL;
-	struct caller caller = { 0 };
+	uint32_t user = PHD_ANYONE;
 
-	/* Without SD_BUS_CREDS_AUGMENT these come from the socket, never from a racy /proc. */
-	int r = sd_bus_query_sender_creds(call, SD_BUS_CREDS_EUID | SD_BUS_CREDS_PID, &credentials);
-
-	if (r >= 0)
-		r = sd_bus_creds_get_euid(credentials, &caller.user);
-	if (r < 0)
+	if (ask_about_sender(call, "GetConnectionUnixUser", &user) < 0 || user == PHD_ANYONE)
 		return phd_error_set(error, -EACCES, "the bus does not say who is calling");
 
-	sd_bus_creds_get_pid(credentials, &caller.pid);
-	if (caller.user == 0 || (manager->user && caller.user == geteuid()))
-		caller.user = PHD_ANYONE;
-	*ret = caller;
+	*ret = user == 0 || (manager->user && user == geteuid()) ? PHD_ANYONE : user;
 	return 0;
 }
 
-int access_check_control(const struct caller *caller, const struct target *target,
-			 struct phd_error *error)
+/* A caller outside the bus's own namespace has no PID there. */
+int access_check_numbering(sd_bus_message *call, struct phd_error *error)
 {
-	const struct phd_thread *thread = target->status->threads->list;
+	uint32_t pid = 0;
 
-	if (caller->user == PHD_ANYONE)
+	ask_about_sender(call, "GetConnectionUnixProcessID", &pid);
+	if (pid && phd_shares_pid_namespace((pid_t)pid))
+		return 0;
+	return phd_error_set(error, -EINVAL,
+			     "the caller is in another PID namespace; name the process by a pidfd");
+}
+
+struct claim {
+	const struct phd_process *process;
+	uid_t user;
+};
+
+/* A thread that is exiting seems to be root's, and a main thread can stay so for good. */
+static int check_thread(void *userdata, pid_t tid)
+{
+	const struct claim *claim = userdata;
+	struct phd_task task;
+	int r;
+
+	if (phd_process_belongs(claim->process, tid, claim->user))
+		return 0;
+
+	r = phd_process_task(claim->process, tid, &task);
+	return r == -ESRCH || (r == 0 && task.exiting) ? 0 : -EACCES;
+}
+
+int access_check_process(uid_t caller, const struct phd_process *process, struct phd_error *error)
+{
+	struct claim claim = { process, caller };
+	int r = caller == PHD_ANYONE ? 0 : phd_process_each_thread(process, check_thread, &claim);
+
+	if (r == -EACCES)
+		return phd_error_set(error, r, "PID %d " FOREIGN, process->pid);
+	if (r < 0 && r != -ESRCH)
+		return phd_refusal_explain(r, PHD_GROUP_CLOCK, process, error);
+	return 0;
+}
+
+static bool counts_other_threads(const struct phd_encoding *event)
+{
+	return (event->type == PERF_TYPE_RAW || event->type >= PERF_TYPE_MAX) &&
+	       event->config[0] & ANY_THREAD;
+}
+
+/* An event that does not parse is for the plan to refuse. */
+int access_check_settings(uid_t caller, const struct phd_settings *settings,
+			  struct phd_error *error)
+{
+	char *list = strdupa(caller == PHD_ANYONE ? "" : settings->events);
+	struct phd_encoding event;
+
+	for (const char *name; (name = phd_encoding_next_name(&list));)
+		if (phd_encoding_parse(name, &event, NULL) == 0 && counts_other_threads(&event))
+			return phd_error_set(error, -EACCES,
+					     "event '%s' counts whatever shares the core; that "
+					     "takes root",
+					     name);
+	return 0;
+}
+
+/* Its owner can always end a target, even one that has gained rights while it was paused. */
+static int check_target(uid_t caller, const struct target *target, struct phd_error *error)
+{
+	if (caller == target->owner)
+		return 0;
+	return access_check_process(caller, target->status->process, error);
+}
+
+int access_check_control(uid_t caller, const struct target *target, struct phd_error *error)
+{
+	int r;
+
+	if (caller == PHD_ANYONE)
 		return 0;
 	if (*target->rule)
 		return phd_error_set(error, -EACCES,
 				     "PID %d is watched by rule %s; only root can change that",
 				     target->pid, target->rule);
-	if (caller->user == target->owner ||
-	    phd_process_belongs(target->status->process, thread ? thread->tid : target->pid,
-				caller->user))
-		return 0;
-	return phd_error_set(error, -EACCES, "PID %d is another user's, or setuid; that takes root",
-			     target->pid);
-}
 
-int access_check_numbering(const struct caller *caller, struct phd_error *error)
-{
-	if (!caller->pid || phd_shares_pid_namespace(caller->pid))
-		return 0;
-	return phd_error_set(error, -EINVAL,
-			     "the caller is in another PID namespace; name the process by a pidfd");
+	/* What is done to a target is done to the children that it led to, which come after it. */
+	r = check_target(caller, target, error);
+	for (const struct target *child = target->by_serial.next; child && r >= 0;
+	     child = child->by_serial.next) {
+		if (child->family == target->serial)
+			r = check_target(caller, child, error);
+		if (r == -EACCES)
+			phd_error_format(error, r, "PID %d leads to PID %d, which " FOREIGN,
+					 target->pid, child->pid);
+	}
+	return r;
 }

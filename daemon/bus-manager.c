@@ -9,7 +9,7 @@
 /* A call whose first argument names a process, by PID or by pidfd. */
 struct call {
 	struct manager *manager;
-	struct caller caller;
+	uid_t caller;
 	struct phd_process *process;
 	struct target *target; /* NULL if it is none */
 	struct phd_error error;
@@ -32,7 +32,7 @@ static int open_call(struct call *call, sd_bus_message *message)
 		r = phd_process_open_pidfd(pidfd, &call->process, &call->error);
 	} else {
 		sd_bus_message_read(message, "u", &pid);
-		r = access_check_numbering(&call->caller, &call->error)
+		r = access_check_numbering(message, &call->error)
 			    ?: phd_process_open((pid_t)pid, &call->process, &call->error);
 	}
 	if (r >= 0)
@@ -63,20 +63,28 @@ static int check_same(struct call *call, const struct phd_settings *asked)
 	return 0;
 }
 
+static int attach_anew(struct call *call, const struct phd_settings *settings)
+{
+	struct request request = { *settings, call->caller };
+	int r = access_check_process(call->caller, call->process, &call->error);
+
+	r = r ?: access_check_settings(call->caller, settings, &call->error);
+	return r
+		       ?: manager_attach(call->manager, PHD_TAKE(call->process), &request,
+					 &call->target, &call->error);
+}
+
 static int attach(sd_bus_message *message, void *userdata, sd_bus_error *failure)
 {
 	PHD_AUTO(call_release) struct call call = { userdata };
-	struct request request = { 0 };
-	int r = open_call(&call, message)
-			?: bus_read_settings(message, &request.settings, &call.error);
+	struct phd_settings settings;
+	int r = open_call(&call, message) ?: bus_read_settings(message, &settings, &call.error);
 
-	request.owner = call.caller.user;
 	if (r >= 0 && call.target)
-		r = access_check_control(&call.caller, call.target, &call.error)
-			    ?: check_same(&call, &request.settings);
+		r = access_check_control(call.caller, call.target, &call.error)
+			    ?: check_same(&call, &settings);
 	else if (r >= 0)
-		r = manager_attach(call.manager, PHD_TAKE(call.process), &request, &call.target,
-				   &call.error);
+		r = attach_anew(&call, &settings);
 	if (r < 0)
 		return bus_refuse(failure, r, &call.error);
 	return sd_bus_reply_method_return(message, "o", call.target->path);
@@ -87,7 +95,7 @@ static int detach(sd_bus_message *message, void *userdata, sd_bus_error *failure
 	PHD_AUTO(call_release) struct call call = { userdata };
 	int r = open_call(&call, message) ?: need_target(&call);
 
-	r = r ?: access_check_control(&call.caller, call.target, &call.error);
+	r = r ?: access_check_control(call.caller, call.target, &call.error);
 	if (r < 0)
 		return bus_refuse(failure, r, &call.error);
 

@@ -125,10 +125,10 @@ static int pause_or_resume(sd_bus_message *message, void *userdata, sd_bus_error
 	bool paused = sd_bus_message_is_method_call(message, NULL, "Pause") > 0;
 	struct target *target = userdata;
 	struct phd_error error;
-	struct caller caller;
+	uid_t caller;
 	int r = access_identify(target->manager, message, &caller, &error);
 
-	r = r ?: access_check_control(&caller, target, &error);
+	r = r ?: access_check_control(caller, target, &error);
 	r = r ?: manager_set_paused(target, paused, &error);
 	return r < 0 ? bus_refuse(failure, r, &error) : sd_bus_reply_method_return(message, "");
 }

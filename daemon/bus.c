@@ -106,7 +106,9 @@ static int on_message(sd_bus_message *message, void *userdata, sd_bus_error *unu
 	else if (is_from(message, PHD_BUS_DRIVER, "NameAcquired") && !bus->owner &&
 		 sd_bus_message_read(message, "s", &name) > 0 && strcmp(name, PHD_BUS_NAME) == 0)
 		take_up_name(bus);
-	return 0;
+
+	/* Until then a call may be an outsider's, and sd-bus would answer some by itself. */
+	return !bus->owner && sd_bus_message_is_method_call(message, NULL, NULL) > 0;
 }
 
 static int on_name_reply(sd_bus_message *reply, void *userdata, sd_bus_error *unused)

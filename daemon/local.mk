@@ -15,3 +15,5 @@ phased_SOURCES = \
 	daemon/store.c daemon/store.h \
 	daemon/target.c daemon/target.h
 phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS)
+
+TESTS += tests/programs/access.bats tests/programs/access-broker.bash

@@ -205,10 +205,10 @@ static uint64_t examine(void *userdata, pid_t pid)
 	struct request request = { .owner = PHD_ANYONE };
 	struct manager *manager = userdata;
 	struct phd_error error;
-	struct target *target;
+	struct target *target = manager_find(manager, pid);
 	int r;
 
-	if (pid == getpid() || manager_find(manager, pid))
+	if (pid == getpid() || (target && target->owner == PHD_ANYONE))
 		return 0;
 	request.rule = config_match(manager->config, pid);
 	if (!request.rule)
@@ -218,6 +218,10 @@ static uint64_t examine(void *userdata, pid_t pid)
 	if (config_match(manager->config, pid) != request.rule ||
 	    (manager->user && geteuid() && !phd_process_belongs(process, pid, geteuid())))
 		return 0;
+
+	/* Otherwise a user could keep a rule off a process, by attaching to it first. */
+	if (target)
+		manager_end(target, "reconfigured");
 
 	phd_settings_init(&request.settings);
 	r = manager_attach(manager, PHD_TAKE(process), &request, &target, &error);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "daemon/access.h"
 #include "daemon/manager.h"
 #include "source/clock.h"
 
@@ -17,6 +18,22 @@ static void on_event(void *userdata, const struct phd_event *event)
 	announcer_take(target, event);
 }
 
+/* The kernel closes our events on a setuid exec, but not on one that gives capabilities. Those take
+ * effect after the EXEC record, and before the first sample of user code. */
+static int check_after_exec(struct target *target, const struct phd_record *record,
+			    struct phd_error *error)
+{
+	int r;
+
+	target->unchecked |= record->kind == PHD_RECORD_EXEC;
+	if (!target->unchecked || record->kind != PHD_RECORD_SAMPLE || record->sample.kernel)
+		return 0;
+
+	r = access_check_process(target->owner, target->status->process, error);
+	target->unchecked = r < 0;
+	return r;
+}
+
 static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
 {
 	struct target *target = userdata;
@@ -27,7 +44,8 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 				       &target->tracker, error);
 	if (record->kind == PHD_RECORD_EXEC)
 		announcer_tell_changed(target, "Name");
-	return phd_tracker_feed(target->tracker, record, error);
+	return check_after_exec(target, record, error)
+		       ?: phd_tracker_feed(target->tracker, record, error);
 }
 
 static void on_child(void *userdata, struct phd_process *child, bool newborn)

@@ -31,6 +31,7 @@ struct target {
 	const struct phd_watch_status *status;
 	struct phd_tracker *tracker;
 	uint64_t paused_nsec;
+	bool unchecked; /* it has made an exec, which may have given it rights */
 	struct announcer announcer;
 
 	UT_hash_handle by_pid, by_serial;

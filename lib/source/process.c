@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/capability.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -14,6 +15,7 @@
 #include "base/units.h"
 #include "source/kernel-file.h"
 
+PHD_DEFINE_AUTO(cap_t, cap_free)
 PHD_DEFINE_AUTO(DIR *, closedir)
 PHD_DEFINE_AUTO(FILE *, fclose)
 
@@ -195,6 +197,27 @@ bool phd_process_exited(const struct phd_process *process)
 	return poll(&(struct pollfd){ .fd = process->pidfd, .events = POLLIN }, 1, 0) > 0;
 }
 
+/* Those held in another user namespace, as in a rootless container, are no rights in ours. */
+static bool holds_capabilities(const struct phd_process *process, pid_t tid)
+{
+	PHD_AUTO(cap_free) cap_t held = cap_get_pid(tid);
+	PHD_AUTO(cap_free) cap_t none = cap_init();
+	char ours[256], theirs[sizeof(ours)];
+
+	if (!held || !none)
+		return true;
+
+	/* systemd gives this one to whole login sessions. */
+	cap_set_flag(held, CAP_PERMITTED, 1, &(cap_value_t){ CAP_WAKE_ALARM }, CAP_CLEAR);
+	if (!CAP_DIFFERS(cap_compare(held, none), CAP_PERMITTED))
+		return false;
+
+	phd_kernel_file_read(AT_FDCWD, ours, sizeof(ours), "/proc/self/uid_map");
+	return phd_kernel_file_read(process->directory, theirs, sizeof(theirs), "task/%d/uid_map",
+				    tid) < 0 ||
+	       strcmp(ours, theirs) == 0;
+}
+
 bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t user)
 {
 	char path[32], text[1024], line[64];
@@ -203,7 +226,8 @@ bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t use
 	/* The files of a process that is not dumpable, as after a setuid exec, belong to root. */
 	snprintf(path, sizeof(path), "task/%d/status", tid);
 	snprintf(line, sizeof(line), "\nUid:\t%u\t%u\t%u\t", user, user, user);
-	return fstatat(process->directory, path, &file, 0) == 0 && file.st_uid == user &&
+	return !holds_capabilities(process, tid) &&
+	       fstatat(process->directory, path, &file, 0) == 0 && file.st_uid == user &&
 	       phd_kernel_file_read(process->directory, text, sizeof(text), "%s", path) == 0 &&
 	       strstr(text, line);
 }

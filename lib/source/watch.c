@@ -28,6 +28,8 @@ enum {
 	SILENT_PERIODS = 3,
 	/* An exec maps its libraries in one burst. */
 	MAPPINGS_BUFFER_SIZE = 32 * 1024,
+	/* A quota of threads bounds locked memory too, whatever the rate. */
+	QUOTA_BUFFER_SIZE = 64 * 1024,
 };
 
 struct phd_watch {
@@ -147,6 +149,8 @@ static int open_threads(struct phd_watch *watch, uint64_t now_nsec, struct phd_e
 	options->buffer_size = MAX(options->mappings ? MAPPINGS_BUFFER_SIZE : 0,
 				   BUFFER_NSEC / phd_pace_period_nsec(&watch->pace) *
 					   phd_group_sample_size(&watch->plan));
+	if (watch->threads.quota)
+		options->buffer_size = MIN(options->buffer_size, QUOTA_BUFFER_SIZE);
 	watch->seek_children = watch->seek_mappings = true;
 	watch->busy_nsec = now_nsec;
 	watch->status.asleep = false;
