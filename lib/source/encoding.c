@@ -12,14 +12,23 @@ bool phd_encoding_is_hardware(const struct phd_encoding *encoding)
 	return encoding->type != PERF_TYPE_SOFTWARE;
 }
 
+bool phd_encoding_is_generic(const struct phd_encoding *encoding)
+{
+	return encoding->type == PERF_TYPE_HARDWARE || encoding->type == PERF_TYPE_HW_CACHE;
+}
+
 static int parse_with_libpfm(const char *name, struct phd_encoding *ret, struct phd_error *error)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
+	char *event = strdupa(name), *modifiers = strrchr(event, ':');
 	int r = pfm_initialize();
 
+	/* libpfm4 takes one letter a colon, and both are the default. */
+	if (modifiers && (strcmp(modifiers, ":uk") == 0 || strcmp(modifiers, ":ku") == 0))
+		*modifiers = '\0';
 	if (r == PFM_SUCCESS)
-		r = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+		r = pfm_get_os_event_encoding(event, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
 					      &argument);
 	if (r != PFM_SUCCESS)
 		return phd_error_set(error, -EINVAL, "%s", pfm_strerror(r));

@@ -15,6 +15,9 @@ struct phd_encoding {
 
 bool phd_encoding_is_hardware(const struct phd_encoding *encoding);
 
+/* Whether the kernel turns it into the CPU's own event. */
+bool phd_encoding_is_generic(const struct phd_encoding *encoding);
+
 /* Takes perf's names (generic, rNNN and PMU/TERMS/) and libpfm4's, with :u or :k. Success does not
  * mean that this machine can count the event. Returns 0 or -EINVAL. */
 int phd_encoding_parse(const char *name, struct phd_encoding *ret, struct phd_error *error);

@@ -19,4 +19,4 @@ lib_libcore_a_SOURCES += \
 	lib/source/threads.c lib/source/threads.h \
 	lib/source/watch.c lib/source/watch.h
 
-unit_tests += tests/unit/pool.c
+unit_tests += tests/unit/buffer.c tests/unit/encoding.c tests/unit/pace.c tests/unit/pool.c

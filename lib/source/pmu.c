@@ -47,26 +47,48 @@ unsigned int phd_pmu_list(uint32_t types[PHD_CORE_TYPES_MAX])
 	return count;
 }
 
-/* Spreads `value` over the bits that a format such as "config:0-7,32-35" names. */
-static bool place(char *format, uint64_t value, struct phd_encoding *encoding)
+static int find_word(const char *name)
 {
 	static const char *const words[] = { "config", "config1", "config2" };
-	const char *word = strsep(&format, ":");
-	size_t i = 0;
 
-	while (i < PHD_LENGTH(words) && strcmp(word, words[i]) != 0)
-		i++;
-	if (i == PHD_LENGTH(words))
+	for (size_t i = 0; i < PHD_LENGTH(words); i++)
+		if (strcmp(name, words[i]) == 0)
+			return (int)i;
+	return -1;
+}
+
+/* Spreads `value` over the bits that a format such as "config:0-7,32-35" names. A bare "config"
+ * names them all. */
+static bool place(char *format, uint64_t value, struct phd_encoding *encoding)
+{
+	int word = find_word(strsep(&format, ":"));
+
+	if (word < 0)
 		return false;
+	if (!format) {
+		encoding->config[word] = value;
+		return true;
+	}
 
 	for (char *range; (range = strsep(&format, ","));) {
 		unsigned long low = strtoul(range, &range, 10);
 		unsigned long high = *range == '-' ? strtoul(range + 1, NULL, 10) : low;
 
-		for (unsigned long bit = low; bit <= high && bit < 64; bit++, value >>= 1)
-			encoding->config[i] |= (value & 1) << bit;
+		for (unsigned long bit = low; bit <= high && bit < 64; bit++, value >>= 1) {
+			encoding->config[word] &= ~(UINT64_C(1) << bit);
+			encoding->config[word] |= (value & 1) << bit;
+		}
 	}
 	return value == 0;
+}
+
+static bool read_format(int devices, const char *pmu, const char *term, char *text, size_t size)
+{
+	if (find_word(term) < 0)
+		return phd_kernel_file_read(devices, text, size, "%s/format/%s", pmu, term) == 0;
+
+	snprintf(text, size, "%s", term);
+	return true;
 }
 
 static int apply_terms(int devices, const char *pmu, char *terms, bool events_allowed,
@@ -79,8 +101,7 @@ static int apply_terms(int devices, const char *pmu, char *terms, bool events_al
 		char text[256], *end = "";
 		uint64_t number = value ? strtoull(value, &end, 0) : 1;
 
-		if (phd_kernel_file_read(devices, text, sizeof(text), "%s/format/%s", pmu, term) ==
-		    0) {
+		if (read_format(devices, pmu, term, text, sizeof(text))) {
 			if (*end || end == value || !place(text, number, encoding))
 				r = phd_error_set(error, -EINVAL, "%s cannot be '%s'", term,
 						  value ?: "1");
@@ -110,4 +131,19 @@ int phd_pmu_encode(const char *pmu, const char *terms, struct phd_encoding *ret,
 	if (r >= 0)
 		*ret = encoding;
 	return r;
+}
+
+bool phd_pmu_find_number(uint32_t type, const char *event, uint16_t *ret)
+{
+	PHD_AUTO(closedir) DIR *devices = opendir(DEVICES);
+	struct phd_encoding encoding;
+
+	for (const struct dirent *entry; devices && (entry = readdir(devices));) {
+		if (phd_pmu_encode(entry->d_name, event, &encoding, NULL) == 0 &&
+		    encoding.type == type) {
+			*ret = encoding.config[0];
+			return true;
+		}
+	}
+	return false;
 }
