@@ -17,8 +17,10 @@
 /* A process that seems asleep may be working where it gives no samples. */
 #define RECHECK_LEAST_NSEC PHD_SEC
 #define RECHECK_MOST_NSEC (10 * PHD_SEC)
+/* Silence is looked into after this long, however much later it would mean idleness. */
+#define SURVEY_NSEC (100 * PHD_MSEC)
 /* A group that was counting for less than 1/STARVED_SHARE of this much CPU time has no counters. */
-#define STARVED_NSEC (8 * PHD_MSEC)
+#define STARVED_NSEC (20 * PHD_MSEC)
 /* Counters that were given up are tried again after this long, and then ever more seldom. */
 #define REGAIN_NSEC (30 * PHD_SEC)
 
@@ -43,8 +45,10 @@ struct phd_watch {
 	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
 	sd_event_source *timer, *exit;
 
-	uint64_t busy_nsec;   /* when it was last known to be working */
-	uint64_t regain_nsec; /* when to try the whole plan again, or 0 */
+	uint64_t busy_nsec; /* when it was last known to be working */
+	uint64_t surveyed_nsec;
+	uint64_t starved_nsec; /* CPU time without counters, since the last sample */
+	uint64_t regain_nsec;  /* when to try the whole plan again, or 0 */
 	uint64_t patience_nsec;
 	bool newborn;
 	bool seek_children, seek_mappings;
@@ -76,6 +80,7 @@ static int on_record(void *userdata, struct phd_record *record, const struct phd
 				    watch->plan.hardware ? sample->counts[0] : 0);
 		watch->busy_nsec = MAX(watch->busy_nsec, sample->time_nsec);
 		watch->status.asleep = watch->status.unseen = false;
+		watch->starved_nsec = 0;
 		watch->status.samples++;
 		watch->status.usage.enabled_nsec += tap->group.sampled.enabled_nsec;
 		watch->status.usage.running_nsec += tap->group.sampled.running_nsec;
@@ -212,6 +217,7 @@ static int reopen(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *
 
 static int shrink(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
+	watch->starved_nsec = 0;
 	if (!phd_plan_shrink(&watch->plan))
 		return 0;
 
@@ -235,26 +241,39 @@ static int regain_if_due(struct phd_watch *watch, uint64_t now_nsec, struct phd_
 	return regain(watch, now_nsec, error);
 }
 
+/* A process that works little takes several surveys to show it. */
+static bool is_starved(struct phd_watch *watch, const struct phd_usage *usage)
+{
+	if (usage->enabled_nsec >= STARVED_SHARE * usage->running_nsec)
+		watch->starved_nsec += usage->enabled_nsec;
+	else
+		watch->starved_nsec = 0;
+	return watch->starved_nsec > STARVED_NSEC;
+}
+
 /* No samples come from a process that is idle, but neither from one that waits for a CPU, works in
  * the kernel unseen, or has lost its counters. */
 static int explain_silence(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
 	uint64_t least_nsec = SILENT_PERIODS * phd_pace_period_nsec(&watch->pace);
+	bool overdue =
+		now_nsec >= watch->busy_nsec + MAX(watch->settings.idle_after_nsec, least_nsec);
 	struct phd_survey survey;
 
-	if (now_nsec < watch->busy_nsec + MAX(watch->settings.idle_after_nsec, least_nsec))
+	if (!overdue &&
+	    now_nsec < MAX(watch->busy_nsec, watch->surveyed_nsec) + MAX(SURVEY_NSEC, least_nsec))
 		return 0;
 
 	survey = phd_threads_survey(&watch->threads, watch->status.asleep);
+	watch->surveyed_nsec = now_nsec;
 	watch->status.unseen = survey.most.enabled_nsec > least_nsec;
-	watch->status.asleep = !watch->status.unseen && !survey.runnable;
-	if (watch->status.asleep)
-		return emit_mark(watch, PHD_RECORD_TICK, now_nsec, error);
-
-	watch->busy_nsec = now_nsec;
-	if (survey.most.enabled_nsec > MAX(STARVED_NSEC, STARVED_SHARE * survey.most.running_nsec))
+	if (is_starved(watch, &survey.most))
 		return shrink(watch, now_nsec, error);
-	return 0;
+
+	if (watch->status.unseen || survey.runnable)
+		watch->busy_nsec = now_nsec;
+	watch->status.asleep = overdue && watch->busy_nsec != now_nsec;
+	return watch->status.asleep ? emit_mark(watch, PHD_RECORD_TICK, now_nsec, error) : 0;
 }
 
 static int set_timer(const struct phd_watch *watch, uint64_t time_nsec, uint64_t slack_nsec)
@@ -296,6 +315,10 @@ static int attend(struct phd_watch *watch, struct phd_error *error)
 
 	if (phd_pace_review(&watch->pace, now_nsec))
 		phd_threads_set_period(&watch->threads, watch->pace.period);
+
+	/* No record tells that the cap has been raised again. */
+	if (watch->pace.limit == PHD_PACE_KERNEL && watch->pace.since_nsec == now_nsec)
+		read_kernel_cap(watch);
 
 	r = schedule(watch, now_nsec);
 	return r < 0 ? phd_error_set(error, r, "cannot set a timer: %m") : 0;
