@@ -119,6 +119,9 @@ static bool read_record(struct reading *reading)
 	case PERF_RECORD_THROTTLE:
 		reading->listener->throttle(reading->userdata);
 		return false;
+	case PERF_RECORD_UNTHROTTLE:
+		reading->tap->group.throttled = true;
+		return false;
 	default:
 		return false;
 	}

@@ -37,14 +37,12 @@ struct record_trailer {
 static const struct phd_encoding task_clock = { .type = PERF_TYPE_SOFTWARE,
 						{ PERF_COUNT_SW_TASK_CLOCK } };
 
-static struct perf_event_attr describe(const struct phd_encoding *event, uint32_t pmu, bool kernel)
+static struct perf_event_attr describe(const struct phd_encoding *event, bool kernel)
 {
-	bool generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
-
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
 		.type = event->type,
-		.config = event->config[0] | (generic ? (uint64_t)pmu << PERF_PMU_TYPE_SHIFT : 0),
+		.config = event->config[0],
 		.config1 = event->config[1],
 		.config2 = event->config[2],
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
@@ -92,7 +90,6 @@ int phd_group_open(struct phd_group *group, const struct phd_plan *plan, unsigne
 		   pid_t tid, const struct phd_group_options *options, int *failed)
 {
 	PHD_AUTO(phd_privilege_restore) cap_t saved = phd_privilege_raise(PHD_PRIVILEGE_SAMPLE);
-	uint32_t pmu = plan->cores[core].pmu;
 	int r = 0;
 
 	*group = (struct phd_group){ .events = plan->cores[core].events,
@@ -102,11 +99,12 @@ int phd_group_open(struct phd_group *group, const struct phd_plan *plan, unsigne
 
 	*failed = PHD_GROUP_CLOCK;
 	if (!plan->hardware)
-		r = add_event(group, describe(&task_clock, pmu, group->kernel), tid, options);
+		r = add_event(group, describe(&task_clock, group->kernel), tid, options);
 	for (unsigned int left = group->events; left && r >= 0; left &= left - 1) {
+		struct phd_encoding event = phd_plan_encoding(plan, core, __builtin_ctz(left));
+
 		*failed = __builtin_ctz(left);
-		r = add_event(group, describe(&plan->events[*failed], pmu, group->kernel), tid,
-			      options);
+		r = add_event(group, describe(&event, group->kernel), tid, options);
 	}
 	if (r >= 0) {
 		*failed = PHD_GROUP_BUFFER;
@@ -164,6 +162,7 @@ static void measure(struct phd_group *group, const struct phd_group_reading *now
 	uint64_t running_nsec = growth(group->last.running_nsec, now->running_nsec);
 	uint64_t enabled_nsec = growth(group->last.enabled_nsec, now->enabled_nsec);
 	unsigned int member = group->fd_count - __builtin_popcount(group->events);
+	bool cycles_lead = member == 0;
 	double scale;
 
 	/* On a hybrid CPU, the time that this group missed went to another one. */
@@ -180,6 +179,10 @@ static void measure(struct phd_group *group, const struct phd_group_reading *now
 	for (unsigned int left = group->events; left; left &= left - 1, member++)
 		sample->counts[__builtin_ctz(left)] = rint(
 			scale * (double)growth(group->last.values[member], now->values[member]));
+
+	/* Before Linux 6.16 a throttled leader stood still while its members counted on. */
+	if (group->throttled && cycles_lead)
+		sample->measured &= ~1U;
 }
 
 bool phd_group_decode(struct phd_group *group, const union phd_buffer_record *record,
@@ -204,19 +207,22 @@ bool phd_group_decode(struct phd_group *group, const union phd_buffer_record *re
 	memcpy(&group->last, &raw->reading,
 	       offsetof(struct phd_group_reading, values) + group->fd_count * sizeof(uint64_t));
 	group->accounted = (struct phd_usage){ group->last.enabled_nsec, group->last.running_nsec };
-	group->stale = false;
+	group->stale = group->throttled = false;
 	return !stale;
 }
 
 void phd_group_add_usage(struct phd_group *group, struct phd_usage *usage)
 {
 	struct phd_group_reading now;
+	uint64_t enabled_nsec;
 
 	if (read(group->fds[0], &now, sizeof(now)) <= 0)
 		return;
 
-	usage->enabled_nsec =
-		MAX(usage->enabled_nsec, growth(group->accounted.enabled_nsec, now.enabled_nsec));
+	/* Every group is enabled wherever the thread runs, but only one took its last sample. */
+	enabled_nsec = growth(group->accounted.enabled_nsec, now.enabled_nsec);
+	if (group->core_type == 0 || enabled_nsec < usage->enabled_nsec)
+		usage->enabled_nsec = enabled_nsec;
 	usage->running_nsec += growth(group->accounted.running_nsec, now.running_nsec);
 	group->accounted = (struct phd_usage){ now.enabled_nsec, now.running_nsec };
 }

@@ -36,7 +36,8 @@ struct phd_group {
 	uint16_t events;
 	uint8_t core_type;
 	bool hybrid, kernel;
-	bool stale; /* `last` is too old for the next sample to be measured against it */
+	bool stale;	/* `last` is too old for the next sample to be measured against it */
+	bool throttled; /* the kernel has held it back since `last` */
 	struct phd_buffer buffer;
 	struct phd_group_reading last;
 	struct phd_usage accounted; /* up to the last sample or phd_group_add_usage() */
@@ -63,5 +64,5 @@ bool phd_group_decode(struct phd_group *group, const union phd_buffer_record *re
 		      struct phd_sample *ret);
 
 /* Adds what the thread has used since its last sample or the last such call. Give all the groups of
- * a thread the same `usage`. */
+ * a thread the same `usage`, in order. */
 void phd_group_add_usage(struct phd_group *group, struct phd_usage *usage);

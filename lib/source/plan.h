@@ -19,8 +19,11 @@ struct phd_plan {
 	struct {
 		uint32_t pmu; /* 0 unless the CPU is hybrid */
 		uint16_t events;
+		uint16_t numbers[PHD_COUNTERS_MAX];
 	} cores[PHD_CORE_TYPES_MAX];
+	bool numbered; /* generic events are opened by each core's own numbers for them */
 
+	uint16_t surplus;     /* left out, as the PMU has too few counters */
 	uint16_t crowded_out; /* left out, as others hold the counters that they need */
 	uint16_t silent;      /* opened, but never seen to count */
 	uint16_t polled;      /* counted by PAPI, outside the groups */
@@ -52,9 +55,27 @@ int phd_plan_cached(struct phd_plan_cache *cache, const struct phd_settings *set
 /* The counters that are open on some type of core. */
 uint16_t phd_plan_opened(const struct phd_plan *plan);
 
+/* Those of them that take a counter of the PMU. */
+uint16_t phd_plan_on_pmu(const struct phd_plan *plan);
+
+/* A counter's event, as one type of core takes it. */
+struct phd_encoding phd_plan_encoding(const struct phd_plan *plan, unsigned int core,
+				      unsigned int counter);
+
+/* Before Linux 6.6, a generic event cannot be aimed at one type of Arm core. This puts the cores'
+ * own events in their place, and drops those for which there are none. */
+void phd_plan_use_numbers(struct phd_plan *plan);
+
+/* Whether nothing on the PMU can do without cycles: they lead, or they are what keeps each group to
+ * its type of core. */
+bool phd_plan_rests_on_cycles(const struct phd_plan *plan);
+
 /* Gives up the last hardware counter, and in the end the hardware leader. Returns false if there
  * was none. */
 bool phd_plan_shrink(struct phd_plan *plan);
+
+/* Lets task-clock drive sampling, for the reason given, and keeps the counters. */
+void phd_plan_lead_by_clock(struct phd_plan *plan, const char *why);
 
 /* Gives up every hardware counter for the reason given. */
 void phd_plan_fall_back(struct phd_plan *plan, const char *why);

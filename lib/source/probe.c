@@ -15,10 +15,26 @@ enum {
 	/* Larger than any L1 cache */
 	EXERCISE_BYTES = 512 * 1024,
 	EXERCISE_STEPS = 20000,
+	ENOUGH_SAMPLES = 4,
 };
 
 /* Long enough for the kernel to rotate to our group, if it is only sharing the counters. */
 #define PATIENCE_NSEC (10 * PHD_MSEC)
+
+/* A group that ran for this long has had time for a sample, even on a slow CPU. */
+#define FAIR_RUN_NSEC (2 * PHD_MSEC)
+
+#define NO_SAMPLES "the PMU cannot take samples"
+
+static const struct phd_group_options options = { PROBE_PERIOD, PROBE_BUFFER_SIZE };
+
+/* What the groups gave. The totals are over their samples. */
+struct outcome {
+	uint64_t running_nsec;
+	unsigned int samples;
+	uint16_t measured;
+	double span_nsec, cycles;
+};
 
 struct trial {
 	struct phd_group groups[PHD_CORE_TYPES_MAX];
@@ -48,7 +64,35 @@ static void drop_kernel_events(struct phd_plan *plan)
 
 static bool is_unsupported(int code)
 {
-	return code == -ENOENT || code == -EOPNOTSUPP || code == -ENODEV || code == -EINVAL;
+	return code == -ENOENT || code == -EOPNOTSUPP || code == -ENODEV || code == -EINVAL ||
+	       code == -EBUSY;
+}
+
+/* EINVAL stands both for an event that the CPU lacks and for one too many. */
+static bool opens_alone(const struct phd_plan *plan, unsigned int core, unsigned int counter)
+{
+	struct phd_plan alone = *plan;
+	struct phd_group group;
+	int failed;
+
+	alone.hardware = false;
+	alone.cores[core].events = 1U << counter;
+	if (phd_group_open(&group, &alone, core, 0, &options, &failed) < 0)
+		return false;
+	phd_group_close(&group);
+	return true;
+}
+
+static void do_without_cycles(struct phd_plan *plan, int code)
+{
+	if (code == -ENOENT && plan->core_count > 1 && !plan->numbered)
+		phd_plan_use_numbers(plan);
+	else if (code == -EOPNOTSUPP && plan->hardware)
+		phd_plan_lead_by_clock(plan, NO_SAMPLES);
+	else if (code == -EBUSY)
+		phd_plan_fall_back(plan, "another driver holds the PMU");
+	else
+		phd_plan_fall_back(plan, code == -ENOENT ? "this machine has no PMU" : NO_SAMPLES);
 }
 
 /* Changes the plan so that a group that failed to open might. Returns false if nothing helps. */
@@ -60,10 +104,10 @@ static bool give_way(struct phd_plan *plan, unsigned int core, int code, int fai
 		plan->kernel_refused = true;
 	} else if (!is_unsupported(code) || failed < 0) {
 		return false;
-	} else if (failed == 0 && plan->hardware) {
-		phd_plan_fall_back(plan, code == -ENOENT ? "this machine has no PMU"
-							 : "the PMU cannot take samples");
+	} else if (failed == 0 && phd_plan_rests_on_cycles(plan)) {
+		do_without_cycles(plan, code);
 	} else {
+		plan->surplus |= (code == -EINVAL && opens_alone(plan, core, failed)) << failed;
 		plan->cores[core].events &= ~(1U << failed);
 	}
 	return true;
@@ -71,8 +115,6 @@ static bool give_way(struct phd_plan *plan, unsigned int core, int code, int fai
 
 static int open_groups(struct trial *trial, struct phd_plan *plan, struct phd_error *error)
 {
-	const struct phd_group_options options = { PROBE_PERIOD, PROBE_BUFFER_SIZE };
-
 	trial_close_at(trial);
 	while (trial->count < plan->core_count) {
 		int failed, r;
@@ -91,80 +133,108 @@ static int open_groups(struct trial *trial, struct phd_plan *plan, struct phd_er
 	return 0;
 }
 
-/* Misses the L1 cache and mispredicts branches, so that every working counter counts. */
+static void evict(const volatile void *address)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("clflush (%0)" : : "r"(address) : "memory");
+#elif defined(__aarch64__)
+	__asm__ volatile("dc civac, %0" : : "r"(address) : "memory");
+#endif
+}
+
+/* Misses every cache and mispredicts branches, so that every working counter counts. */
 static void exercise(volatile uint8_t *memory, uint32_t *state)
 {
 	for (int i = 0; i < EXERCISE_STEPS; i++) {
+		volatile uint8_t *byte = &memory[(*state >> 8) % EXERCISE_BYTES];
+
 		*state = *state * 1664525 + 1013904223;
 		if (*state >> 31)
-			memory[(*state >> 8) % EXERCISE_BYTES]++;
+			++*byte;
+		if (i % 8 == 0)
+			evict(byte);
 	}
 }
 
-/* Returns the number of samples that the groups have taken, and what they counted in `ret`. */
-static unsigned int listen_to(struct trial *trial, struct phd_plan *plan, struct phd_usage *ret)
+static void listen_to(struct phd_group *group, struct phd_plan *plan, struct outcome *outcome)
 {
 	union phd_buffer_record record;
+	struct phd_usage usage = { 0 };
 	struct phd_sample sample;
-	unsigned int samples = 0;
 
-	*ret = (struct phd_usage){ 0 };
-	for (struct phd_group *group = trial->groups; group < trial->groups + trial->count;
-	     group++) {
-		phd_group_add_usage(group, ret);
-		for (phd_buffer_refresh(&group->buffer); !phd_buffer_empty(&group->buffer);) {
-			phd_buffer_take(&group->buffer, &record);
-			if (record.header.type != PERF_RECORD_SAMPLE ||
-			    !phd_group_decode(group, &record, &sample))
-				continue;
-			phd_plan_listen(plan, &sample);
-			samples++;
-		}
+	phd_group_add_usage(group, &usage);
+	outcome->running_nsec += usage.running_nsec;
+
+	for (phd_buffer_refresh(&group->buffer); !phd_buffer_empty(&group->buffer);) {
+		phd_buffer_take(&group->buffer, &record);
+		if (record.header.type != PERF_RECORD_SAMPLE ||
+		    !phd_group_decode(group, &record, &sample))
+			continue;
+
+		outcome->samples++;
+		outcome->measured |= sample.measured;
+		outcome->span_nsec += (double)sample.span_nsec;
+		outcome->cycles += sample.counts[0];
+		phd_plan_listen(plan, &sample);
 	}
-	return samples;
 }
 
-/* Tells whether the groups were scheduled, and falls back if they were and still gave nothing. */
-static bool run_groups(struct trial *trial, struct phd_plan *plan, uint8_t *memory)
+static struct outcome run_groups(struct trial *trial, struct phd_plan *plan, uint8_t *memory)
 {
-	uint64_t deadline_nsec = phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) + PATIENCE_NSEC;
-	uint64_t running_nsec = 0;
-	unsigned int samples = 0;
-	struct phd_usage usage;
+	struct outcome outcome = { 0 };
+	uint64_t deadline_nsec;
 	uint32_t state = 1;
 
+	/* The first round is all page faults. */
+	exercise(memory, &state);
 	for (unsigned int i = 0; i < trial->count; i++)
 		phd_group_enable(&trial->groups[i]);
-	while (samples < 4 && phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) < deadline_nsec) {
-		exercise(memory, &state);
-		samples += listen_to(trial, plan, &usage);
-		running_nsec += usage.running_nsec;
-	}
 
-	if (!running_nsec)
-		return false;
-	if (!samples && plan->hardware)
+	deadline_nsec = phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) + PATIENCE_NSEC;
+	while (outcome.samples < ENOUGH_SAMPLES &&
+	       phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) < deadline_nsec) {
+		exercise(memory, &state);
+		for (unsigned int i = 0; i < trial->count; i++)
+			listen_to(&trial->groups[i], plan, &outcome);
+	}
+	return outcome;
+}
+
+/* Nothing is known of a counter that only another type of core has, and it is given the benefit of
+ * the doubt. */
+static void conclude(struct phd_plan *plan, const struct outcome *outcome)
+{
+	plan->silent &= outcome->measured;
+	if (plan->hardware && outcome->span_nsec > 0)
+		plan->leader_per_nsec = MAX(1, outcome->cycles / outcome->span_nsec);
+	else if (plan->fallback && !(phd_plan_on_pmu(plan) & ~plan->silent))
 		phd_plan_fall_back(plan, "the PMU's counters open but do not count");
-	else if (plan->hardware)
-		plan->leader_per_nsec =
-			MAX(1, samples * (double)PROBE_PERIOD / (double)running_nsec);
-	return true;
 }
 
 int phd_probe(struct phd_plan *plan, struct phd_error *error)
 {
 	PHD_AUTO(trial_close) struct trial trial = { 0 };
 	PHD_AUTO(free) uint8_t *memory = NULL;
-	int r;
 
-	do {
-		r = open_groups(&trial, plan, error);
-		if (r < 0 || !(plan->hardware || plan->silent & phd_plan_opened(plan)))
+	for (;;) {
+		int r = open_groups(&trial, plan, error);
+		struct outcome outcome;
+
+		if (r < 0 || !phd_plan_on_pmu(plan))
 			return r;
 
 		memory = memory ?: calloc(1, EXERCISE_BYTES);
 		if (!memory)
 			return phd_error_set(error, -ENOMEM, "%m");
-	} while (!run_groups(&trial, plan, memory) && phd_plan_shrink(plan));
-	return 0;
+
+		outcome = run_groups(&trial, plan, memory);
+		if (!outcome.samples && outcome.running_nsec < FAIR_RUN_NSEC) {
+			phd_plan_shrink(plan);
+		} else if (!outcome.samples && plan->hardware) {
+			phd_plan_lead_by_clock(plan, NO_SAMPLES);
+		} else {
+			conclude(plan, &outcome);
+			return 0;
+		}
+	}
 }

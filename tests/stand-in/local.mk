@@ -12,4 +12,4 @@ tests/bin/stand-in.so: $(stand_in_sources)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE $(AM_CFLAGS) -O2 \
 		-shared -fPIC -fvisibility=hidden -o $@ $(srcdir)/tests/stand-in/*.c -lm
 
-TESTS += tests/programs/hardware.bats
+TESTS += tests/programs/hardware.bats tests/programs/hardware-faults.bats

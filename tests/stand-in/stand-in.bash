@@ -81,3 +81,8 @@ opened() {
 noted() {
 	comes_to "any(.notes[]; test(\"$1\"))"
 }
+
+# run_true [OPTION]...: `phasectl run`, with its JSON lines in the file `report`.
+run_true() {
+	on_stand_in phasectl run --json --force --output report "$@" -- true
+}
