@@ -9,7 +9,7 @@
 /* A thread's standing fades by a thirty-second every quarter of a second. */
 #define AGE_EVERY_MSEC 250
 #define AGE_FACTOR (31.0F / 32)
-#define SHORT_PAUSE_MSEC 20.0F
+#define SHORT_PAUSE_MSEC 40.0F
 
 /* A thread can lead while it has had this share of a CPU, over about this long. */
 #define LEAD_SHARE 0.12F
