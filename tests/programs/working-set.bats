@@ -35,8 +35,19 @@ setup_file() {
 }
 
 @test "collectors, compilers and crowds of threads bring no false alarms" {
-	scores "$CORPUS/traces" '.f1 >= 0.96 and .worst_f1 >= 0.8 and .identity >= 0.88 and
+	scores "$CORPUS/traces" '.f1 >= 0.97 and .worst_f1 >= 0.85 and .identity >= 0.88 and
 		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute == 0'
+}
+
+# steady-jvm-serial's full collections last longer than the shortest jobs, and are reported.
+@test "programs that had no part in tuning score as well" {
+	scores "$CORPUS/held-out" '.f1 >= 0.97 and .worst_f1 >= 0.9 and .identity >= 0.88 and
+		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute <= 70'
+}
+
+@test "min-phase hides a full collection" {
+	"$CORPUS/score" "$CORPUS/held-out" phasectl analyze --json --set min-phase=150ms |
+		jq -e '.alarms_per_minute == 0'
 }
 
 @test "64 threads that change job together give one transition each time" {
