@@ -32,6 +32,7 @@ include lib/source/local.mk
 include lib/trace/local.mk
 include daemon/local.mk
 include cli/local.mk
+include bench/local.mk
 include conf/local.mk
 include man/local.mk
 include tests/local.mk

@@ -68,13 +68,24 @@ static void on_end(void *userdata, int code, const struct phd_error *error)
 	dismiss(follower);
 }
 
+static uint64_t steady_nsec(void *userdata)
+{
+	const struct follower *follower = userdata;
+	pid_t pid = phd_watch_status(follower->watch)->process->pid;
+
+	return phd_tracker_steady_nsec(
+		phd_analysis_tracker(follower->sampler->report.analysis, pid));
+}
+
 static void on_child(void *userdata, struct phd_process *child, bool newborn);
 
 static int follow(struct sampler *sampler, struct phd_process *process, bool newborn,
 		  struct phd_error *error)
 {
 	PHD_AUTO(free) struct follower *follower = need(calloc(1, sizeof(*follower)));
-	struct phd_watch_listener listener = { { on_record, follower }, on_child, on_end };
+	struct phd_watch_listener listener = {
+		{ on_record, follower }, on_child, on_end, steady_nsec
+	};
 	struct phd_watch_options options = { &sampler->settings, &sampler->plan, PHD_ANYONE,
 					     .mappings = sampler->writer, .newborn = newborn };
 	int r;

@@ -87,7 +87,7 @@ static int attach(sd_bus_message *message, void *userdata, sd_bus_error *failure
 		r = attach_anew(&call, &settings);
 	if (r < 0)
 		return bus_refuse(failure, r, &call.error);
-	return sd_bus_reply_method_return(message, "o", call.target->path);
+	return target_answer(call.target, message);
 }
 
 static int detach(sd_bus_message *message, void *userdata, sd_bus_error *failure)

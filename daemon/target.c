@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "daemon/access.h"
+#include "daemon/bus-values.h"
 #include "daemon/manager.h"
 #include "source/clock.h"
 
@@ -25,7 +26,7 @@ static int check_after_exec(struct target *target, const struct phd_record *reco
 {
 	int r;
 
-	target->unchecked |= record->kind == PHD_RECORD_EXEC;
+	target->unchecked |= record->kind == PHD_RECORD_EXEC || record->kind == PHD_RECORD_LOSS;
 	if (!target->unchecked || record->kind != PHD_RECORD_SAMPLE || record->sample.kernel)
 		return 0;
 
@@ -53,9 +54,44 @@ static void on_child(void *userdata, struct phd_process *child, bool newborn)
 	manager_follow(userdata, child, newborn);
 }
 
+static uint64_t steady_nsec(void *userdata)
+{
+	return phd_tracker_steady_nsec(((struct target *)userdata)->tracker);
+}
+
+int target_answer(struct target *target, sd_bus_message *call)
+{
+	if (!target->status->opening || target->asker)
+		return sd_bus_reply_method_return(call, "o", target->path);
+
+	target->asker = sd_bus_message_ref(call);
+	return 1;
+}
+
+static void on_open(void *userdata)
+{
+	struct target *target = userdata;
+
+	if (target->asker)
+		sd_bus_reply_method_return(target->asker, "o", target->path);
+	target->asker = sd_bus_message_unref(target->asker);
+}
+
+static void refuse_asker(struct target *target, int code, const struct phd_error *error)
+{
+	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error failure = SD_BUS_ERROR_NULL;
+
+	bus_refuse(&failure, code, error);
+	sd_bus_reply_method_error(target->asker, &failure);
+	target->asker = sd_bus_message_unref(target->asker);
+}
+
 static void on_end(void *userdata, int code, const struct phd_error *error)
 {
 	struct target *target = userdata;
+
+	if (code < 0 && target->asker)
+		refuse_asker(target, code, error);
 
 	if (code == 0) {
 		manager_end(target, "exited");
@@ -68,7 +104,9 @@ static void on_end(void *userdata, int code, const struct phd_error *error)
 int target_start(struct target *target, struct phd_process *process,
 		 const struct phd_watch_options *options, struct phd_error *error)
 {
-	struct phd_watch_listener listener = { { on_record, target }, on_child, on_end };
+	struct phd_watch_listener listener = {
+		{ on_record, target }, on_child, on_end, steady_nsec, on_open
+	};
 	int r = phd_watch_new(target->manager->loop, process, options, &listener, &target->watch,
 			      error);
 
@@ -82,6 +120,7 @@ int target_start(struct target *target, struct phd_process *process,
 
 void target_free(struct target *target)
 {
+	on_open(target);
 	announcer_release(&target->announcer);
 	if (target->watch)
 		phd_watch_free(target->watch);
@@ -138,12 +177,12 @@ const char *target_activity(const struct target *target)
 		return "paused";
 	if (!phd_threads_count_chosen(status->threads))
 		return "no thread matches the setting threads";
-	if (status->unseen)
+	if (status->silence->unseen)
 		return status->plan->source.kernel ? "working, but no samples come"
 						   : "working in the kernel, which is not sampled";
 	if (history->waiting)
 		return "in a phase still shorter than min-phase";
 	if (history->phase->behaviour.running)
 		return "working steadily";
-	return status->asleep ? "asleep" : "too little work to name a phase";
+	return status->silence->asleep ? "asleep" : "too little work to name a phase";
 }

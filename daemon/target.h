@@ -2,6 +2,7 @@
 /* A process that the daemon watches: its sampling, its phases and its object on the bus. */
 #pragma once
 
+#include "base/bus.h"
 #include "daemon/announcer.h"
 #include "daemon/config.h"
 #include "daemon/log.h"
@@ -30,6 +31,7 @@ struct target {
 	struct phd_watch *watch;
 	const struct phd_watch_status *status;
 	struct phd_tracker *tracker;
+	sd_bus_message *asker; /* the Attach that waits for the last threads to open, or NULL */
 	uint64_t paused_nsec;
 	bool unchecked; /* it has made an exec, which may have given it rights */
 	struct announcer announcer;
@@ -43,6 +45,9 @@ int target_start(struct target *target, struct phd_process *process,
 		 const struct phd_watch_options *options, struct phd_error *error);
 void target_free(struct target *target);
 PHD_DEFINE_AUTO(struct target *, target_free)
+
+/* Replies to an Attach, now or when every thread is open. Returns what its handler should. */
+int target_answer(struct target *target, sd_bus_message *call);
 
 int target_set_paused(struct target *target, bool paused, struct phd_error *error);
 

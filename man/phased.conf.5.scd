@@ -82,7 +82,7 @@ what is attached after it.
 The same names serve *phasectl --set* and the *Attach* method. Each is shown with its default, and
 *phasectl settings --json* gives the ranges. A time has a unit: *us*, *ms*, *s*, *min* or *h*.
 
-A reload keeps a target's phases if only *rate*, *cycles*, *max-rate*, *threads*, *children*,
+A reload keeps a target's phases if only *rate*, *cycles*, *max-rate*, *steady-rate*, *budget*, *threads*, *children*,
 *idle-after*, *min-phase*, *max-signals* or *log* change. Any other change ends the target and starts
 a new one on the same process.
 
@@ -101,6 +101,16 @@ a new one on the same process.
 *max-rate*=4000
 	Samples a second over all threads, which share it when many are busy. Unless it is given, it
 	is never below what *rate* or *cycles* asks for one thread.
+
+*steady-rate*=200
+	The rate once a phase has lasted 2 seconds. It returns to *rate* at the first doubt.
+
+*budget*=5
+	The percentage of the time, or of the CPU time if that is more, that sampling may take from a
+	target that switches context very often. Past it the rate falls to *steady-rate*, and then
+	sampling goes in short bursts.
+
+	Where *rate* or *cycles* is given, *steady-rate* and *budget* apply only if they are given too.
 
 *events*=
 	The events to count in place of the usual ones, with commas, by their perf or libpfm4 names.

@@ -43,7 +43,8 @@ struct phd_settings {
 
 	/* Sampling */
 	enum phd_backend backend;
-	uint64_t rate_hz, max_rate_hz, period_cycles;
+	uint64_t rate_hz, max_rate_hz, period_cycles, steady_rate_hz;
+	double budget_percent;
 	char events[PHD_SETTING_TEXT_MAX];
 	char threads[PHD_SETTING_TEXT_MAX];
 	bool children, kernel;

@@ -450,6 +450,16 @@ void phd_tracker_skip(struct phd_tracker *tracker, uint64_t from_nsec, uint64_t 
 	history->now_nsec = MAX(history->now_nsec, to_nsec);
 }
 
+uint64_t phd_tracker_steady_nsec(const struct phd_tracker *tracker)
+{
+	const struct phd_history *history = &tracker->history;
+
+	if (!tracker->named || tracker->holding || code_in_doubt(tracker))
+		return 0;
+	return history->now_nsec -
+	       (history->waiting ? history->candidate.onset_nsec : history->onset_nsec);
+}
+
 const struct phd_settings *phd_tracker_settings(const struct phd_tracker *tracker)
 {
 	return &tracker->settings;

@@ -44,6 +44,7 @@ static bool read_sample(struct reading *reading)
 
 	reading->record.kind = PHD_RECORD_SAMPLE;
 	thread->sampled = true;
+	thread->samples++;
 	return phd_group_decode(&reading->tap->group, &reading->raw, &reading->record.sample) &&
 	       thread->chosen;
 }
@@ -54,9 +55,7 @@ static bool read_fork(struct reading *reading)
 
 	if (fork->pid == reading->record.pid)
 		phd_threads_add(reading->tap->thread->threads, (pid_t)fork->tid);
-	else
-		reading->listener->fork(reading->userdata, (pid_t)fork->pid,
-					reading->record.time_nsec);
+	reading->listener->fork(reading->userdata, (pid_t)fork->pid, reading->record.time_nsec);
 	return false;
 }
 
@@ -144,16 +143,16 @@ static struct phd_tap **earliest(struct phd_tap **pending, uint64_t *time_nsec)
 	return found;
 }
 
-int phd_drain(struct phd_threads *threads, const struct phd_drain_listener *listener,
-	      void *userdata, struct phd_error *error)
+int phd_drain(struct phd_threads *threads, uint64_t now_nsec,
+	      const struct phd_drain_listener *listener, void *userdata, struct phd_error *error)
 {
-	struct phd_tap *pending = phd_threads_pending(threads);
+	struct phd_tap *pending = phd_threads_pending(threads, now_nsec);
 	struct reading reading;
 	int r = 0;
 
 	reading.listener = listener;
 	reading.userdata = userdata;
-	reading.record.pid = threads->process->pid;
+	reading.record.pid = threads->context.process->pid;
 
 	while (pending && r >= 0) {
 		struct phd_tap **link = earliest(&pending, &reading.record.time_nsec);

@@ -67,7 +67,7 @@ static void make_leader(struct perf_event_attr *attr, const struct phd_group_opt
 
 	/* wakeup_events counts only samples, and a sleeping process's fork must wake us too. */
 	attr->watermark = true;
-	attr->wakeup_watermark = 1;
+	attr->wakeup_watermark = options->prompt;
 }
 
 static int add_event(struct phd_group *group, struct perf_event_attr attr, pid_t tid,
@@ -126,6 +126,11 @@ void phd_group_close(struct phd_group *group)
 void phd_group_enable(const struct phd_group *group)
 {
 	ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void phd_group_disable(const struct phd_group *group)
+{
+	ioctl(group->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void phd_group_set_period(const struct phd_group *group, uint64_t period)

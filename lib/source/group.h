@@ -17,6 +17,7 @@ struct phd_group_options {
 	uint64_t period; /* in the leader's unit */
 	size_t buffer_size;
 	bool mappings;
+	bool prompt; /* every record wakes the reader, not only a ring that is half full */
 };
 
 /* As the kernel lays it out, for a read() and in a sample. The values are running totals. */
@@ -51,6 +52,7 @@ int phd_group_open(struct phd_group *group, const struct phd_plan *plan, unsigne
 void phd_group_close(struct phd_group *group);
 
 void phd_group_enable(const struct phd_group *group);
+void phd_group_disable(const struct phd_group *group);
 void phd_group_set_period(const struct phd_group *group, uint64_t period);
 
 /* The size of each sample in the buffer, at most. */

@@ -16,7 +16,12 @@ lib_libcore_a_SOURCES += \
 	lib/source/probe.c lib/source/probe.h \
 	lib/source/process.c lib/source/process.h \
 	lib/source/refusal.c lib/source/refusal.h \
+	lib/source/silence.c lib/source/silence.h \
+	lib/source/tempo.c lib/source/tempo.h \
+	lib/source/thread.c lib/source/thread.h \
 	lib/source/threads.c lib/source/threads.h \
+	lib/source/thrift.c lib/source/thrift.h \
+	lib/source/toll.c lib/source/toll.h \
 	lib/source/watch.c lib/source/watch.h
 
 unit_tests += tests/unit/buffer.c tests/unit/encoding.c tests/unit/pace.c tests/unit/pool.c

@@ -31,18 +31,24 @@ void phd_notes_of_plan(const struct phd_plan *plan, struct phd_notes *ret)
 void phd_notes_of_watch(const struct phd_watch_status *status, struct phd_notes *ret)
 {
 	const struct phd_threads *threads = status->threads;
-	double rate_hz = (double)PHD_SEC / (double)phd_pace_period_nsec(status->pace);
+	double rate_hz = (double)PHD_SEC / (double)phd_pace_period_nsec(&status->tempo->pace);
 
 	phd_notes_of_plan(status->plan, ret);
 	if (status->settings->period_cycles && !status->plan->hardware)
 		NOTE(ret, "the setting cycles needs a PMU, so rate applies");
-	if (status->pace->limit == PHD_PACE_MAX_RATE)
+	if (status->tempo->pace.limit == PHD_PACE_MAX_RATE)
 		NOTE(ret, "the threads share max-rate, at %.0f samples a CPU second", rate_hz);
-	if (status->pace->limit == PHD_PACE_KERNEL)
+	if (status->tempo->pace.limit == PHD_PACE_KERNEL)
 		NOTE(ret,
 		     "held to %.0f samples a CPU second: kernel.perf_event_max_sample_rate is "
 		     "%" PRIu64,
-		     rate_hz, status->pace->kernel_max_hz);
+		     rate_hz, status->tempo->pace.kernel_max_hz);
+	if (status->tempo->thrift.level == PHD_THRIFT_SLOW)
+		NOTE(ret,
+		     "sampling at steady-rate: frequent context switches would exceed the budget");
+	if (status->tempo->thrift.level == PHD_THRIFT_BURSTS)
+		NOTE(ret, "sampling in short bursts, so transitions come late: frequent context "
+			  "switches would exceed the budget");
 	if (threads->refused)
 		NOTE(ret, "%u threads are left out: %s", threads->refused,
 		     threads->refusal.message);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "base/units.h"
+#include "source/clock.h"
 #include "source/kernel-file.h"
 
 PHD_DEFINE_AUTO(cap_t, cap_free)
@@ -155,6 +155,26 @@ int phd_process_open_pidfd(int pidfd, struct phd_process **ret, struct phd_error
 	return refuse_thread(pid, error) ?: adopt(pidfd, pid, ret, error);
 }
 
+int phd_process_open_child(const struct phd_process *parent, pid_t pid, uint64_t born_nsec,
+			   struct phd_process **ret)
+{
+	PHD_AUTO(phd_process_free) struct phd_process *child = NULL;
+	uint64_t age_nsec = phd_now_nsec() - born_nsec;
+	struct phd_task task = { 0 };
+	int r = phd_process_open(pid, &child, NULL) ?: phd_process_task(child, pid, &task);
+
+	if (r < 0)
+		return r;
+
+	/* An orphan is known by its age. */
+	if (task.parent != parent->pid &&
+	    (!born_nsec || task.start_nsec + age_nsec > phd_clock_nsec(CLOCK_BOOTTIME)))
+		return -ESRCH;
+
+	*ret = PHD_TAKE(child);
+	return 0;
+}
+
 void phd_process_free(struct phd_process *process)
 {
 	close_at(&process->directory);
@@ -230,6 +250,19 @@ bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t use
 	       fstatat(process->directory, path, &file, 0) == 0 && file.st_uid == user &&
 	       phd_kernel_file_read(process->directory, text, sizeof(text), "%s", path) == 0 &&
 	       strstr(text, line);
+}
+
+uint64_t phd_process_switches(const struct phd_process *process, pid_t tid)
+{
+	static const char key[] = "voluntary_ctxt_switches:";
+	uint64_t switches = 0;
+	char text[8192];
+
+	/* Both the voluntary and the nonvoluntary ones */
+	phd_kernel_file_read(process->directory, text, sizeof(text), "task/%d/status", tid);
+	for (char *rest = text; (rest = strstr(rest, key));)
+		switches += strtoull(rest + strlen(key), &rest, 10);
+	return switches;
 }
 
 unsigned int phd_process_thread_count(const struct phd_process *process)

@@ -29,6 +29,11 @@ int phd_pidfd_open(pid_t pid, struct phd_error *error);
  * for a thread or a kernel thread. `pidfd` is borrowed. */
 int phd_process_open(pid_t pid, struct phd_process **ret, struct phd_error *error);
 int phd_process_open_pidfd(int pidfd, struct phd_process **ret, struct phd_error *error);
+/* Returns -ESRCH if the PID has passed on from the child that had it. `born_nsec` is when it was
+ * forked, or 0 if that is not known. */
+int phd_process_open_child(const struct phd_process *parent, pid_t pid, uint64_t born_nsec,
+			   struct phd_process **ret);
+
 void phd_process_free(struct phd_process *process);
 PHD_DEFINE_AUTO(struct phd_process *, phd_process_free)
 
@@ -51,6 +56,9 @@ int phd_process_task(const struct phd_process *process, pid_t tid, struct phd_ta
 
 /* Whether the thread is this user's alone, and has gained no rights by its exec. */
 bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t user);
+
+/* How often the thread has left a CPU, or 0 if that cannot be read. */
+uint64_t phd_process_switches(const struct phd_process *process, pid_t tid);
 
 /* Counts a main thread that has exited, too. Takes constant time. */
 unsigned int phd_process_thread_count(const struct phd_process *process);

@@ -1,57 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The threads of a process, each with its groups open. */
+/* The threads of a process. A quiet one wakes the loop with its first record, and is then active:
+ * its rings are read on a timer until it falls quiet again. Waking makes a sample half as dear
+ * again and cannot be switched off, so a thread that stays active is reopened as a busy one. */
 #pragma once
 
-#include <systemd/sd-event.h>
-#include <uthash.h>
-
-#include "source/group.h"
-#include "source/process.h"
+#include "source/thread.h"
 
 /* A number of threads that several processes share. */
 struct phd_quota {
 	uint64_t used, most;
 };
 
-/* A group, and what wakes the loop when it has something to read. */
-struct phd_tap {
-	struct phd_group group;
-	struct phd_thread *thread;
-	sd_event_source *readable;
-	struct phd_tap *next_pending;
-};
-
-struct phd_thread {
-	struct phd_threads *threads;
-	pid_t tid;
-	bool chosen;  /* its name matches; the others only tell of forks and new names */
-	bool gone;    /* to be closed once its records are read */
-	bool listed;  /* found by the scan under way */
-	bool sampled; /* since the last survey */
-	struct phd_thread *prev, *next;
-	UT_hash_handle hh; /* by id, until it is gone */
-	unsigned int tap_count;
-	struct phd_tap taps[];
-};
-
 struct phd_threads {
-	const struct phd_process *process;
-	const struct phd_plan *plan;
-	const char *pattern;
-	uid_t owner;		 /* of every thread that may be sampled */
-	struct phd_quota *quota; /* or NULL */
-	struct phd_group_options options;
-	sd_event *loop;
+	struct phd_thread_context context; /* but for stirred() */
+	struct phd_quota *quota;	   /* or NULL */
+	uint64_t slice_nsec;		   /* the longest that one scan may take, or 0 */
 	void (*wake)(void *userdata);
 	void *userdata;
 
-	struct phd_thread *list, *table;
+	struct phd_thread *list, *table, *active;
 	bool changed;	      /* some have come or gone since the last tidy */
-	bool unsure;	      /* records were lost */
+	bool unsure;	      /* records were lost, or a scan ran out of time */
 	bool leaderless;      /* the main thread has exited */
 	unsigned int refused; /* threads that could not be opened at the last scan */
 	int refusal_code;
 	struct phd_error refusal;
+	uint64_t deadline_nsec, switches_round;
 };
 
 /* What the chosen threads did while they gave no samples. */
@@ -60,7 +34,8 @@ struct phd_survey {
 	struct phd_usage most; /* of the thread that used most CPU time */
 };
 
-/* The caller zeroes `threads` and fills the first group of fields. Opens every thread or none. */
+/* The caller zeroes `threads` and fills the first group of fields. Opens every thread that it has
+ * time for, or none; `unsure` tells whether some are left to phd_threads_tidy(). */
 int phd_threads_open(struct phd_threads *threads, struct phd_error *error);
 void phd_threads_close(struct phd_threads *threads);
 
@@ -74,13 +49,22 @@ void phd_threads_exec(struct phd_thread *thread, const char *name);
  * main thread came back after all had gone, which only an exec can do. */
 bool phd_threads_tidy(struct phd_threads *threads);
 
-/* Links the taps that have records through next_pending, and returns the first. */
-struct phd_tap *phd_threads_pending(struct phd_threads *threads);
+/* Makes active every thread that has records, even if the loop has not heard of them yet. Returns true if there was a quiet one. */
+bool phd_threads_rouse(struct phd_threads *threads);
 
-/* Makes the next record call wake(). Returns false if there is one already. */
-bool phd_threads_listen(struct phd_threads *threads);
+/* Links the taps of active threads that have records through next_pending, and returns the first.
+ */
+struct phd_tap *phd_threads_pending(struct phd_threads *threads, uint64_t now_nsec);
+
+/* Moves threads between quiet, active and busy, after the records were read at `now_nsec`. Returns
+ * true if there is nothing more to do until wake() is called. */
+bool phd_threads_settle(struct phd_threads *threads, uint64_t now_nsec, bool asleep);
 
 void phd_threads_set_period(struct phd_threads *threads, uint64_t period);
+void phd_threads_enable_busy(struct phd_threads *threads, bool enabled);
+
+/* Estimates the busy threads' context switches since the last call. */
+uint64_t phd_threads_count_switches(struct phd_threads *threads);
 
 /* Unless it is `thorough`, a survey of many threads takes in only those that were sampled. */
 struct phd_survey phd_threads_survey(struct phd_threads *threads, bool thorough);

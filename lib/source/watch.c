@@ -7,27 +7,16 @@
 #include "base/text.h"
 #include "source/clock.h"
 #include "source/drain.h"
-#include "source/kernel-file.h"
 #include "source/refusal.h"
 
-/* Every watch reads at multiples of this, so that one wake-up serves them all. */
-#define READ_NSEC (5 * PHD_MSEC)
-/* A ring holds this much of a thread's samples, for when the reader is kept waiting. */
-#define BUFFER_NSEC (60 * PHD_MSEC)
-/* A process that seems asleep may be working where it gives no samples. */
-#define RECHECK_LEAST_NSEC PHD_SEC
-#define RECHECK_MOST_NSEC (10 * PHD_SEC)
-/* Silence is looked into after this long, however much later it would mean idleness. */
-#define SURVEY_NSEC (100 * PHD_MSEC)
-/* A group that was counting for less than 1/STARVED_SHARE of this much CPU time has no counters. */
-#define STARVED_NSEC (20 * PHD_MSEC)
+/* A busy thread's ring holds this much of its samples, for when the reader is kept waiting. */
+#define BUFFER_NSEC (120 * PHD_MSEC)
+/* Opening thousands of threads at a stretch would keep the loop's other watches waiting. */
+#define SLICE_NSEC (8 * PHD_MSEC)
 /* Counters that were given up are tried again after this long, and then ever more seldom. */
 #define REGAIN_NSEC (30 * PHD_SEC)
 
 enum {
-	STARVED_SHARE = 50,
-	/* Silence means nothing until it has lasted this many sampling periods. */
-	SILENT_PERIODS = 3,
 	/* An exec maps its libraries in one burst. */
 	MAPPINGS_BUFFER_SIZE = 32 * 1024,
 	/* A quota of threads bounds locked memory too, whatever the rate. */
@@ -40,15 +29,14 @@ struct phd_watch {
 	struct phd_plan plan, whole_plan;
 	struct phd_watch_listener listener;
 	struct phd_threads threads;
-	struct phd_pace pace;
+	struct phd_tempo tempo;
+	struct phd_silence silence;
 	struct phd_watch_status status;
 	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
 	sd_event_source *timer, *exit;
 
-	uint64_t busy_nsec; /* when it was last known to be working */
-	uint64_t surveyed_nsec;
-	uint64_t starved_nsec; /* CPU time without counters, since the last sample */
-	uint64_t regain_nsec;  /* when to try the whole plan again, or 0 */
+	bool polling;	      /* the timer is set to read the rings soon */
+	uint64_t regain_nsec; /* when to try the whole plan again, or 0 */
 	uint64_t patience_nsec;
 	bool newborn;
 	bool seek_children, seek_mappings;
@@ -76,13 +64,11 @@ static int on_record(void *userdata, struct phd_record *record, const struct phd
 
 	if (record->kind == PHD_RECORD_SAMPLE) {
 		phd_plan_listen(&watch->plan, sample);
-		phd_pace_add_sample(&watch->pace, sample->span_nsec,
-				    watch->plan.hardware ? sample->counts[0] : 0);
-		watch->busy_nsec = MAX(watch->busy_nsec, sample->time_nsec);
-		watch->status.asleep = watch->status.unseen = false;
-		watch->starved_nsec = 0;
+		phd_tempo_take(&watch->tempo, sample);
+		phd_silence_break(&watch->silence, sample->time_nsec);
 		watch->status.samples++;
-		watch->status.usage.enabled_nsec += tap->group.sampled.enabled_nsec;
+		watch->status.usage.enabled_nsec +=
+			MAX(tap->group.sampled.enabled_nsec, sample->span_nsec);
 		watch->status.usage.running_nsec += tap->group.sampled.running_nsec;
 	} else if (record->kind == PHD_RECORD_LOSS) {
 		watch->status.lost += record->lost;
@@ -91,29 +77,29 @@ static int on_record(void *userdata, struct phd_record *record, const struct phd
 	return watch->listener.records.take(watch->listener.records.userdata, record, error);
 }
 
-/* `time_nsec` is 0 for a child that was found in /proc. */
+/* `born_nsec` is 0 for a child that was found in /proc. */
+static void offer_child(const struct phd_watch *watch, pid_t pid, uint64_t born_nsec)
+{
+	struct phd_process *child;
+
+	if (phd_process_open_child(watch->process, pid, born_nsec, &child) >= 0)
+		watch->listener.child(watch->listener.records.userdata, child,
+				      born_nsec || watch->newborn);
+}
+
 static void on_fork(void *userdata, pid_t pid, uint64_t time_nsec)
 {
-	PHD_AUTO(phd_process_free) struct phd_process *child = NULL;
-	const struct phd_watch *watch = userdata;
-	uint64_t age_nsec;
-	struct phd_task task;
+	struct phd_watch *watch = userdata;
 
-	if (!watch->settings.children || phd_process_open(pid, &child, NULL) < 0 ||
-	    phd_process_task(child, pid, &task) < 0)
-		return;
-
-	/* An orphan is known by its age, since another process can have taken its PID by now. */
-	age_nsec = phd_now_nsec() - time_nsec;
-	if (task.parent == watch->process->pid ||
-	    (time_nsec && task.start_nsec + age_nsec <= phd_clock_nsec(CLOCK_BOOTTIME)))
-		watch->listener.child(watch->listener.records.userdata, PHD_TAKE(child),
-				      time_nsec || watch->newborn);
+	if (pid == watch->process->pid || watch->settings.children)
+		phd_tempo_hurry(&watch->tempo, time_nsec);
+	if (pid != watch->process->pid && watch->settings.children)
+		offer_child(watch, pid, time_nsec);
 }
 
 static int on_child_found(void *userdata, pid_t pid)
 {
-	on_fork(userdata, pid, 0);
+	offer_child(userdata, pid, 0);
 	return 0;
 }
 
@@ -124,41 +110,39 @@ static void on_rename(void *userdata, const char *name)
 	phd_text_escape(watch->name, sizeof(watch->name), name);
 }
 
-/* The kernel lowers its cap by itself when interrupts take too long. */
-static void read_kernel_cap(void *userdata)
+static void on_throttle(void *userdata)
 {
-	struct phd_watch *watch = userdata;
-
-	watch->pace.kernel_max_hz =
-		MAX(1, phd_kernel_setting("perf_event_max_sample_rate", INT_MAX));
+	phd_tempo_read_kernel_cap(&((struct phd_watch *)userdata)->tempo);
 }
 
-static int drain(struct phd_watch *watch, struct phd_error *error)
+static int drain(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
 	static const struct phd_drain_listener listener = { on_record, on_fork, on_rename,
-							    read_kernel_cap };
+							    on_throttle };
 
-	return phd_drain(&watch->threads, &listener, watch, error);
+	return phd_drain(&watch->threads, now_nsec, &listener, watch, error);
+}
+
+static int drain_all(struct phd_watch *watch, struct phd_error *error)
+{
+	phd_threads_rouse(&watch->threads);
+	return drain(watch, phd_now_nsec(), error);
 }
 
 static int open_threads(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
-	struct phd_group_options *options = &watch->threads.options;
+	struct phd_group_options *options = &watch->threads.context.options;
 
-	watch->pace = (struct phd_pace){ &watch->settings, watch->plan.hardware,
-					 watch->plan.leader_per_nsec };
-	read_kernel_cap(watch);
-	phd_pace_start(&watch->pace, now_nsec);
-
-	options->period = watch->pace.period;
+	phd_tempo_start(&watch->tempo, &watch->settings, &watch->plan, now_nsec);
+	options->period = watch->tempo.pace.period;
 	options->buffer_size = MAX(options->mappings ? MAPPINGS_BUFFER_SIZE : 0,
-				   BUFFER_NSEC / phd_pace_period_nsec(&watch->pace) *
+				   BUFFER_NSEC / phd_tempo_period_nsec(&watch->tempo) *
 					   phd_group_sample_size(&watch->plan));
 	if (watch->threads.quota)
 		options->buffer_size = MIN(options->buffer_size, QUOTA_BUFFER_SIZE);
+
 	watch->seek_children = watch->seek_mappings = true;
-	watch->busy_nsec = now_nsec;
-	watch->status.asleep = false;
+	phd_silence_break(&watch->silence, now_nsec);
 	return phd_threads_open(&watch->threads, error);
 }
 
@@ -171,6 +155,7 @@ static int introduce(struct phd_watch *watch, enum phd_record_kind kind, uint64_
 
 	phd_process_task(watch->process, watch->process->pid, &task);
 	on_rename(watch, task.name);
+	watch->seek_children = watch->seek_mappings = true;
 	if (kind == PHD_RECORD_START)
 		record.start =
 			(struct phd_start){ task.name, &watch->plan.source, &watch->settings };
@@ -179,25 +164,40 @@ static int introduce(struct phd_watch *watch, enum phd_record_kind kind, uint64_
 	return emit(watch, record, error);
 }
 
+/* Nothing was watched for a while. All that shows of an exec in that time is the new name. */
+static int admit_gap(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
+{
+	char name[sizeof(watch->name)];
+	struct phd_task task;
+	int r = emit_mark(watch, PHD_RECORD_LOSS, now_nsec, error);
+
+	phd_silence_break(&watch->silence, now_nsec);
+	watch->threads.changed = watch->seek_children = true;
+	if (r < 0 || phd_process_task(watch->process, watch->process->pid, &task) < 0 ||
+	    strcmp(phd_text_escape(name, sizeof(name), task.name), watch->name) == 0)
+		return r;
+	return introduce(watch, PHD_RECORD_EXEC, now_nsec, error);
+}
+
 /* A setuid exec closes every event without a word, and may take the process out of our reach. */
 static int follow_threads(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
 	struct phd_threads *threads = &watch->threads;
 	bool replaced = phd_threads_tidy(threads);
 
-	if (!threads->list && threads->refused)
+	if (threads->refused && (!threads->list || watch->status.opening))
 		return phd_error_set(error, threads->refusal_code, "%s", threads->refusal.message);
-	if (!replaced)
-		return 0;
-
-	watch->seek_children = watch->seek_mappings = true;
-	return introduce(watch, PHD_RECORD_EXEC, now_nsec, error);
+	if (watch->status.opening && !threads->unsure) {
+		watch->status.opening = false;
+		watch->listener.opened(watch->listener.records.userdata);
+	}
+	return replaced ? introduce(watch, PHD_RECORD_EXEC, now_nsec, error) : 0;
 }
 
 /* Finds what no record told of, because it came before the attach or was lost. */
 static int catch_up(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
-	bool mappings = watch->seek_mappings && watch->threads.options.mappings;
+	bool mappings = watch->seek_mappings && watch->threads.context.options.mappings;
 
 	if (watch->seek_children && watch->settings.children)
 		phd_process_each_child(watch->process, watch->newborn, on_child_found, watch);
@@ -211,18 +211,7 @@ static int catch_up(struct phd_watch *watch, uint64_t now_nsec, struct phd_error
 static int reopen(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
 	phd_threads_close(&watch->threads);
-	return open_threads(watch, now_nsec, error)
-		       ?: emit_mark(watch, PHD_RECORD_LOSS, now_nsec, error);
-}
-
-static int shrink(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
-{
-	watch->starved_nsec = 0;
-	if (!phd_plan_shrink(&watch->plan))
-		return 0;
-
-	watch->regain_nsec = now_nsec + watch->patience_nsec;
-	return reopen(watch, now_nsec, error);
+	return open_threads(watch, now_nsec, error) ?: admit_gap(watch, now_nsec, error);
 }
 
 static int regain(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
@@ -232,96 +221,66 @@ static int regain(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *
 	return reopen(watch, now_nsec, error);
 }
 
-static int regain_if_due(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
-{
-	if (!watch->regain_nsec || now_nsec < watch->regain_nsec)
-		return 0;
-
-	watch->patience_nsec *= 2;
-	return regain(watch, now_nsec, error);
-}
-
-/* A process that works little takes several surveys to show it. */
-static bool is_starved(struct phd_watch *watch, const struct phd_usage *usage)
-{
-	if (usage->enabled_nsec >= STARVED_SHARE * usage->running_nsec)
-		watch->starved_nsec += usage->enabled_nsec;
-	else
-		watch->starved_nsec = 0;
-	return watch->starved_nsec > STARVED_NSEC;
-}
-
-/* No samples come from a process that is idle, but neither from one that waits for a CPU, works in
- * the kernel unseen, or has lost its counters. */
 static int explain_silence(struct phd_watch *watch, uint64_t now_nsec, struct phd_error *error)
 {
-	uint64_t least_nsec = SILENT_PERIODS * phd_pace_period_nsec(&watch->pace);
-	bool overdue =
-		now_nsec >= watch->busy_nsec + MAX(watch->settings.idle_after_nsec, least_nsec);
-	struct phd_survey survey;
+	enum phd_verdict verdict = phd_silence_judge(
+		&watch->silence, &watch->threads, phd_tempo_period_nsec(&watch->tempo), now_nsec);
 
-	if (!overdue &&
-	    now_nsec < MAX(watch->busy_nsec, watch->surveyed_nsec) + MAX(SURVEY_NSEC, least_nsec))
-		return 0;
-
-	survey = phd_threads_survey(&watch->threads, watch->status.asleep);
-	watch->surveyed_nsec = now_nsec;
-	watch->status.unseen = survey.most.enabled_nsec > least_nsec;
-	if (is_starved(watch, &survey.most))
-		return shrink(watch, now_nsec, error);
-
-	if (watch->status.unseen || survey.runnable)
-		watch->busy_nsec = now_nsec;
-	watch->status.asleep = overdue && watch->busy_nsec != now_nsec;
-	return watch->status.asleep ? emit_mark(watch, PHD_RECORD_TICK, now_nsec, error) : 0;
+	if (verdict == PHD_VERDICT_STARVED && phd_plan_shrink(&watch->plan)) {
+		watch->regain_nsec = now_nsec + watch->patience_nsec;
+		return reopen(watch, now_nsec, error);
+	}
+	if (watch->regain_nsec && now_nsec >= watch->regain_nsec) {
+		watch->patience_nsec *= 2;
+		return regain(watch, now_nsec, error);
+	}
+	return verdict == PHD_VERDICT_ASLEEP ? emit_mark(watch, PHD_RECORD_TICK, now_nsec, error)
+					     : 0;
 }
 
-static int set_timer(const struct phd_watch *watch, uint64_t time_nsec, uint64_t slack_nsec)
+static void set_timer(struct phd_watch *watch, uint64_t time_nsec, uint64_t slack_nsec)
 {
 	sd_event_source_set_time(watch->timer, time_nsec / PHD_USEC);
 	sd_event_source_set_time_accuracy(watch->timer, slack_nsec / PHD_USEC);
-	return sd_event_source_set_enabled(watch->timer, SD_EVENT_ONESHOT);
+	sd_event_source_set_enabled(watch->timer,
+				    time_nsec == UINT64_MAX ? SD_EVENT_OFF : SD_EVENT_ONESHOT);
 }
 
-static int schedule(struct phd_watch *watch, uint64_t now_nsec)
+static void schedule(struct phd_watch *watch, uint64_t now_nsec)
 {
-	uint64_t due_nsec = watch->busy_nsec + watch->settings.min_phase_nsec + READ_NSEC;
-	uint64_t wait_nsec =
-		MIN(MAX((now_nsec - watch->busy_nsec) / 4, RECHECK_LEAST_NSEC), RECHECK_MOST_NSEC);
-	bool recheck = watch->plan.hardware || !watch->plan.source.kernel;
+	bool blind = watch->plan.hardware || !watch->plan.source.kernel;
+	bool gap = watch->tempo.gap_end_nsec;
+	uint64_t time_nsec, slack_nsec = PHD_USEC;
 
-	if (!watch->status.asleep || !phd_threads_listen(&watch->threads))
-		return set_timer(watch, (now_nsec / READ_NSEC + 1) * READ_NSEC, PHD_USEC);
-
-	/* The idle phase is announced by the tick that finds it long enough. */
-	if (due_nsec > now_nsec && (!recheck || due_nsec < now_nsec + wait_nsec))
-		return set_timer(watch, due_nsec, READ_NSEC);
-	if (recheck)
-		return set_timer(watch, now_nsec + wait_nsec, RECHECK_LEAST_NSEC);
-	return sd_event_source_set_enabled(watch->timer, SD_EVENT_OFF);
+	watch->polling =
+		!gap && !phd_threads_settle(&watch->threads, now_nsec, watch->silence.asleep);
+	if (watch->threads.unsure)
+		time_nsec = 0;
+	else if (watch->polling || gap)
+		time_nsec = phd_tempo_next_nsec(&watch->tempo, now_nsec);
+	else
+		time_nsec =
+			phd_silence_next_nsec(&watch->silence, phd_tempo_period_nsec(&watch->tempo),
+					      blind, now_nsec, &slack_nsec);
+	set_timer(watch, time_nsec, slack_nsec);
 }
 
 static int attend(struct phd_watch *watch, struct phd_error *error)
 {
-	int r = drain(watch, error);
+	const struct phd_watch_listener *listener = &watch->listener;
 	uint64_t now_nsec = phd_now_nsec();
+	int r = drain(watch, now_nsec, error);
 
 	r = r ?: follow_threads(watch, now_nsec, error);
 	r = r ?: catch_up(watch, now_nsec, error);
-	r = r ?: explain_silence(watch, now_nsec, error);
-	r = r ?: regain_if_due(watch, now_nsec, error);
-	if (r < 0)
-		return r;
-
-	if (phd_pace_review(&watch->pace, now_nsec))
-		phd_threads_set_period(&watch->threads, watch->pace.period);
-
-	/* No record tells that the cap has been raised again. */
-	if (watch->pace.limit == PHD_PACE_KERNEL && watch->pace.since_nsec == now_nsec)
-		read_kernel_cap(watch);
-
-	r = schedule(watch, now_nsec);
-	return r < 0 ? phd_error_set(error, r, "cannot set a timer: %m") : 0;
+	if (r >= 0 && !watch->tempo.gap_end_nsec)
+		r = explain_silence(watch, now_nsec, error);
+	if (r >= 0 && phd_tempo_keep(&watch->tempo, &watch->threads,
+				     listener->steady_nsec(listener->records.userdata), now_nsec))
+		r = admit_gap(watch, now_nsec, error);
+	if (r >= 0)
+		schedule(watch, now_nsec);
+	return r;
 }
 
 static int on_timer(sd_event_source *source, uint64_t usec, void *userdata)
@@ -341,7 +300,7 @@ static void on_wake(void *userdata)
 {
 	struct phd_watch *watch = userdata;
 
-	if (watch->status.asleep)
+	if (!watch->polling || watch->tempo.stretch > 1)
 		set_timer(watch, 0, PHD_USEC);
 }
 
@@ -361,21 +320,22 @@ static void wire(struct phd_watch *watch, sd_event *loop, const struct phd_watch
 	watch->plan = watch->whole_plan = *options->plan;
 	watch->patience_nsec = REGAIN_NSEC;
 	watch->newborn = options->newborn;
-	watch->threads = (struct phd_threads){ .process = watch->process,
-					       .plan = &watch->plan,
-					       .pattern = watch->settings.threads,
-					       .owner = options->owner,
-					       .quota = options->threads,
-					       .options.mappings = options->mappings,
-					       .loop = loop,
-					       .wake = on_wake,
-					       .userdata = watch };
-	watch->status = (struct phd_watch_status){ .name = watch->name,
-						   .process = watch->process,
-						   .settings = &watch->settings,
-						   .plan = &watch->plan,
-						   .pace = &watch->pace,
-						   .threads = &watch->threads };
+	watch->silence.settings = &watch->settings;
+	watch->threads = (struct phd_threads){
+		.context = { watch->process,
+			     &watch->plan,
+			     watch->settings.threads,
+			     options->owner,
+			     { .mappings = options->mappings },
+			     loop },
+		.quota = options->threads,
+		.slice_nsec = watch->listener.opened ? SLICE_NSEC : 0,
+		.wake = on_wake,
+		.userdata = watch,
+	};
+	watch->status = (struct phd_watch_status){ watch->name,	   watch->process, &watch->settings,
+						   &watch->plan,   &watch->tempo,  &watch->silence,
+						   &watch->threads };
 }
 
 int phd_watch_new(sd_event *loop, struct phd_process *process,
@@ -407,6 +367,7 @@ int phd_watch_new(sd_event *loop, struct phd_process *process,
 	if (r < 0)
 		return r;
 
+	watch->status.opening = watch->threads.unsure;
 	*ret = PHD_TAKE(watch);
 	return 0;
 }
@@ -422,19 +383,22 @@ void phd_watch_free(struct phd_watch *watch)
 
 int phd_watch_stop(struct phd_watch *watch, struct phd_error *error)
 {
-	return drain(watch, error) ?: emit_mark(watch, PHD_RECORD_END, phd_now_nsec(), error);
+	return drain_all(watch, error) ?: emit_mark(watch, PHD_RECORD_END, phd_now_nsec(), error);
 }
 
 int phd_watch_pause(struct phd_watch *watch, struct phd_error *error)
 {
-	int r = drain(watch, error);
+	int r = drain_all(watch, error);
 
 	if (r < 0)
 		return r;
 
 	phd_threads_close(&watch->threads);
-	sd_event_source_set_enabled(watch->timer, SD_EVENT_OFF);
+	set_timer(watch, UINT64_MAX, PHD_USEC);
 	watch->status.paused = true;
+	if (watch->status.opening)
+		watch->listener.opened(watch->listener.records.userdata);
+	watch->status.opening = false;
 	return 0;
 }
 
@@ -461,6 +425,12 @@ int phd_watch_configure(struct phd_watch *watch, const struct phd_settings *sett
 
 	watch->settings = *settings;
 	return paused ? 0 : phd_watch_resume(watch, error);
+}
+
+void phd_watch_wake(struct phd_watch *watch)
+{
+	if (phd_threads_rouse(&watch->threads))
+		on_wake(watch);
 }
 
 const struct phd_watch_status *phd_watch_status(const struct phd_watch *watch)

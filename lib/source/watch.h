@@ -3,12 +3,12 @@
  * process works, its rings are read on a timer; while it sleeps, they wake the loop. */
 #pragma once
 
-#include "source/pace.h"
-#include "source/threads.h"
+#include "source/silence.h"
+#include "source/tempo.h"
 
 struct phd_watch;
 
-/* All three share the sink's userdata. */
+/* The callbacks share the sink's userdata. */
 struct phd_watch_listener {
 	struct phd_record_sink records;
 
@@ -18,6 +18,13 @@ struct phd_watch_listener {
 	/* After the END record: the process has exited if `code` is 0, and otherwise cannot be
 	 * sampled any longer. Free the watch here, and in no other callback. */
 	void (*ended)(void *userdata, int code, const struct phd_error *error);
+
+	/* The age of the process's phase, or 0 while it is idle or a change may be under way. */
+	uint64_t (*steady_nsec)(void *userdata);
+
+	/* Optional: lets a watch of many threads open them a slice at a time, while its status says
+	 * `opening`. Then either this is called, or ended() with the failure. */
+	void (*opened)(void *userdata);
 };
 
 struct phd_watch_options {
@@ -34,12 +41,12 @@ struct phd_watch_status {
 	const struct phd_process *process;
 	const struct phd_settings *settings;
 	const struct phd_plan *plan;
-	const struct phd_pace *pace;
+	const struct phd_tempo *tempo;
+	const struct phd_silence *silence;
 	const struct phd_threads *threads;
 	uint64_t samples, lost;
 	struct phd_usage usage;
-	bool paused, asleep;
-	bool unseen; /* it is using CPU time that gives no samples */
+	bool opening, paused;
 };
 
 /* Takes over `process`, also when it fails, and copies the options. The START record is handed
@@ -62,6 +69,9 @@ int phd_watch_resume(struct phd_watch *watch, struct phd_error *error);
 /* Takes settings that differ only in those marked `live`. */
 int phd_watch_configure(struct phd_watch *watch, const struct phd_settings *settings,
 			struct phd_error *error);
+
+/* Has the loop's next round read the quiet threads' rings, whether or not they poll ready. */
+void phd_watch_wake(struct phd_watch *watch);
 
 /* Valid as long as the watch, and always up to date. */
 const struct phd_watch_status *phd_watch_status(const struct phd_watch *watch);

@@ -1,0 +1,305 @@
+#!/usr/bin/python3
+"""Measure what phased costs, beside `perf record -F 1000` and `perf stat -I 10`.
+
+usage: dbus-run-session -- bench/cost.py [CASE]...
+
+phased, phasectl and bench/load must be on the PATH; `./dev bench` sees to that. It needs two CPUs and
+nothing else running. A figure is a median, with the least and the most in brackets.
+"""
+
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import live
+from harness import (
+    Process,
+    cpu_seconds,
+    listen,
+    next_line,
+    phased,
+    resident_mb,
+    running,
+    status_number,
+)
+
+ROUNDS, SETTLE, WINDOW = 5, 3, 4
+WATCHER_CPU, *_, TARGET_CPU = sorted(os.sched_getaffinity(0))
+PEERS = {
+    "perf record": "perf record -q -N -B -F 1000 -o /dev/null -p",
+    "perf stat": "perf stat -I 10 -o /dev/null -p",
+}
+
+
+def spread(values: list[float], unit: str) -> str:
+    return f"{statistics.median(values):.2f}{unit} [{min(values):.2f}, {max(values):.2f}]"
+
+
+@contextmanager
+def load(*arguments: object, cpu: int | None = None) -> Iterator[Process]:
+    with running(["load", *arguments], cpu) as process:
+        next_line(process)
+        yield process
+
+
+@dataclass
+class Watcher:
+    pid: int
+    samples: Callable[[], int] = lambda: 0
+
+
+@contextmanager
+def watching(name: str, target: int) -> Iterator[Watcher]:
+    if name == "phased":
+        with phased(cpu=WATCHER_CPU) as daemon:
+            path = daemon.attach(target)
+            yield Watcher(daemon.pid, lambda: daemon.samples(path))
+    else:
+        command = [*PEERS[name].split(), target] if name in PEERS else ["sleep", "inf"]
+        with running(command, WATCHER_CPU) as process:
+            yield Watcher(process.pid)
+
+
+def progress(target: Process, seconds: float) -> tuple[float, float]:
+    """Return the percentage of the time that interruptions took, and the rounds a second."""
+    marks = []
+    for pause in (seconds, 0):
+        target.send_signal(signal.SIGUSR1)
+        marks.append([int(word) for word in next_line(target).split()])
+        time.sleep(pause)
+    wall, interrupted, rounds = (after - before for before, after in zip(*marks, strict=True))
+    return 100 * interrupted / wall, 1e9 * rounds / wall
+
+
+def sample_usec() -> float:
+    """What one sample takes from a thread, from many of them."""
+    with load("spin", 1e6, 1e6, cpu=TARGET_CPU) as target:
+        bare, _ = progress(target, 2)
+        with phased(cpu=WATCHER_CPU) as daemon:
+            path = daemon.attach(target.pid, rate="5000")
+            time.sleep(0.5)
+            before = daemon.samples(path)
+            sampled, _ = progress(target, 2)
+            return 2e4 * (sampled - bare) / (daemon.samples(path) - before)
+
+
+def busy(shortest: float, longest: float) -> None:
+    figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for _ in range(ROUNDS):
+        for name in ("nothing", "phased", *PEERS):
+            with (
+                load("spin", shortest, longest, cpu=TARGET_CPU) as target,
+                watching(name, target.pid) as watcher,
+            ):
+                time.sleep(SETTLE)
+                samples, used = watcher.samples(), cpu_seconds(watcher.pid)
+                interrupted, _ = progress(target, WINDOW)
+                own = 100 * (cpu_seconds(watcher.pid) - used) / WINDOW
+                if name == "nothing":
+                    bare = interrupted
+                    continue
+                figures[name]["slowdown"].append(interrupted - bare)
+                figures[name]["own CPU"].append(own)
+                figures[name]["sum"].append(interrupted - bare + own)
+                figures[name]["MB"].append(resident_mb(watcher.pid))
+                figures[name]["Hz"].append((watcher.samples() - samples) / WINDOW)
+    for name, row in figures.items():
+        shares = ", ".join(
+            f"{key} {spread(row[key], '%')}" for key in ("slowdown", "own CPU", "sum")
+        )
+        print(f"{name:12} {shares}, {statistics.median(row['MB']):.1f} MB")
+    sums = zip(figures["phased"]["sum"], figures["perf record"]["sum"], strict=True)
+    print(f"phased / perf record: {spread([ours / theirs for ours, theirs in sums], '')}")
+    rate, cost = statistics.median(figures["phased"]["Hz"]), sample_usec()
+    print(
+        f"derived slowdown: {rate:.0f} samples a second of {cost:.1f} us = {rate * cost / 1e4:.2f}%"
+    )
+
+
+def steady() -> None:
+    """One busy thread in a long phase"""
+    busy(1e6, 1e6)
+
+
+def changing() -> None:
+    """One busy thread that changes phase several times a second"""
+    busy(0.1, 0.5)
+
+
+def delay() -> None:
+    """From a change to its subscriber"""
+    live.report(["matrix", "matrix-bystander", "python-libs", "sqlite", "redis", "jvm"], 1, 20)
+    with tempfile.NamedTemporaryFile() as truth, phased() as daemon:
+        with (
+            load("spin", 2.2, 3, truth.name) as target,
+            daemon.subscribed(daemon.attach(target.pid)) as arrivals,
+        ):
+            listen(60)
+        print(live.score(Path(truth.name), arrivals[:-1]).row("after over 2 s"))
+
+
+def compare_throughput(start: Callable[[ExitStack], tuple[int, Callable[[], float]]]) -> None:
+    slowdowns = defaultdict(list)
+    with ExitStack() as stack:
+        pid, throughput = start(stack)
+        for _ in range(ROUNDS):
+            for name in ("phased", *PEERS):
+                bare = throughput()
+                with watching(name, pid):
+                    throughput()
+                    slowdowns[name].append(100 * (bare / throughput() - 1))
+    for name, values in slowdowns.items():
+        print(f"{name:12} slowed by {spread(values, '%')}")
+
+
+def ping_pong() -> None:
+    """Two threads that pass a byte through pipes, on one CPU"""
+
+    def start(stack: ExitStack) -> tuple[int, Callable[[], float]]:
+        target = stack.enter_context(load("ping-pong", cpu=TARGET_CPU))
+        return target.pid, lambda: progress(target, 3)[1]
+
+    compare_throughput(start)
+
+
+def redis() -> None:
+    """Redis under redis-benchmark, with one client on the same CPU"""
+
+    def start(stack: ExitStack) -> tuple[int, Callable[[], float]]:
+        socket = f"{stack.enter_context(tempfile.TemporaryDirectory())}/socket"
+        server = [
+            "redis-server",
+            "--port",
+            0,
+            "--unixsocket",
+            socket,
+            "--save",
+            "",
+            "--logfile",
+            "/dev/null",
+        ]
+        client = ["redis-benchmark", "-s", socket, "-c", 1, "-n", 200000, "-t", "get", "--csv"]
+
+        def throughput() -> float:
+            with running(client, TARGET_CPU) as process:
+                next_line(process)
+                return float(next_line(process).split('"')[3])
+
+        pid = stack.enter_context(running(server, TARGET_CPU)).pid
+        time.sleep(0.5)
+        return pid, throughput
+
+    compare_throughput(start)
+
+
+def rest(pid: int, seconds: int) -> str:
+    time.sleep(SETTLE)
+    used, wakes = cpu_seconds(pid), status_number(pid, "voluntary_ctxt_switches")
+    time.sleep(seconds)
+    wakes = status_number(pid, "voluntary_ctxt_switches") - wakes
+    share = (cpu_seconds(pid) - used) / seconds
+    return (
+        f"{share:.3%} of a core, {wakes / seconds:.1f} wake-ups a second, {resident_mb(pid):.1f} MB"
+    )
+
+
+def time_verbs(pid: int) -> None:
+    for verb in (["status"], ["status", "--json"], ["phases", str(pid)], ["phases"]):
+        times = []
+        for _ in range(11):
+            start = time.monotonic()
+            subprocess.run(["phasectl", "--user", *verb], stdout=subprocess.DEVNULL, check=True)
+            times.append(1000 * (time.monotonic() - start))
+        print(f"  phasectl {' '.join(verb).replace(str(pid), 'PID'):14} {spread(times, ' ms')}")
+
+
+def sleepers() -> None:
+    """Sleeping targets, and the time that the verbs take"""
+    with ExitStack() as stack:
+        pids = [stack.enter_context(load("sleep", 1)).pid for _ in range(1000)]
+        with phased() as daemon:
+            print(f"no targets: {rest(daemon.pid, 5)}")
+            for count in (1, 1000):
+                for pid in pids[:count]:
+                    daemon.attach(pid)
+                print(f"{count} by hand: {rest(daemon.pid, 10)}")
+                time_verbs(pids[0])
+        with phased(f"[rule ours]\nexecutable = {os.readlink(f'/proc/{pids[0]}/exe')}") as daemon:
+            print(f"1000 by a rule: {rest(daemon.pid, 20)}")
+
+
+def memory() -> None:
+    """The daemon's resident memory"""
+    with phased() as daemon, ExitStack() as stack:
+        sizes = []
+        for count in (1, 8):
+            for _ in range(count):
+                daemon.attach(stack.enter_context(load("spin", 0.1, 0.5)).pid)
+            time.sleep(10)
+            sizes.append(resident_mb(daemon.pid))
+        print(f"one busy target: {sizes[0]:.1f} MB; each more: {(sizes[1] - sizes[0]) / 8:.2f} MB")
+
+
+def crowd() -> None:
+    """Attaching to 2,000 threads, while another target changes phase"""
+    took, late, sizes = [], [], []
+    for _ in range(ROUNDS):
+        with (
+            phased() as daemon,
+            load("spin", 0.04, 0.06, cpu=TARGET_CPU) as other,
+            load("sleep", 2000) as target,
+        ):
+            path = daemon.attach(other.pid)
+            time.sleep(2)
+            before = resident_mb(daemon.pid)
+            attach = ["phasectl", "--user", "attach", target.pid]
+            start = time.monotonic()
+            with daemon.subscribed(path) as arrivals, running(attach) as process:
+                while process.poll() is None:
+                    listen(0.002)
+                took.append(1000 * (time.monotonic() - start))
+                listen(0.2)
+            late.append(1000 * max(arrival.time - arrival.detected for arrival in arrivals))
+            sizes.append(1024 * (resident_mb(daemon.pid) - before) / 2000)
+    print(f"attached in {spread(took, ' ms')}, {spread(sizes, ' KB')} a thread")
+    print(f"the other's latest signal came {spread(late, ' ms')} after its last sample")
+
+
+def churn() -> None:
+    """1,000 new threads or processes a second, for a minute"""
+    for kind in ("threads", "processes"):
+        with phased() as daemon, load("churn", kind) as target:
+            descriptors = Path(f"/proc/{daemon.pid}/fd")
+            daemon.attach(target.pid, children="yes")
+            time.sleep(10)
+            before, used = resident_mb(daemon.pid), cpu_seconds(daemon.pid)
+            time.sleep(60)
+            after, share = resident_mb(daemon.pid), (cpu_seconds(daemon.pid) - used) / 60
+            target.terminate()
+            time.sleep(1)
+            left = len(list(descriptors.iterdir()))
+        with phased() as daemon:
+            left -= len(list(Path(f"/proc/{daemon.pid}/fd").iterdir()))
+        print(
+            f"{kind}: {before:.1f} MB, then {after:.1f} MB; {left} descriptors left; {share:.1%} of a core"
+        )
+
+
+CASES = (steady, changing, delay, ping_pong, redis, sleepers, memory, crowd, churn)
+
+if __name__ == "__main__":
+    known = {case.__name__.replace("_", "-"): case for case in CASES}
+    if set(sys.argv[1:]) - set(known):
+        raise SystemExit(f"{__doc__}\nThe cases: {' '.join(known)}")
+    for chosen in sys.argv[1:] or known:
+        print(f"\n== {chosen}: {known[chosen].__doc__}", flush=True)
+        known[chosen]()

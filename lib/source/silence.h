@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds out why no samples come. They do not from a process that is idle, but neither from one that
+ * waits for a CPU, works in the kernel unseen, or has lost its counters. */
+#pragma once
+
+#include "source/threads.h"
+
+enum phd_verdict {
+	PHD_VERDICT_NONE,
+	PHD_VERDICT_ASLEEP,
+	PHD_VERDICT_STARVED
+};
+
+struct phd_silence {
+	const struct phd_settings *settings;
+	bool asleep;
+	bool unseen; /* it is using CPU time that gives no samples */
+
+	uint64_t busy_nsec; /* when it was last known to be working */
+	uint64_t surveyed_nsec;
+	uint64_t starved_nsec; /* CPU time without counters, since the last sample */
+};
+
+/* The process was working at this time. */
+void phd_silence_break(struct phd_silence *silence, uint64_t time_nsec);
+
+/* Surveys the threads, if that is due. */
+enum phd_verdict phd_silence_judge(struct phd_silence *silence, struct phd_threads *threads,
+				   uint64_t period_nsec, uint64_t now_nsec);
+
+/* When to judge again if no sample comes, or UINT64_MAX, and how much later would do. `blind` says
+ * that the process could work without giving one. */
+uint64_t phd_silence_next_nsec(const struct phd_silence *silence, uint64_t period_nsec, bool blind,
+			       uint64_t now_nsec, uint64_t *slack_nsec);

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "source/tempo.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/units.h"
+#include "source/kernel-file.h"
+#include "source/toll.h"
+
+/* Rings are read at multiples of these, so that one wake-up serves every watch. A wake-up costs as
+ * much as several samples, so they are frequent only while a change may be under way. */
+#define READ_QUICK_NSEC (4 * PHD_MSEC)
+#define READ_USUAL_NSEC (3 * READ_QUICK_NSEC)
+#define READ_SLOW_NSEC (3 * READ_USUAL_NSEC)
+#define HURRY_NSEC (250 * PHD_MSEC)
+
+void phd_tempo_read_kernel_cap(struct phd_tempo *tempo)
+{
+	tempo->pace.kernel_max_hz =
+		MAX(1, phd_kernel_setting("perf_event_max_sample_rate", INT_MAX));
+}
+
+void phd_tempo_start(struct phd_tempo *tempo, const struct phd_settings *settings,
+		     const struct phd_plan *plan, uint64_t now_nsec)
+{
+	*tempo = (struct phd_tempo){ .pace = { settings, plan->hardware, plan->leader_per_nsec },
+				     .stretch = 1,
+				     .read_nsec = READ_QUICK_NSEC,
+				     .since_nsec = now_nsec };
+	phd_tempo_read_kernel_cap(tempo);
+	phd_pace_start(&tempo->pace, now_nsec);
+	phd_thrift_start(&tempo->thrift, settings);
+}
+
+void phd_tempo_take(struct phd_tempo *tempo, struct phd_sample *sample)
+{
+	double scale = phd_thrift_scale(&tempo->thrift);
+
+	phd_pace_add_sample(&tempo->pace, sample->span_nsec,
+			    tempo->pace.cycles ? sample->counts[0] : 0);
+	tempo->cpu_nsec += sample->span_nsec;
+	if (scale == 1 || tempo->gap_end_nsec)
+		return;
+
+	sample->span_nsec = llround(scale * (double)sample->span_nsec);
+	for (size_t i = 0; i < PHD_COUNTERS_MAX; i++)
+		sample->counts[i] = rint(scale * sample->counts[i]);
+}
+
+void phd_tempo_hurry(struct phd_tempo *tempo, uint64_t now_nsec)
+{
+	tempo->hurried_nsec = now_nsec + HURRY_NSEC;
+}
+
+static struct phd_activity end_window(struct phd_tempo *tempo, struct phd_threads *threads,
+				      uint64_t now_nsec)
+{
+	struct phd_activity activity = { now_nsec - tempo->since_nsec, tempo->cpu_nsec,
+					 phd_threads_count_switches(threads) };
+
+	tempo->since_nsec = now_nsec;
+	tempo->cpu_nsec = 0;
+	return activity;
+}
+
+static void review_thrift(struct phd_tempo *tempo, struct phd_threads *threads, uint64_t now_nsec)
+{
+	struct phd_activity activity = end_window(tempo, threads, now_nsec);
+	struct phd_thrift *thrift = &tempo->thrift;
+
+	if (phd_thrift_wants_toll(thrift, &activity))
+		thrift->toll_nsec = phd_toll_nsec(threads->context.plan);
+	phd_thrift_review(thrift, &activity, phd_pace_period_nsec(&tempo->pace));
+	if (thrift->gap_nsec)
+		tempo->gap_end_nsec = now_nsec + thrift->gap_nsec;
+}
+
+bool phd_tempo_keep(struct phd_tempo *tempo, struct phd_threads *threads, uint64_t steady_nsec,
+		    uint64_t now_nsec)
+{
+	bool burst = tempo->gap_end_nsec && now_nsec >= tempo->gap_end_nsec;
+
+	if (burst) {
+		tempo->gap_end_nsec = 0;
+		end_window(tempo, threads, now_nsec);
+	} else if (!tempo->gap_end_nsec &&
+		   now_nsec >= tempo->since_nsec + phd_thrift_window_nsec(&tempo->thrift)) {
+		review_thrift(tempo, threads, now_nsec);
+	}
+
+	/* No record tells that the cap has been raised again. */
+	phd_pace_review(&tempo->pace, now_nsec);
+	if (tempo->pace.limit == PHD_PACE_KERNEL && tempo->pace.since_nsec == now_nsec)
+		phd_tempo_read_kernel_cap(tempo);
+
+	tempo->stretch = phd_thrift_stretch(&tempo->thrift, phd_pace_period_nsec(&tempo->pace),
+					    steady_nsec, now_nsec);
+	phd_threads_set_period(threads, llround(tempo->stretch * (double)tempo->pace.period));
+	phd_threads_enable_busy(threads, !tempo->gap_end_nsec);
+
+	if (!steady_nsec || now_nsec < tempo->hurried_nsec)
+		tempo->read_nsec = READ_QUICK_NSEC;
+	else
+		tempo->read_nsec = tempo->stretch > 2 ? READ_SLOW_NSEC : READ_USUAL_NSEC;
+	return burst;
+}
+
+uint64_t phd_tempo_next_nsec(const struct phd_tempo *tempo, uint64_t now_nsec)
+{
+	return tempo->gap_end_nsec ?: (now_nsec / tempo->read_nsec + 1) * tempo->read_nsec;
+}
+
+uint64_t phd_tempo_period_nsec(const struct phd_tempo *tempo)
+{
+	return llround(tempo->stretch * (double)phd_pace_period_nsec(&tempo->pace));
+}

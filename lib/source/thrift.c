@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "source/thrift.h"
+
+#include <math.h>
+
+#include "base/units.h"
+
+#define STEADY_NSEC (2 * PHD_SEC)
+#define REASSURED_NSEC (30 * PHD_MSEC)
+#define REVIEW_NSEC (250 * PHD_MSEC)
+/* Enough to name a phase */
+#define BURST_NSEC (50 * PHD_MSEC)
+#define GAP_MOST_NSEC (10 * PHD_SEC)
+
+/* Below this, switches cannot matter beside the samples themselves. */
+static const double least_switches_hz = 500;
+
+/* A switch away and back stops and starts the group, which costs about as much as a sample. With a
+ * long period the timer seldom has to be reprogrammed, which saves most of that. */
+static const double slow_switch_share = 1.0 / 3;
+
+/* Estimates are rough, so a cheaper way of sampling must fit this share of the budget. */
+static const double slow_margin = 0.7, burst_margin = 0.4;
+
+/* Whoever asks for a rate gets it, unless they also ask for the saving. */
+static bool applies(const struct phd_settings *settings, const char *saving)
+{
+	return phd_settings_given(settings, phd_setting_find(saving)) ||
+	       !(phd_settings_given(settings, phd_setting_find("rate")) || settings->period_cycles);
+}
+
+void phd_thrift_start(struct phd_thrift *thrift, const struct phd_settings *settings)
+{
+	*thrift = (struct phd_thrift){
+		.slow_period_nsec = (double)PHD_SEC / (double)settings->steady_rate_hz,
+		.relaxes = applies(settings, "steady-rate"),
+		.budget = applies(settings, "budget") ? settings->budget_percent / 100 : INFINITY,
+	};
+}
+
+static double switches_hz(const struct phd_activity *activity)
+{
+	return (double)activity->switches * PHD_SEC / (double)activity->wall_nsec;
+}
+
+bool phd_thrift_wants_toll(const struct phd_thrift *thrift, const struct phd_activity *activity)
+{
+	return thrift->toll_nsec == 0 && isfinite(thrift->budget) &&
+	       switches_hz(activity) > least_switches_hz;
+}
+
+static double slow_stretch(const struct phd_thrift *thrift, uint64_t period_nsec)
+{
+	return fmax(1, thrift->slow_period_nsec / (double)period_nsec);
+}
+
+void phd_thrift_review(struct phd_thrift *thrift, const struct phd_activity *activity,
+		       uint64_t period_nsec)
+{
+	double samples = (double)activity->cpu_nsec / (double)period_nsec;
+	double stretch = slow_stretch(thrift, period_nsec), switches = (double)activity->switches;
+	double allowed =
+		thrift->budget * fmax((double)activity->wall_nsec, (double)activity->cpu_nsec);
+	double full = thrift->toll_nsec * (samples + switches);
+	double slow = thrift->toll_nsec *
+		      (samples / stretch + switches * fmax(slow_switch_share, 1 / stretch));
+
+	if (full <= allowed * (thrift->level == PHD_THRIFT_FREE ? 1 : slow_margin))
+		thrift->level = PHD_THRIFT_FREE;
+	else
+		thrift->level = slow <= allowed * slow_margin ? PHD_THRIFT_SLOW : PHD_THRIFT_BURSTS;
+
+	thrift->gap_nsec = 0;
+	if (thrift->level == PHD_THRIFT_BURSTS)
+		thrift->gap_nsec = (uint64_t)fmin(
+			BURST_NSEC * (full / (allowed * burst_margin) - 1), GAP_MOST_NSEC);
+}
+
+uint64_t phd_thrift_window_nsec(const struct phd_thrift *thrift)
+{
+	return thrift->level == PHD_THRIFT_BURSTS ? BURST_NSEC : REVIEW_NSEC;
+}
+
+double phd_thrift_scale(const struct phd_thrift *thrift)
+{
+	return 1 + (double)thrift->gap_nsec / BURST_NSEC;
+}
+
+double phd_thrift_stretch(struct phd_thrift *thrift, uint64_t period_nsec, uint64_t steady_nsec,
+			  uint64_t now_nsec)
+{
+	bool steady;
+
+	if (!steady_nsec)
+		thrift->doubt_nsec = now_nsec;
+	steady = thrift->relaxes && steady_nsec >= STEADY_NSEC &&
+		 now_nsec >= thrift->doubt_nsec + REASSURED_NSEC;
+
+	/* A burst's cost is in its switches, so it had better be short and dense. */
+	if (thrift->level == PHD_THRIFT_SLOW || (steady && thrift->level == PHD_THRIFT_FREE))
+		return slow_stretch(thrift, period_nsec);
+	return 1;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "source/toll.h"
+
+#include "source/clock.h"
+#include "source/group.h"
+
+#define PERIOD_NSEC (100 * PHD_USEC)
+#define PATIENCE_NSEC (3 * PHD_MSEC)
+/* Reading the clock takes less than the first. What takes over the second is another task's turn.
+ */
+#define GAP_LEAST_NSEC (PHD_USEC / 2)
+#define GAP_MOST_NSEC PERIOD_NSEC
+
+enum {
+	GAPS = 9
+};
+
+/* Nearly every gap in a loop that reads the clock is then one of our own samples. */
+static unsigned int find_gaps(uint64_t sorted_nsec[GAPS])
+{
+	uint64_t last_nsec = phd_now_nsec(), end_nsec = last_nsec + PATIENCE_NSEC;
+	unsigned int count = 0;
+
+	while (count < GAPS && last_nsec < end_nsec) {
+		uint64_t gap_nsec = phd_now_nsec() - last_nsec;
+		unsigned int place = count;
+
+		last_nsec += gap_nsec;
+		if (gap_nsec < GAP_LEAST_NSEC || gap_nsec > GAP_MOST_NSEC)
+			continue;
+		for (count++; place && sorted_nsec[place - 1] > gap_nsec; place--)
+			sorted_nsec[place] = sorted_nsec[place - 1];
+		sorted_nsec[place] = gap_nsec;
+	}
+	return count;
+}
+
+double phd_toll_nsec(const struct phd_plan *plan)
+{
+	const struct phd_group_options options = { (uint64_t)(PERIOD_NSEC *
+							      plan->leader_per_nsec) };
+	struct phd_group groups[PHD_CORE_TYPES_MAX];
+	unsigned int opened = 0, count;
+	uint64_t gaps_nsec[GAPS];
+	int failed;
+
+	while (opened < plan->core_count &&
+	       phd_group_open(&groups[opened], plan, opened, 0, &options, &failed) >= 0)
+		phd_group_enable(&groups[opened++]);
+
+	count = find_gaps(gaps_nsec);
+	while (opened)
+		phd_group_close(&groups[--opened]);
+	return count > GAPS / 2 ? (double)gaps_nsec[count / 2] : 0;
+}
