@@ -102,8 +102,9 @@ a new one on the same process.
 	Samples a second over all threads, which share it when many are busy. Unless it is given, it
 	is never below what *rate* or *cycles* asks for one thread.
 
-*steady-rate*=200
+*steady-rate*=197
 	The rate once a phase has lasted 2 seconds. It returns to *rate* at the first doubt.
+	A prime keeps it out of step with the kernel's tick and with timed loops.
 
 *budget*=5
 	The percentage of the time, or of the CPU time if that is more, that sampling may take from a

@@ -27,7 +27,7 @@ const struct phd_setting phd_setting_table[] = {
 	  RANGE(0, 1e9), .live = true },
 	{ ROW("max-rate", WHOLE, max_rate_hz, "4000", "samples a second, over all threads"),
 	  RANGE(10, 200000), .live = true },
-	{ ROW("steady-rate", WHOLE, steady_rate_hz, "200", "the rate in a phase that has lasted"),
+	{ ROW("steady-rate", WHOLE, steady_rate_hz, "197", "the rate in a phase that has lasted"),
 	  RANGE(10, 50000), .live = true },
 	{ ROW("budget", REAL, budget_percent, "5", "percent of the time that sampling may take"),
 	  RANGE(0.1, 100), .live = true },
