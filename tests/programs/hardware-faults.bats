@@ -28,8 +28,10 @@ use_intel_hybrid() {
 @test "without a PMU it runs on the software clock and says so" {
 	use_stand_in big=0
 	falls_back_because "this machine has no PMU"
-	machine big=4 refusing=1
+	machine big=4 refusing="$EOPNOTSUPP"
 	falls_back_because "the PMU cannot take samples"
+	machine refusing="$EBUSY"
+	falls_back_because "another driver holds the PMU"
 }
 
 @test "a PMU without interrupts still counts, under the software clock" {
@@ -60,8 +62,8 @@ use_intel_hybrid() {
 @test "the group shrinks to fit beside the NMI watchdog" {
 	use_stand_in counters=7 pinned=1
 	sample_puppet
-	target_has "$TARGET" '.events[5:7] == ["LLC-load-misses", "page-faults"] and .notes == [
-		"stalled-cycles-backend is left out: the NMI watchdog or a profiler holds its counter"]'
+	target_has "$TARGET" '.events[5:7] == ["LLC-load-misses", "page-faults"] and (.notes | length) == 1'
+	noted "stalled-cycles-backend is left out: the NMI watchdog or a profiler holds its counter"
 	holds pmu/log 'all(.pinned != 1)'
 }
 
@@ -122,8 +124,8 @@ use_intel_hybrid() {
 	stays_quiet
 	machine frozen=0 l1=5
 	stays_quiet
-	phasectl --user phases --json "$TARGET" >phases
-	holds phases '[.. | objects | select(has("ipc"))] | length == 1 and
+	phasectl --user phases --json "$TARGET" >table
+	holds table '[.. | objects | select(has("ipc"))] | length == 1 and
 		all(.ipc > 1.8 and .ipc < 2.2 and .l1_misses_pki > 4 and .l1_misses_pki < 7)'
 }
 
@@ -133,8 +135,8 @@ use_intel_hybrid() {
 	machine max_sample_rate=1000
 	noted "held to 500 samples a CPU second: kernel.perf_event_max_sample_rate is 1000"
 	stays_quiet 200
-	phasectl --user phases --json "$TARGET" >phases
-	holds phases '[.. | .ipc? | numbers] | length == 1 and .[0] < 2.05'
+	phasectl --user phases --json "$TARGET" >table
+	holds table '[.. | .ipc? | numbers] | length == 1 and .[0] < 2.05'
 	machine max_sample_rate=100000
 	comes_to '.notes == [] and .rate > 3400'
 	stays_quiet

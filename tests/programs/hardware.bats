@@ -8,7 +8,7 @@ load ../stand-in/stand-in
 	use_stand_in l1=5
 	sample_puppet
 	target_has "$TARGET" '.backend == "hardware"'
-	start busctl --user --json=short monitor --match "member='PhaseChanged'" >signals 2>monitor.log
+	start busctl --user --json=short monitor --match member=PhaseChanged >signals 2>monitor.log
 	eventually grep -q Monitoring monitor.log
 	first=$(property Phase)
 
@@ -101,7 +101,8 @@ cpu/mem-loads,ldlat=30/,skl::MEM_LOAD_RETIRED:L1_MISS,minor-faults"
 	opened '[.[] | "\(.type):\(.config):\(.config1)"][1:] | .[4] |= sub(":53?0"; ":") |
 		. == ["0:5:0", "4:1a8:0", "4:1000403c2:0", "4:cd:1e", "4:8d1:0", "1:5:0"]'
 	opened '.[1].exclude_kernel == 1'
-	target_has "$TARGET" '.details.rates | .r1a8_per_sec / .cycles_per_sec | . > 0.018 and . < 0.022'
+	target_has "$TARGET" '.details.rates | .r1a8_per_sec / .cycles_per_sec |
+		. > 0.018 and . < 0.022'
 }
 
 @test "a term overrides that of a listed event, and a bad one is refused" {
@@ -126,7 +127,7 @@ cpu/mem-loads,ldlat=30/,skl::MEM_LOAD_RETIRED:L1_MISS,minor-faults"
 }
 
 @test "a chosen event that cannot be counted is refused with the true cause" {
-	use_stand_in counters=3 stalls=-1
+	use_stand_in counters=3 stalls=-1 lacking="$EINVAL"
 	refuses 1 "too few counters to add event 'r3'; choose fewer" run_true --set events=r1,r2,r3
 	refuses 1 "'stalled-cycles-backend': this CPU does not offer it" \
 		run_true --set events=stalled-cycles-backend

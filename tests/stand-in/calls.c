@@ -7,7 +7,7 @@
  *
  *	scenario	the machine; see scenario.h
  *	devices/	what stands for /sys/bus/event_source/devices
- *	log		a JSON line for each event that is opened, and each change of its period */
+ *	log		a JSON line for each event that is opened, and each new period */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,10 +26,10 @@
 #include "relay.h"
 #include "scenario.h"
 
-#define REAL(name)                                        \
-	({                                                \
-		static typeof(name) *real_;               \
-		real_ = real_ ?: dlsym(RTLD_NEXT, #name); \
+#define REAL(name)                                                       \
+	({                                                               \
+		static typeof(name) *real_;                              \
+		real_ = real_ ?: (typeof(real_))dlsym(RTLD_NEXT, #name); \
 	})
 
 /* The argument that follows a variadic function's last named one */
@@ -106,6 +106,9 @@ static int open_backing(struct perf_event_attr attr, const struct model *model, 
 		attr.config = leader_fd < 0 ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_DUMMY;
 		attr.config1 = attr.config2 = 0;
 	}
+
+	/* So that the tests are the same for root and for others */
+	attr.exclude_kernel = attr.exclude_hv = true;
 	if (leader_fd < 0)
 		attr.sample_period = model_period_nsec(model);
 	return (int)REAL(syscall)(SYS_perf_event_open, &attr, tid, -1, leader_fd,

@@ -87,9 +87,13 @@ static int check_hardware(const struct model *model, const struct perf_event_att
 {
 	uint32_t pmu = pmu_of(attr);
 
-	if (!pmu || per_cycle(kind_of(attr), pmu) < 0)
+	if (!pmu)
 		return ENOENT;
-	if (scenario.refusing || (attr->sample_period && !scenario.interrupts))
+	if (scenario.refusing)
+		return (int)scenario.refusing;
+	if (per_cycle(kind_of(attr), pmu) < 0)
+		return (int)scenario.lacking;
+	if (attr->sample_period && !scenario.interrupts)
 		return EOPNOTSUPP;
 	if ((model->pmu && model->pmu != pmu) || model->hardware_count >= counters_of(pmu))
 		return EINVAL;

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <err.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ static const struct {
 	KEY(pinned, 0),
 	KEY(turns, 1),
 	KEY(refusing, 0),
+	KEY(lacking, ENOENT),
 	KEY(interrupts, 1),
 	KEY(dead, 0),
 	KEY(frozen, 0),

@@ -13,7 +13,8 @@ struct scenario {
 	double counters;   /* of a big core; a little one has one less */
 	double pinned;	   /* counters that others hold for good */
 	double turns;	   /* groups that share the rest, ours included */
-	double refusing;   /* every hardware event is EOPNOTSUPP */
+	double refusing;   /* the errno of every hardware event, or 0 */
+	double lacking;	   /* the errno of an event that the PMU does not offer */
 	double interrupts; /* without them, sampling is EOPNOTSUPP */
 	double dead;	   /* events open and are scheduled, but count next to nothing */
 	double frozen;	   /* samples come, but time_running stands still */

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Puts the stand-in PMU under the programs. Load it after `live`.
 
+export EBUSY=16 EINVAL=22 EOPNOTSUPP=95
+
 # machine KEY=VALUE...: changes the scenario, at once and for every program that is running.
 machine() {
 	mkdir -p "$WORK/pmu/devices"
