@@ -208,8 +208,8 @@ bool phd_shares_pid_namespace(pid_t pid)
 	char text[4096], line[32];
 
 	snprintf(line, sizeof(line), "\nNSpid:\t%d\n", pid);
-	phd_kernel_file_read(AT_FDCWD, text, sizeof(text), "/proc/%d/status", pid);
-	return strstr(text, line) || !strstr(text, "\nNSpid:");
+	return phd_kernel_file_read(AT_FDCWD, text, sizeof(text), "/proc/%d/status", pid) == 0 &&
+	       (strstr(text, line) || !strstr(text, "\nNSpid:"));
 }
 
 bool phd_process_exited(const struct phd_process *process)

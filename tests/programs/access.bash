@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2119,SC2120
-# A private system bus under our policy, and users who exist for that bus and its daemon alone: alice
-# and bob are in group phased, and olga is not. BUS_PROGRAM is dbus-daemon or dbus-broker.
+# A private system bus under our policy, and users who exist for that bus and its daemon alone:
+# alice and bob are in group phased, and olga is not. BUS_PROGRAM is dbus-daemon or dbus-broker.
 
 load live
 
@@ -101,7 +101,7 @@ start_system_bus() {
 	rm -f "$socket"
 	start "$@" "${in_world[@]}" "${command[@]}" --config-file "$WORK/system.conf" \
 		2>>"$WORK/bus.log"
-	BUS=$PID
+	export BUS=$PID
 	eventually busctl --system status org.freedesktop.DBus
 	chmod 666 "$socket"
 }

@@ -49,15 +49,16 @@ only_the_member_heard() {
 @test "an outsider can call nothing, by either name, and cannot take the name" {
 	make_world
 	start_system_bus
-	refuses 1 AccessDenied as olga dbus-send --system --print-reply \
-		--dest=org.freedesktop.DBus / org.freedesktop.DBus.RequestName string:io.phased1 uint32:0
+	refuses 1 AccessDenied as olga dbus-send --system --print-reply --dest=org.freedesktop.DBus \
+		/ org.freedesktop.DBus.RequestName string:io.phased1 uint32:0
 	run -1 as alice phased --config phased.conf
 	[[ $output == *'the system bus refuses the name io.phased1; '* ]]
 
 	start_service
 	spawn olga sleep 600
 	phasectl attach "$PID"
-	unique=$(busctl --system list --json=short | jq -r '.[] | select(.name == "io.phased1").connection')
+	unique=$(busctl --system list --json=short |
+		jq -r '.[] | select(.name == "io.phased1").connection')
 	for DESTINATION in io.phased1 "$unique"; do
 		while read -ra request; do
 			refuses 1 org.freedesktop.DBus.Error.AccessDenied call olga "${request[@]}"
@@ -338,13 +339,24 @@ reuse_pids() {
 	"${inside[@]}" "${as_alice[@]}" phasectl detach 1
 }
 
-@test "so is a caller whose PID the bus cannot see" {
-	make_world
-	start_system_bus unshare --pid --fork --kill-child
+only_pidfds_work() {
 	start_service
 	spawn alice sleep 600
 	attach_gives org.freedesktop.DBus.Error.InvalidArgs alice "$PID"
 	can_control alice "$PID"
+	stop_daemon
+}
+
+@test "so is a caller whose PID the bus cannot see" {
+	make_world
+	start_system_bus unshare --pid --fork --kill-child
+	only_pidfds_work
+}
+
+@test "so is a caller whose PID, as the bus has it, means nothing to the daemon" {
+	make_world
+	start_system_bus
+	in_pid_namespace only_pidfds_work
 }
 
 @test "each limit gives a named error, binds that member alone and disturbs no target" {
@@ -398,7 +410,8 @@ reuse_pids() {
 	unattached "$REPLY"
 
 	tell one crew 5
-	eventually state_of "$one" '.threads == 3 and any(.notes[]; test("3 threads .* user-threads"))'
+	eventually state_of "$one" \
+		'.threads == 3 and any(.notes[]; test("3 threads .* user-threads"))'
 	tell one dismiss
 	eventually state_of "$one" '.threads == 1 and all(.notes[]; test("left out") | not)'
 	tell one crew 2
@@ -430,7 +443,8 @@ reuse_pids() {
 # capabilities_are MASK: nothing is effective, and nothing can be gained or passed on.
 capabilities_are() {
 	diff <(grep -E '^(Cap(Inh|Prm|Eff|Amb)|NoNewPrivs)' "/proc/$DAEMON/status") \
-		<(printf '%s:\t%016x\n' CapInh 0 CapPrm "$1" CapEff 0 CapAmb 0 && printf 'NoNewPrivs:\t1\n')
+		<(printf '%s:\t%016x\n' CapInh 0 CapPrm "$1" CapEff 0 CapAmb 0 &&
+			printf 'NoNewPrivs:\t1\n')
 }
 
 @test "the daemon keeps CAP_SYS_ADMIN only where it must, and has no capability in effect" {
