@@ -2,6 +2,8 @@ bin_PROGRAMS += phasectl
 phasectl_SOURCES = \
 	cli/main.c cli/verb.h \
 	cli/bus-json.c cli/bus-json.h \
+	cli/checkup.c cli/checkup.h \
+	cli/checkup-sampling.c cli/checkup-service.c \
 	cli/client.c cli/client.h \
 	cli/command.c cli/command.h \
 	cli/correlate.c cli/correlate.h \
@@ -17,6 +19,7 @@ phasectl_SOURCES = \
 	cli/verb-analyze.c \
 	cli/verb-attach.c \
 	cli/verb-detach.c \
+	cli/verb-doctor.c \
 	cli/verb-pause.c \
 	cli/verb-phases.c \
 	cli/verb-record.c \
@@ -25,3 +28,5 @@ phasectl_SOURCES = \
 	cli/verb-status.c \
 	cli/verb-watch.c
 phasectl_LDADD = $(core_libraries) $(JSON_LIBS) $(SMARTCOLS_LIBS)
+
+TESTS += tests/programs/doctor.bats

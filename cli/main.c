@@ -9,8 +9,8 @@
 
 /* The first is the default. */
 static const struct verb *const verbs[] = {
-	&verb_status, &verb_attach, &verb_detach, &verb_pause,	 &verb_resume,	 &verb_phases,
-	&verb_watch,  &verb_run,    &verb_record, &verb_analyze, &verb_settings,
+	&verb_status, &verb_attach, &verb_detach, &verb_pause,	 &verb_resume, &verb_phases,
+	&verb_watch,  &verb_run,    &verb_record, &verb_analyze, &verb_doctor, &verb_settings,
 };
 
 static int describe_program(void)

@@ -22,5 +22,5 @@ struct verb {
 	int (*run)(const struct options *options);
 };
 
-extern const struct verb verb_analyze, verb_attach, verb_detach, verb_pause, verb_phases,
-	verb_record, verb_resume, verb_run, verb_settings, verb_status, verb_watch;
+extern const struct verb verb_analyze, verb_attach, verb_detach, verb_doctor, verb_pause,
+	verb_phases, verb_record, verb_resume, verb_run, verb_settings, verb_status, verb_watch;

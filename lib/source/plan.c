@@ -216,6 +216,11 @@ int phd_plan_make(const struct phd_settings *settings, struct phd_plan *ret,
 	return 0;
 }
 
+const char *phd_plan_default_event(unsigned int index)
+{
+	return index < PHD_LENGTH(defaults) ? defaults[index].name : NULL;
+}
+
 int phd_plan_check_events(const struct phd_settings *settings, struct phd_error *error)
 {
 	int r = list_events(&(struct phd_plan){ .hardware = true }, settings, error);

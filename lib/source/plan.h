@@ -38,6 +38,9 @@ struct phd_plan {
 int phd_plan_make(const struct phd_settings *settings, struct phd_plan *ret,
 		  struct phd_error *error);
 
+/* Names one of the events that are counted unless others are chosen. NULL ends them. */
+const char *phd_plan_default_event(unsigned int index);
+
 /* Refuses what no machine could count, without opening anything. */
 int phd_plan_check_events(const struct phd_settings *settings, struct phd_error *error);
 
