@@ -210,7 +210,7 @@ static void check_locked_memory(struct json_object *checks, uint64_t per_thread)
 static void check_limits(struct json_object *checks, const struct phd_watch_status *status)
 {
 	const struct phd_thread *thread = status->threads->list;
-	const struct phd_pace *pace = status->pace;
+	const struct phd_pace *pace = &status->tempo->pace;
 	uint64_t descriptors = 0, bytes = 0;
 	bool held = pace->limit == PHD_PACE_KERNEL;
 
