@@ -18,6 +18,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import live
@@ -250,28 +251,31 @@ def memory() -> None:
 
 
 def crowd() -> None:
-    """Attaching to 2,000 threads, while another target changes phase"""
-    took, late, sizes = [], [], []
+    """Attaching to 2,000 threads and detaching, and how long that holds up the daemon's other work"""
+    figures = defaultdict(list)
     for _ in range(ROUNDS):
-        with (
-            phased() as daemon,
-            load("spin", 0.04, 0.06, cpu=TARGET_CPU) as other,
-            load("sleep", 2000) as target,
-        ):
+        with phased() as daemon, load("sleep", 1) as other, load("sleep", 2000) as target:
             path = daemon.attach(other.pid)
-            time.sleep(2)
             before = resident_mb(daemon.pid)
-            attach = ["phasectl", "--user", "attach", target.pid]
-            start = time.monotonic()
-            with daemon.subscribed(path) as arrivals, running(attach) as process:
-                while process.poll() is None:
-                    listen(0.002)
-                took.append(1000 * (time.monotonic() - start))
-                listen(0.2)
-            late.append(1000 * max(arrival.time - arrival.detected for arrival in arrivals))
-            sizes.append(1024 * (resident_mb(daemon.pid) - before) / 2000)
-    print(f"attached in {spread(took, ' ms')}, {spread(sizes, ' KB')} a thread")
-    print(f"the other's latest signal came {spread(late, ' ms')} after its last sample")
+            for verb in ("attach", "detach"):
+                marks = [time.monotonic()]
+                with running(["phasectl", "--user", verb, target.pid]) as process:
+                    while process.poll() is None:
+                        time.sleep(0.001)
+                        daemon.samples(path)
+                        marks.append(time.monotonic())
+                if process.returncode:
+                    raise SystemExit(f"cannot {verb}; see `phasectl doctor --user`")
+                figures[f"{verb} takes, ms"].append(1000 * (marks[-1] - marks[0]))
+                figures[f"{verb} holds up others, ms"].append(
+                    1000 * max(b - a for a, b in pairwise(marks))
+                )
+                if verb == "attach":
+                    figures["a thread takes, KB"].append(
+                        1024 * (resident_mb(daemon.pid) - before) / 2000
+                    )
+    for name, values in figures.items():
+        print(f"{name}: {spread(values, '')}")
 
 
 def churn() -> None:

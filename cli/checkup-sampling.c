@@ -305,7 +305,7 @@ bool checkup_sampling(struct json_object *checks, const struct phd_settings *set
 	bool sampled;
 	int r;
 
-	phd_raise_descriptor_limit();
+	phd_raise_limits();
 	phd_settings_init(&defaults);
 	r = phd_plan_make(&defaults, &plan, &error);
 

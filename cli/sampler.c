@@ -260,7 +260,7 @@ int sampler_run(struct sampler *sampler)
 	if (sampler->command)
 		sampler->pid = command.pid;
 
-	phd_raise_descriptor_limit();
+	phd_raise_limits();
 	report_start(&sampler->report, &sampler->settings);
 	status = sample(sampler, sampler->command ? &command : NULL);
 	while (sampler->followers)

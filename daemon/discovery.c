@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A process can come to match by a fork, an exec, a new name, a new user or a move to another
  * cgroup. No notification tells of them all, and those that tell of some need privileges and a
- * descriptor for each CPU. So this polls, but cheaply: /proc is listed only if a PID has been
- * handed out since, and a process is examined only if its CPU clock has moved. */
+ * descriptor for each CPU. So this polls, but cheaply: it tries only the PIDs that were handed out
+ * since, and examines a process only if its CPU clock has moved. */
 #include "daemon/discovery.h"
 
 #include <fcntl.h>
@@ -14,8 +14,11 @@
 #define SLACK_USEC (250 * PHD_MSEC / PHD_USEC)
 
 enum {
-	/* A sleeping process can be moved to another cgroup. It is examined once in this many. */
-	SWEEPS_ASLEEP = 32
+	/* A sleeping process can be moved to another cgroup, and a restored one can have any PID.
+	 * Both are found once in this many sweeps. */
+	SWEEPS_ASLEEP = 32,
+	/* Past this many new PIDs, listing /proc is cheaper than trying them. */
+	FEW_PIDS = 1024,
 };
 
 struct sighting {
@@ -32,16 +35,18 @@ static struct sighting *sight(struct discovery *discovery, pid_t pid)
 {
 	PHD_AUTO(free) struct sighting *fresh = NULL;
 	struct sighting *known;
+	clockid_t clock;
 
 	HASH_FIND(hh, discovery->sightings, &pid, sizeof(pid), known);
-	if (known)
+	if (known || clock_getcpuclockid(pid, &clock) != 0)
 		return known;
 
 	fresh = calloc(1, sizeof(*fresh));
-	if (!fresh || clock_getcpuclockid(pid, &fresh->clock) != 0)
+	if (!fresh)
 		return NULL;
 
 	fresh->pid = pid;
+	fresh->clock = clock;
 	fresh->cpu_nsec = UINT64_MAX;
 	fresh->sweeps_asleep = pid % SWEEPS_ASLEEP;
 	HASH_ADD(hh, discovery->sightings, pid, sizeof(pid), fresh);
@@ -60,7 +65,7 @@ static void leave_alone(struct sighting *sighting, uint64_t until_nsec)
 	sighting->start_nsec = phd_start_nsec(sighting->pid);
 }
 
-/* Returns false if the process has gone. */
+/* Returns false if the process has gone or is taken. */
 static bool visit(const struct discovery *discovery, struct sighting *sighting, uint64_t now_nsec)
 {
 	struct timespec used;
@@ -78,6 +83,8 @@ static bool visit(const struct discovery *discovery, struct sighting *sighting, 
 		return true;
 
 	wait_nsec = discovery->examine(discovery->userdata, sighting->pid);
+	if (wait_nsec == DISCOVERY_TAKEN)
+		return false;
 	if (wait_nsec)
 		leave_alone(sighting, now_nsec + wait_nsec);
 	return true;
@@ -89,20 +96,29 @@ static void forget(struct discovery *discovery, struct sighting *sighting)
 	free(sighting);
 }
 
+/* A PID is handed out a moment before its process exists, so each is tried in two sweeps. */
+static void sight_newcomers(struct discovery *discovery)
+{
+	pid_t since = discovery->newest_pids[1], newest = phd_newest_pid();
+
+	if (discovery->sweeps++ % SWEEPS_ASLEEP == 0 || !since || newest < since ||
+	    newest > since + FEW_PIDS)
+		phd_each_id(AT_FDCWD, "/proc", on_listed, discovery);
+	else
+		for (pid_t pid = since + 1; pid <= newest; pid++)
+			sight(discovery, pid);
+
+	discovery->newest_pids[1] = discovery->newest_pids[0];
+	discovery->newest_pids[0] = newest;
+}
+
 static int sweep(sd_event_source *source, uint64_t usec, void *userdata)
 {
 	struct discovery *discovery = userdata;
 	struct sighting *sighting, *next;
-	pid_t newest_pid = phd_newest_pid();
 	uint64_t now_nsec = phd_now_nsec();
 
-	/* A PID is handed out a moment before /proc lists it, so the next sweep lists once more. */
-	if (newest_pid != discovery->newest_pid || !newest_pid)
-		discovery->listings_due = 2;
-	discovery->newest_pid = newest_pid;
-	if (discovery->listings_due && phd_each_id(AT_FDCWD, "/proc", on_listed, discovery) >= 0)
-		discovery->listings_due--;
-
+	sight_newcomers(discovery);
 	HASH_ITER(hh, discovery->sightings, sighting, next)
 		if (!visit(discovery, sighting, now_nsec))
 			forget(discovery, sighting);
@@ -123,7 +139,13 @@ void discovery_stop(struct discovery *discovery)
 	while (discovery->sightings)
 		forget(discovery, discovery->sightings);
 	discovery->timer = sd_event_source_disable_unref(discovery->timer);
-	discovery->newest_pid = 0;
+	discovery->sweeps = 0;
+}
+
+void discovery_reconsider(struct discovery *discovery, pid_t pid)
+{
+	if (discovery->timer)
+		sight(discovery, pid);
 }
 
 void discovery_exempt(struct discovery *discovery, pid_t pid)

@@ -120,7 +120,7 @@ static int serve(struct daemon *daemon, struct phd_error *error)
 	struct manager *manager = &daemon->manager;
 	int r = make_loop(daemon, &loop, error) ?: phd_privilege_confine(error);
 
-	phd_raise_descriptor_limit();
+	phd_raise_limits();
 	manager->loop = loop;
 	manager_init(manager);
 	r = r ?: manager_check_sampling(manager, error);

@@ -169,6 +169,7 @@ void manager_end(struct target *target, const char *reason)
 {
 	if (is_stored(target))
 		store_forget(&target->manager->store, target->pid);
+	discovery_reconsider(&target->manager->discovery, target->pid);
 	end(target, reason);
 }
 
@@ -181,7 +182,7 @@ void manager_detach(struct target *target)
 	HASH_ITER(by_serial, manager->by_serial, member, next) {
 		if (member->serial != serial && member->family != serial)
 			continue;
-		if (*member->rule)
+		if (member->owner == PHD_ANYONE)
 			discovery_exempt(&manager->discovery, member->pid);
 		manager_end(member, "detached");
 	}
@@ -209,7 +210,7 @@ static uint64_t examine(void *userdata, pid_t pid)
 	int r;
 
 	if (pid == getpid() || (target && target->owner == PHD_ANYONE))
-		return 0;
+		return DISCOVERY_TAKEN;
 	request.rule = config_match(manager->config, pid);
 	if (!request.rule)
 		return 0;
@@ -228,7 +229,7 @@ static uint64_t examine(void *userdata, pid_t pid)
 	if (r < 0 && r != -ESRCH)
 		log_entry(LOG_WARNING, (struct log_subject){ "refused", pid },
 			  "rule %s, PID %d: %s", request.rule->name, pid, error.message);
-	return r < 0 ? RETRY_NSEC : 0;
+	return r < 0 ? RETRY_NSEC : DISCOVERY_TAKEN;
 }
 
 static int restore(void *userdata, struct phd_process *process, const struct stored_target *stored,

@@ -54,7 +54,8 @@ a session bus has not come back after 10 seconds.
 # PRIVILEGES
 
 At its start the daemon gives up every capability but CAP_PERFMON, CAP_SYS_PTRACE and, only while
-*kernel.perf_event_paranoid* is above 2, CAP_SYS_ADMIN. Each is effective only around the call that
+*kernel.perf_event_paranoid* is above 2, CAP_SYS_ADMIN. Started as root, it keeps CAP_IPC_LOCK too, for
+its rings. Each is effective only around the call that
 needs it. Restart the daemon after raising that setting.
 
 # FILES

@@ -25,3 +25,4 @@ lib_libcore_a_SOURCES += \
 	lib/source/watch.c lib/source/watch.h
 
 unit_tests += tests/unit/buffer.c tests/unit/encoding.c tests/unit/pace.c tests/unit/pool.c
+unit_tests += tests/unit/thrift.c

@@ -182,12 +182,14 @@ void phd_process_free(struct phd_process *process)
 	free(process);
 }
 
-void phd_raise_descriptor_limit(void)
+void phd_raise_limits(void)
 {
+	static const int resources[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	for (size_t i = 0; i < PHD_LENGTH(resources); i++)
+		if (getrlimit(resources[i], &limit) == 0)
+			setrlimit(resources[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 pid_t phd_newest_pid(void)

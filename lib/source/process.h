@@ -37,8 +37,8 @@ int phd_process_open_child(const struct phd_process *parent, pid_t pid, uint64_t
 void phd_process_free(struct phd_process *process);
 PHD_DEFINE_AUTO(struct phd_process *, phd_process_free)
 
-/* A thread costs a descriptor for each event, so the usual soft limit is soon reached. */
-void phd_raise_descriptor_limit(void);
+/* A thread costs descriptors and locked memory, so the usual soft limits are soon reached. */
+void phd_raise_limits(void);
 
 /* The PID that the kernel handed out last, or 0. */
 pid_t phd_newest_pid(void);

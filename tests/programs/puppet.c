@@ -2,7 +2,7 @@
 /* A target that does what a test tells it: puppet ORDERS DONE, both named pipes. It answers each
  * order with a line, and works until the next.
  *
- *	sleep, add, divide, faults, kernel	the job of the main thread and its crew
+ *	sleep, add, divide, faults, kernel, nap	the job of the main thread and its crew
  *	crew N		start N threads that do the job too; "crew N NAME" names them
  *	dismiss		end the crew
  *	rest		the main thread sleeps while the crew works
@@ -34,6 +34,7 @@ enum job {
 	DIVIDE,
 	FAULTS,
 	KERNEL,
+	NAP,
 	JOB_COUNT
 };
 
@@ -44,7 +45,7 @@ enum {
 	STACK_SIZE = 256 * 1024
 };
 
-static const char *const job_names[] = { "sleep", "add", "divide", "faults", "kernel" };
+static const char *const job_names[] = { "sleep", "add", "divide", "faults", "kernel", "nap" };
 
 static char **arguments;
 static int orders, done;
@@ -93,6 +94,8 @@ static void step(enum job now)
 		divide();
 	else if (now == KERNEL)
 		read_noise();
+	else if (now == NAP)
+		usleep(1);
 	else
 		add();
 }

@@ -175,6 +175,46 @@ gathers() {
 	eventually target_has "$ONE" '.rate <= 200 and (.notes | any(test("max-rate")))'
 }
 
+@test "the rate falls in a long phase, and is back when the next is named" {
+	attach_puppet
+	becomes add
+	eventually target_has "$ONE" '.rate < 250'
+	start_watching events
+	tell one divide
+	eventually holds events 'last.event == "transition" and last.to != 0'
+	tell one sleep
+	eventually target_has "$ONE" '.phase == 0 and .rate > 900'
+}
+
+@test "frequent context switches bring bursts, which miss no thread or exec and end with them" {
+	cp "$(command -v puppet)" second
+	attach_puppet --set budget=0.1
+	tell one nap
+	eventually target_has "$ONE" '.phase != 0 and (.notes | any(test("bursts")))'
+	eventually target_has "$ONE" '.coverage < 0.9'
+	tell one exec "$WORK/second"
+	tell one crew 2
+	eventually target_has "$ONE" '.name == "second" and .threads == 3 and .phase == 0'
+	target_has "$ONE" '.notes | any(test("bursts")) | not'
+}
+
+@test "Attach answers when all of a crowd's threads are open, or undoes them all" {
+	# shellcheck disable=SC2034 # start_daemon reads it
+	wrapper=(prlimit --nofile=1500)
+	start_daemon
+	local before
+	before=$(descriptors)
+	start_puppet one
+	tell one crew 150
+	phasectl --user attach --json "$PID" >attached
+	holds attached 'first.threads == 151'
+
+	phasectl --user detach "$PID"
+	tell one crew 1500
+	refuses 1 'have run out|has run out' phasectl --user attach "$PID"
+	eventually has_descriptors "$before"
+}
+
 @test "a pause closes every event, keeps the phases and counts for none" {
 	start_daemon
 	local before
@@ -215,11 +255,11 @@ gathers() {
 @test "running out of locked memory names the cause, and keeps the other targets" {
 	local allowed_kb=$(($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN)))
 	((allowed_kb < 12000)) || skip "too many threads would be needed here"
-	# shellcheck disable=SC2034 # start_daemon reads it
 	wrapper=(prlimit --memlock=0)
+	((EUID != 0)) || wrapper+=(setpriv --bounding-set -ipc_lock)
 	attach_puppet
 	start_puppet many
-	tell many crew $((allowed_kb / 8))
+	tell many crew $((allowed_kb / 8 + 1))
 	refuses 1 'locked memory has run out' phasectl --user attach "$PID"
 	run -0 grep -c perf_event "/proc/$DAEMON/maps"
 	((output == 1))
