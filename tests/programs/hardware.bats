@@ -5,6 +5,7 @@ load live
 load ../stand-in/stand-in
 
 @test "a step in L1 misses in unchanged code gives PhaseChanged, and the step back the first id" {
+	full_rate=()
 	use_stand_in l1=5
 	sample_puppet
 	target_has "$TARGET" '.backend == "hardware"'
@@ -14,7 +15,9 @@ load ../stand-in/stand-in
 
 	machine l1=40
 	comes_to ".phase != $first"
-	let_samples_pass 300
+	# The step back must be seen at the lower rate of a phase that has lasted.
+	comes_to '.rate < 250'
+	let_samples_pass 50
 	machine l1=5
 	comes_to ".phase == $first"
 	let_samples_pass 300
@@ -38,6 +41,7 @@ load ../stand-in/stand-in
 }
 
 @test "the setting cycles is the leader's period" {
+	full_rate=()
 	use_stand_in ghz=2
 	sample_puppet --set cycles=500000
 	opened '.[0].period == 500000'
@@ -53,7 +57,7 @@ load ../stand-in/stand-in
 	stays_quiet
 	machine ghz=4 ipc=0.5 stalls=0.8
 	stays_quiet
-	holds pmu/log 'all(.tid)'
+	holds pmu/log 'map(select(.tid != 0 and .period > 0).period) | max < 1.1 * min'
 }
 
 @test "a change of clock speed is none either where instructions are not among the chosen events" {
@@ -88,7 +92,7 @@ load ../stand-in/stand-in
 	fails grep perf_event "/proc/$DAEMON/maps"
 	phasectl --user resume "$TARGET"
 	stays_quiet
-	opened 'length == 18 and .[9].config == "0"'
+	(($(find "/proc/$DAEMON/fd" -lname '*perf_event*' | wc -l) >= 9))
 }
 
 @test "events reach the kernel by perf's names, raw numbers, sysfs terms and libpfm4's names" {

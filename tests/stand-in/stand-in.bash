@@ -36,13 +36,15 @@ on_stand_in() {
 }
 
 # sample_puppet [OPTION]...: the daemon samples a puppet, TARGET, that runs one loop for good. What
-# it announces after the first phase goes to the file `events`.
+# it announces after the first phase goes to the file `events`. The rate is kept up, which
+# makes tests quicker, unless a test empties `full_rate`.
+full_rate=(--set steady-rate=1000)
 sample_puppet() {
 	start_daemon
 	start_puppet puppet
 	TARGET=$PID
 	tell puppet add
-	phasectl --user attach "$@" "$TARGET"
+	phasectl --user attach "${full_rate[@]}" "$@" "$TARGET"
 	comes_to '.phase > 0'
 	let_samples_pass 300
 	start_watching events
@@ -74,9 +76,11 @@ stays_quiet() {
 	target_has "$TARGET" ".sequence == $(jq -s '.[0].sequence' events)"
 }
 
-# opened FILTER: jq's FILTER is true of the array of events that were opened on the target.
+# opened FILTER: jq's FILTER is true of the array of events that were opened on the target. One
+# that was opened again, as happens when a thread turns busy or quiet, is listed once.
 opened() {
-	holds "$WORK/pmu/log" "map(select(.tid == $TARGET)) | $1"
+	holds "$WORK/pmu/log" "reduce (.[] | select(.tid == $TARGET)) as \$event ([];
+		if any(del(.period) == (\$event | del(.period))) then . else . + [\$event] end) | $1"
 }
 
 # noted PATTERN: waits for a note about the target that matches.
