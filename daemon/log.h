@@ -13,11 +13,13 @@ struct log_subject {
 	const char *event;
 	pid_t pid;
 	const char *name, *rule;
+	const struct phd_transition *transition;
 };
 
 void log_to_journal(void);
 
-/* Each priority has its own rate limit, so that a flood of attaches hides no warning. */
+/* Each priority has its own rate limit, and transitions have theirs, so that a flood of one kind
+ * hides no other. */
 PHD_PRINTF(3) void log_entry(int priority, struct log_subject subject, const char *format, ...);
 
 #define log_event(priority, event, ...) \

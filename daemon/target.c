@@ -13,9 +13,11 @@ static void on_event(void *userdata, const struct phd_event *event)
 	struct target *target = userdata;
 
 	if (event->kind == PHD_EVENT_TRANSITION && target->status->settings->log)
-		target_log(target, LOG_INFO, "transition", "phase %u -> %u, %s",
-			   event->transition->from, event->transition->to,
-			   phd_class_name(event->transition->class));
+		log_entry(LOG_INFO,
+			  (struct log_subject){ "transition", target->pid, target->status->name,
+						target->rule, event->transition },
+			  "phase %u -> %u, %s", event->transition->from, event->transition->to,
+			  phd_class_name(event->transition->class));
 	announcer_take(target, event);
 }
 

@@ -38,7 +38,8 @@ a session bus has not come back after 10 seconds.
 
 *--journal*
 	Write structured entries to the journal, not lines to standard error. Either way, at most 200
-	of each priority are written in 10 seconds.
+	of each priority, and 200 transitions, are written in 10 seconds. _service.md_, in the
+	package's documentation, lists their fields.
 
 *-h*, *--help*; *--version*
 	Show a summary, or the version.
