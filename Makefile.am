@@ -34,6 +34,7 @@ include daemon/local.mk
 include cli/local.mk
 include bench/local.mk
 include conf/local.mk
+include systemd/local.mk
 include man/local.mk
 include tests/local.mk
 include tests/stand-in/local.mk

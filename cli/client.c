@@ -37,8 +37,10 @@ static bool is_shut_out(const struct client *client)
 
 static int explain(const struct client *client, sd_bus_message *request, const sd_bus_error *error)
 {
+	/* NoSuchUnit: the bus would have started the service, but it is disabled. */
 	if (sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
-				   SD_BUS_ERROR_NAME_HAS_NO_OWNER))
+				   SD_BUS_ERROR_NAME_HAS_NO_OWNER,
+				   "org.freedesktop.systemd1.NoSuchUnit"))
 		return fail(
 			client->user
 				? "phased is not running on the session bus; start `phased --user`"

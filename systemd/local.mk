@@ -1,0 +1,19 @@
+# systemd looks in lib/ whatever $(libdir) is. Override any of these on make's command line.
+systemunitdir = $(prefix)/lib/systemd/system
+userunitdir = $(prefix)/lib/systemd/user
+sysusersdir = $(prefix)/lib/sysusers.d
+dbusservicedir = $(datadir)/dbus-1/system-services
+
+systemunit_DATA = systemd/phased.service
+userunit_DATA = systemd/user/phased.service
+dist_sysusers_DATA = systemd/sysusers.d/phased.conf
+dist_dbusservice_DATA = systemd/io.phased1.service
+
+units = $(systemunit_DATA) $(userunit_DATA)
+EXTRA_DIST += $(units:=.in)
+CLEANFILES += $(units)
+
+$(units): $(units:=.in) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|@bindir[@]|$(bindir)|' $(srcdir)/$@.in >$@.new && mv $@.new $@
+
+TESTS += tests/programs/units.bats
