@@ -38,4 +38,5 @@ include systemd/local.mk
 include completion/local.mk
 include man/local.mk
 include tests/local.mk
+include lib/public/local.mk
 include tests/stand-in/local.mk

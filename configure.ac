@@ -34,5 +34,5 @@ AS_IF([test -z "$SCDOC"], [AC_MSG_ERROR([scdoc is missing])])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile lib/public/libphased.pc])
 AC_OUTPUT

@@ -356,9 +356,10 @@ struct phd_survey phd_threads_survey(struct phd_threads *threads, bool thorough)
 		if (usage.enabled_nsec > survey.most.enabled_nsec)
 			survey.most = usage;
 
-		/* One that waits for a CPU stays in the survey until it stops waiting. */
+		/* One that waits for a CPU stays in the survey until it stops waiting. The one
+		 * that asks, in a process that follows itself, runs only because it is asking. */
 		thread->sampled =
-			(thread->sampled || usage.enabled_nsec) &&
+			(thread->sampled || usage.enabled_nsec) && thread->tid != gettid() &&
 			phd_process_task(threads->context.process, thread->tid, &task) == 0 &&
 			task.runnable;
 		survey.runnable |= thread->sampled;

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# libphased, as `make install` leaves it.
+
+load live
+
+setup_file() {
+	local root=$BATS_FILE_TMPDIR/root pc flags file
+	MAKEFLAGS='' make -s -C "$BUILD" install DESTDIR="$root" >/dev/null
+	pc=$(find "$root" -name libphased.pc)
+	export LD_LIBRARY_PATH=${pc%/pkgconfig/*} PATH=$BATS_FILE_TMPDIR:$PATH
+	read -ra flags <<<"${CFLAGS-} $(PKG_CONFIG_SYSROOT_DIR=$root pkg-config --cflags --libs "$pc")"
+	for file in examples/self.c tests/programs/follow.c; do
+		${CC:-cc} -Wall -Werror -pthread "$SOURCE/$file" "${flags[@]}" \
+			-o "$BATS_FILE_TMPDIR/$(basename "$file" .c)"
+	done
+}
+
+@test "it exports the functions of its header and its page, with a version, and nothing else" {
+	exported=$(nm -D --defined-only "$LD_LIBRARY_PATH/libphased.so" |
+		awk '$2 != "A" { sub(/@@LIBPHASED_.*/, "(", $3); print $3 }' | sort)
+	for file in lib/include/phased/phased.h man/libphased.3.scd; do
+		[[ $exported == "$(tr -d '\\*' <"$SOURCE/$file" | grep -oE 'phased_tracker_\w+\(' | sort -u)" ]]
+	done
+	readelf -d "$BATS_FILE_TMPDIR/self" | grep -F '[libphased.so.0]'
+}
+
+@test "the example sees its two jobs take turns" {
+	run -0 self
+	mapfile -t phases < <(awk '$3 == "->" && $4 + 0 { print $4 }' <<<"$output" | uniq)
+	((${#phases[@]} >= 4))
+	[[ ${phases[-1]} == "${phases[-3]}" ]]
+}
+
+@test "the descriptor alone tells of work after sleep, of a change, and of the exit" {
+	start_puppet target
+	target=$PID
+	start follow "$target" backend=software >events 2>follow.log
+	eventually grep following follow.log
+	for round in 1 2 3; do
+		tell target add
+		eventually holds events 'last.to > 0'
+		tell target sleep
+		eventually holds events "last.class == \"idle\" and last.sequence >= 2 * $round"
+	done
+	tell target add
+	eventually holds events 'last | .to > 0 and .first == 0 and .forecast == 1'
+	tell target divide
+	eventually holds events 'last | .from > 0 and .to > 0 and .delay >= 0 and (.rates | length) > 0'
+
+	tell target exit 0
+	wait "$PID"
+	grep "PID $target has exited" follow.log
+	holds events ".[0].pid == $target and last.backend == \"software\""
+}
+
+@test "a program that only waits for its own tracker is idle" {
+	start follow 0 >events 2>follow.log
+	eventually holds events 'length > 1 and last.to == 0'
+}
+
+@test "what cannot be followed is named in one line" {
+	refuses 1 "'rat'" follow 0 rat=5
+	refuses 1 'children' follow 0 children=yes
+	refuses 1 'heck' follow 0 detector=heck
+	refuses 0 '2147483647' follow 2147483647
+}
