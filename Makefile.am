@@ -35,6 +35,7 @@ include cli/local.mk
 include bench/local.mk
 include conf/local.mk
 include systemd/local.mk
+include debian/local.mk
 include completion/local.mk
 include man/local.mk
 include tests/local.mk

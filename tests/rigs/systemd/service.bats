@@ -1,0 +1,295 @@
+#!/usr/bin/env bats
+# The life of the installed service, in order: each test goes on from the one before. `run`, beside
+# this file, starts it in a container. It changes the whole system, so it is for no other place.
+
+[[ $BATS_TEST_DIRNAME == /rig ]] || exit 1
+load live
+
+WORK=/srv/rig
+RULES=/etc/phased/phased.conf.d
+export DEBIAN_FRONTEND=noninteractive
+
+setup_file() {
+	install -d "$WORK"
+	useradd worker
+	useradd member
+	useradd outsider
+}
+
+setup() {
+	journalctl --sync
+	BEGAN=@$EPOCHREALTIME
+}
+
+teardown() {
+	[[ -n ${BATS_TEST_COMPLETED-} ]] || journalctl --since="$BEGAN" --lines=25 --no-hostname
+}
+
+as() {
+	setpriv --reuid="$1" --regid="$1" --init-groups env "XDG_RUNTIME_DIR=/run/user/$(id -u "$1")" "${@:2}"
+}
+
+property() {
+	systemctl show --value --property="$2" "$1"
+}
+
+main_pid() {
+	property "$1" MainPID
+}
+
+# serve NAME [OPTION]...: runs a puppet as NAME.service, which takes orders by `tell NAME`.
+serve() {
+	mkfifo -m 666 "$WORK/$1.orders" "$WORK/$1.done"
+	systemd-run --quiet --unit="$1" --service-type=exec "${@:2}" \
+		"${PUPPET:-/rig/puppet}" "$WORK/$1.orders" "$WORK/$1.done"
+	tell "$1" sleep
+}
+
+# unit_has NAME FILTER: jq's FILTER is true of the target that is that service's main process.
+unit_has() {
+	local status
+	status=$(phasectl status --json "$(main_pid "$1")") && echo "$status" &&
+		jq -e ".targets[0] | $2" <<<"$status"
+}
+
+# entries [FIELD=VALUE]...: what the daemon has logged during this test.
+entries() {
+	journalctl --since="$BEGAN" --output=json _SYSTEMD_UNIT=phased.service "$@"
+}
+
+# logged FILTER [FIELD=VALUE]...: jq's FILTER is true of the array of those entries.
+logged() {
+	entries "${@:2}" | jq -es "$1"
+}
+
+attached_within_a_second() {
+	local match=(PHASED_EVENT=attached "PHASED_PID=$(main_pid "$1")") attached_usec delay_usec
+	eventually logged 'length == 1' "${match[@]}"
+	attached_usec=$(entries "${match[@]}" | jq -r .__MONOTONIC_TIMESTAMP)
+	delay_usec=$((attached_usec - $(property "$1" ExecMainStartTimestampMonotonic)))
+	echo "# attached after $((delay_usec / 1000)) ms" >&3
+	((delay_usec < 1000000))
+}
+
+# replaced PID: another daemon is ready.
+replaced() {
+	[[ $(main_pid phased) != "$1" && $(property phased ActiveState) == active ]]
+}
+
+# Each way of ending must leave the target of the rule and the one attached by hand.
+targets_are_back() {
+	eventually unit_has ruled '.rule == "first"'
+	eventually unit_has by-hand '.settings.rate == "500"'
+}
+
+# A member who subscribes now receives the service's next transition.
+signals_arrive() {
+	local unit=watcher-$BATS_TEST_NUMBER pid
+	pid=$(main_pid ruled)
+	systemd-run --quiet --unit="$unit" --uid=member --property="StandardOutput=file:$WORK/$unit" \
+		phasectl watch --json "$pid"
+	eventually test -s "$WORK/$unit"
+	tell ruled divide
+	eventually holds "$WORK/$unit" "any(.event == \"transition\" and .pid == $pid and .to > 0)"
+	tell ruled sleep
+	eventually unit_has ruled '.phase == 0'
+	systemctl stop "$unit"
+}
+
+@test "the one package installs, makes its user, and starts nothing" {
+	apt-get install --yes --no-install-recommends /rig/phased_*.deb
+	getent passwd phased
+	usermod --append --groups phased member
+	[[ $(property phased UnitFileState) == disabled ]]
+	run -1 systemctl --global is-enabled phased
+	refuses 1 'not running.*systemctl' phasectl status
+	[[ $(property phased ActiveState) == inactive ]]
+}
+
+@test "one rule and enable --now watch another user's running service" {
+	serve ruled --uid=worker
+	printf '[rule first]\nunit = ruled.service\nlog = yes\n' >>/etc/phased/phased.conf
+	systemctl enable --now phased
+	eventually unit_has ruled '.rule == "first"'
+	logged 'length == 0' PRIORITY=3 PRIORITY=4
+}
+
+@test "it holds only the capabilities that this kernel asks for, and none is effective" {
+	local expected=$((1 << 38 | 1 << 19)) status
+	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || ((expected |= 1 << 21))
+	status=/proc/$(main_pid phased)/status
+	grep -E '^(Uid|Cap|Seccomp|NoNew)' "$status"
+	grep -Px "CapPrm:\t$(printf %016x "$expected")" "$status"
+	grep -Px 'CapAmb:\t0+' "$status"
+	eventually grep -Px 'CapEff:\t0+' "$status"
+	grep -Px 'Seccomp:\t2' "$status"
+	grep -Px "Uid:(\t$(id -u phased)){4}" "$status"
+}
+
+@test "its exposure is at most 2.0" {
+	run -0 systemd-analyze security --threshold=20 phased
+	echo "# ${lines[-1]}" >&3
+}
+
+@test "a service that restarts is attached within a second" {
+	systemctl restart ruled
+	attached_within_a_second ruled
+}
+
+@test "a member of the group receives transitions, and an outsider is refused" {
+	signals_arrive
+	refuses 1 'permission denied' as outsider phasectl status
+}
+
+@test "the journal has a transition's fields" {
+	tell ruled add
+	eventually logged '.[0] | .PHASED_NAME == "puppet" and .PHASED_RULE == "first" and
+		.PHASED_FROM == "0" and .PHASED_TO != "0" and .PHASED_CLASS and
+		(.PHASED_SEQUENCE | tonumber) > 0 and
+		(.PHASED_ONSET_USEC | tonumber) <= (.__MONOTONIC_TIMESTAMP | tonumber)' \
+		PHASED_EVENT=transition "PHASED_PID=$(main_pid ruled)"
+	tell ruled sleep
+}
+
+@test "attach --unit takes a service's processes" {
+	serve by-hand --uid=worker
+	phasectl attach --unit by-hand --set rate=500
+	unit_has by-hand '.settings.rate == "500"'
+}
+
+@test "a good reload adds a rule for a linked executable, and keeps what was learnt" {
+	local daemon
+	daemon=$(main_pid phased)
+	install -D /rig/puppet /home/worker/program-1
+	ln -s program-1 /home/worker/program
+	printf '[rule second]\nexecutable = /home/worker/program\n' >"$RULES/second.conf"
+	systemctl reload phased
+	eventually logged 'length == 1' PHASED_EVENT=config
+
+	PUPPET=/home/worker/program serve linked --uid=worker
+	attached_within_a_second linked
+	unit_has ruled '.sequence > 1'
+	[[ $(main_pid phased) == "$daemon" ]]
+}
+
+@test "a bad reload fails, names the line, and changes nothing" {
+	local daemon
+	daemon=$(main_pid phased)
+	printf '[rule second]\nrate = fast\n' >"$RULES/typo.conf"
+	run ! systemctl reload phased
+	rm "$RULES/typo.conf"
+	eventually logged 'any(.MESSAGE | contains("typo.conf:2"))'
+	unit_has linked '.rule == "second"'
+	[[ $(main_pid phased) == "$daemon" ]]
+}
+
+@test "a flood of transitions is cut short in the journal, and hides nothing else" {
+	local i
+	echo 'while :; do for ((i = 0; i < 2000; i++)); do :; done; sleep 0.04; done' >"$WORK/restless"
+	for i in 1 2 3 4; do
+		systemd-run --quiet --unit="restless-$i" --service-type=exec bash "$WORK/restless"
+	done
+	phasectl attach --set log=yes --set idle-after=10ms --set rate=4000 --unit 'restless-*'
+	PATIENCE=60 eventually logged 'length > 0' PHASED_EVENT=rate-limit
+	systemctl stop 'restless-*'
+	eventually logged 'length == 4' PHASED_EVENT=ended PHASED_NAME=bash
+}
+
+@test "the bus starts the stopped daemon for a member" {
+	systemctl stop phased
+	[[ $(property phased Result) == success ]]
+	as member phasectl status
+	targets_are_back
+}
+
+@test "after kill -9 it comes back with its targets, which never noticed" {
+	local daemon target
+	daemon=$(main_pid phased) target=$(main_pid by-hand)
+	kill -KILL "$daemon"
+	eventually replaced "$daemon"
+	targets_are_back
+	[[ $(main_pid by-hand) == "$target" ]]
+}
+
+watchdog_fed_since() {
+	(($(property phased WatchdogTimestampMonotonic) > $1))
+}
+
+@test "it feeds the watchdog, and is replaced when it hangs" {
+	local daemon
+	[[ $(property phased WatchdogUSec) == 30s ]]
+	install -D /dev/stdin /run/systemd/system/phased.service.d/brief.conf <<<$'[Service]\nWatchdogSec=3s'
+	systemctl daemon-reload
+	systemctl reset-failed phased
+	systemctl restart phased
+	daemon=$(main_pid phased)
+	eventually watchdog_fed_since $(($(property phased ActiveEnterTimestampMonotonic) + 4000000))
+	[[ $(main_pid phased) == "$daemon" ]]
+
+	rm -r /run/systemd/system/phased.service.d
+	kill -STOP "$daemon"
+	eventually replaced "$daemon"
+	journalctl --since="$BEGAN" --unit=phased --grep='Watchdog timeout'
+	systemctl daemon-reload
+	systemctl restart phased
+	targets_are_back
+}
+
+@test "it outlives a restart of the bus" {
+	local daemon
+	daemon=$(main_pid phased)
+	systemctl restart dbus.service
+	eventually logged 'length == 1' PHASED_EVENT=ready
+	targets_are_back
+	signals_arrive
+	[[ $(main_pid phased) == "$daemon" ]]
+}
+
+@test "the user unit watches a user's service by the user's own rule" {
+	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'this kernel lets no plain user sample'
+	local own=(as outsider systemctl --user) pid
+	install -d -o outsider /home/outsider{,/.config{,/phased}}
+	systemctl start "user@$(id -u outsider)"
+	as outsider systemd-run --quiet --user --unit=own --service-type=exec sha256sum /dev/zero
+	refuses 1 'not running' as outsider phasectl --user status
+	"${own[@]}" enable --now phased
+
+	printf '[rule mine]\nunit = own\n' >/home/outsider/.config/phased/phased.conf
+	"${own[@]}" reload phased
+	pid=$("${own[@]}" show --value --property=MainPID own)
+	phasectl() { as outsider phasectl "$@"; }
+	eventually target_has "$pid" '.rule == "mine" and .phase > 0'
+	systemctl stop "user@$(id -u outsider)"
+}
+
+@test "the library's packages install, and its example runs" {
+	apt-get install --yes --no-install-recommends /rig/libphased*.deb
+	test -e /usr/include/phased/phased.h
+	/rig/self | grep 'phase 0 -> '
+	apt-get purge --yes libphased0
+}
+
+@test "an upgrade restarts the daemon, and keeps its configuration and its targets" {
+	local daemon
+	daemon=$(main_pid phased)
+	systemctl reset-failed phased
+	apt-get install --yes /rig/upgrade/phased_*.deb
+	replaced "$daemon"
+	systemctl is-enabled phased
+	targets_are_back
+	signals_arrive
+}
+
+@test "removal stops the daemon and keeps the configuration" {
+	apt-get remove --yes phased
+	run -1 pgrep --uid phased
+	grep -q 'rule first' /etc/phased/phased.conf
+	systemctl is-active ruled by-hand
+}
+
+@test "a purge leaves only the user, and the files that the administrator added" {
+	rm "$RULES/second.conf"
+	apt-get purge --yes phased
+	run -0 find /etc /run /usr /var/lib -name '*phased*' -not -path '/run/systemd/*'
+	[[ -z $output ]]
+}
