@@ -22,8 +22,8 @@
 enum {
 	/* A JVM or a database server soon has this many. */
 	ENOUGH_THREADS = 256,
-	/* The standard streams, the loop and the process itself */
-	OTHER_DESCRIPTORS = 16,
+	/* The standard streams, the loop and the process, and those that sampling leaves free */
+	OTHER_DESCRIPTORS = 16 + PHD_SPARE_DESCRIPTORS,
 };
 
 PHD_DEFINE_AUTO(cap_t, cap_free)
@@ -243,20 +243,26 @@ static void on_end(void *userdata, int code, const struct phd_error *error)
 	*(struct trial *)userdata = (struct trial){ code, *error };
 }
 
-/* Polling the loop is the work that gets sampled. */
-static void await_sample(struct trial *trial, sd_event *loop, const struct phd_watch *watch)
+static uint64_t never_steady(void *userdata)
+{
+	return 0;
+}
+
+/* Works until the thread has the ring of a busy one, which is what the limits must hold. */
+static void await_samples(struct trial *trial, sd_event *loop,
+			  const struct phd_watch_status *status)
 {
 	uint64_t deadline_nsec = phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) + PATIENCE_NSEC;
 
-	while (trial->result >= 0 && !phd_watch_status(watch)->samples) {
+	while (trial->result >= 0 && !(status->threads->list && status->threads->list->busy) &&
+	       phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) < deadline_nsec &&
+	       sd_event_run(loop, 0) >= 0)
 		for (volatile int i = 0; i < 100000; i++)
 			;
-		if (sd_event_run(loop, 0) < 0 ||
-		    phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) > deadline_nsec)
-			trial->result = phd_error_set(&trial->error, -ENODATA,
-						      "the events open, but no sample comes; try "
-						      "the setting backend=software");
-	}
+	if (trial->result >= 0 && !status->samples)
+		trial->result = phd_error_set(
+			&trial->error, -ENODATA,
+			"the events open, but no sample comes; try the setting backend=software");
 }
 
 static bool check_sample(struct json_object *checks, struct phd_settings settings,
@@ -266,7 +272,9 @@ static bool check_sample(struct json_object *checks, struct phd_settings setting
 	PHD_AUTO(phd_watch_free) struct phd_watch *watch = NULL;
 	struct phd_watch_options options = { &settings, plan, PHD_ANYONE };
 	struct trial trial;
-	struct phd_watch_listener listener = { { ignore_record, &trial }, .ended = on_end };
+	struct phd_watch_listener listener = { { ignore_record, &trial },
+					       .ended = on_end,
+					       .steady_nsec = never_steady };
 	struct phd_process *self;
 	int r = sd_event_new(&loop);
 
@@ -275,7 +283,8 @@ static bool check_sample(struct json_object *checks, struct phd_settings setting
 	r = r < 0 ? phd_error_set(&trial.error, r, "cannot set up the event loop: %m") : 0;
 	r = r ?: phd_process_open(getpid(), &self, &trial.error);
 	trial.result = r ?: phd_watch_new(loop, self, &options, &listener, &watch, &trial.error);
-	await_sample(&trial, loop, watch);
+	if (watch)
+		await_samples(&trial, loop, phd_watch_status(watch));
 	if (trial.result < 0) {
 		checkup_add(checks, "sample", VERDICT_WARNING, "%s", trial.error.message);
 		return false;

@@ -10,8 +10,6 @@
 #define NEVER (UINT64_C(1) << 50)
 
 enum {
-	/* However many threads a process starts, the sampler must still be able to answer calls. */
-	SPARE_DESCRIPTORS = 32,
 	/* A quiet thread's ring need only last until the thread is found to be busy. */
 	QUIET_BUFFER_SHARE = 4,
 };
@@ -44,7 +42,8 @@ static int open_taps(struct phd_thread *thread, int *failed)
 
 		tap->thread = thread;
 		thread->tap_count++;
-		if (tap->group.fds[tap->group.fd_count - 1] >= getdtablesize() - SPARE_DESCRIPTORS)
+		if (tap->group.fds[tap->group.fd_count - 1] >=
+		    getdtablesize() - PHD_SPARE_DESCRIPTORS)
 			return -EMFILE;
 
 		r = sd_event_add_io(context->loop, &tap->readable, tap->group.fds[0], EPOLLIN,

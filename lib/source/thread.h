@@ -8,6 +8,11 @@
 #include "source/group.h"
 #include "source/process.h"
 
+/* However many threads a process starts, the sampler must still be able to answer calls. */
+enum {
+	PHD_SPARE_DESCRIPTORS = 32
+};
+
 struct phd_thread;
 
 /* What the threads of one process have in common. */

@@ -118,7 +118,7 @@ serving() {
 
 # As its unit starts it.
 start_service() {
-	local capabilities=+perfmon,+sys_ptrace,+sys_admin
+	local PID capabilities=+perfmon,+sys_ptrace,+sys_admin
 
 	[[ -n ${BUS-} ]] || start_system_bus
 	start "${in_world[@]}" "${as_phased[@]}" --inh-caps "$capabilities" \
@@ -135,7 +135,8 @@ configure() {
 
 # state_of PID FILTER: jq's FILTER is true of the target.
 state_of() {
-	phasectl status --json "$1" | jq -e ".targets[0] | ., ($2)"
+	local state
+	state=$(phasectl status --json "$1") && jq -ce ".targets[0] | ., ($2)" <<<"$state"
 }
 
 unattached() {

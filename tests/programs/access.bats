@@ -133,7 +133,8 @@ only_the_member_heard() {
 		refuses 1 "$DENIED" call alice /io/phased1 io.phased1.Manager.Detach "uint32:$pid"
 		as alice phasectl phases "$pid"
 	done
-	as alice phasectl status --json | jq -e '.targets | map(.paused) == [false, false]'
+	as alice phasectl status --json >seen
+	holds seen '.[0].targets | map(.paused) == [false, false]'
 
 	can_control alice "$alices"
 	for pid in "$roots" "$bobs" "$alices"; do
@@ -427,9 +428,12 @@ only_pidfds_work() {
 	as alice phasectl detach "$PID"
 
 	as alice phasectl attach --set rate=50000 "$PID"
-	range=$(grep -m 1 -F '[perf_event]' "/proc/$DAEMON/maps")
-	IFS='- ' read -r low high _ <<<"$range"
-	((16#$high - 16#$low <= 65536 + $(getconf PAGESIZE)))
+	tell one add
+	eventually state_of "$PID" '.samples > 2000'
+	grep -F '[perf_event]' "/proc/$DAEMON/maps" >rings
+	while IFS='- ' read -r low high _; do
+		((16#$high - 16#$low <= 65536 + $(getconf PAGESIZE)))
+	done <rings
 }
 
 @test "a member cannot count what the other thread of a core does" {

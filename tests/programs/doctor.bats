@@ -9,6 +9,7 @@ load ../stand-in/stand-in
 examine() {
 	"$@" --json >findings || (($? == 1))
 	jq -c '.checks[]' findings
+	holds findings 'length == 1'
 }
 
 # found NAME STATUS [FINDING [FIX]]: the last check of that name has that status, and such texts.
@@ -80,10 +81,11 @@ every_warning_has_a_fix() {
 	((EUID)) || unprivileged=(setpriv --bounding-set -ipc_lock)
 
 	use_stand_in big=0 paranoid=1 max_sample_rate=500
-	examine on_stand_in prlimit --nofile=76 --memlock=0 "${unprivileged[@]}" phasectl doctor
-	found descriptors warning '^76, enough for only 20 threads' RLIMIT_NOFILE
+	examine on_stand_in prlimit --nofile=108 --memlock=65536 "${unprivileged[@]}" \
+		phasectl doctor
+	found descriptors warning '^108, enough for only 20 threads' RLIMIT_NOFILE
 	found rate warning '^250 samples .* cap of 500' perf_event_max_sample_rate
-	kib=$(($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN)))
+	kib=$(($(</proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) + 64))
 	holds findings ".[0].checks | any(.finding | test(\"^$kib KiB, enough for\"))"
 }
 
