@@ -111,6 +111,7 @@ signals_arrive() {
 	printf '[rule first]\nunit = ruled.service\nlog = yes\n' >>/etc/phased/phased.conf
 	systemctl enable --now phased
 	eventually unit_has ruled '.rule == "first"'
+	systemctl list-dependencies --plain multi-user.target | grep -w phased.service
 	logged 'length == 0' PRIORITY=3 PRIORITY=4
 }
 
@@ -157,6 +158,13 @@ signals_arrive() {
 	unit_has by-hand '.settings.rate == "500"'
 }
 
+@test "a member attaches to a process of their own, and to no other" {
+	serve members --uid=member
+	as member phasectl attach "$(main_pid members)"
+	refuses 1 "another user's" as member phasectl detach "$(main_pid by-hand)"
+	systemctl stop members
+}
+
 @test "a good reload adds a rule for a linked executable, and keeps what was learnt" {
 	local daemon
 	daemon=$(main_pid phased)
@@ -166,7 +174,7 @@ signals_arrive() {
 	systemctl reload phased
 	eventually logged 'length == 1' PHASED_EVENT=config
 
-	PUPPET=/home/worker/program serve linked --uid=worker
+	PUPPET=/home/worker/program serve linked --property=PrivateTmp=yes
 	attached_within_a_second linked
 	unit_has ruled '.sequence > 1'
 	[[ $(main_pid phased) == "$daemon" ]]
