@@ -69,6 +69,9 @@ int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool bu
 
 	*thread =
 		(struct phd_thread){ context, tid, context->options.period, busy, .chosen = true };
+
+	/* A group that never gets its counters gives no sample to bring it into a survey. */
+	thread->sampled = phd_plan_on_pmu(context->plan);
 	r = open_taps(thread, &failed);
 
 	/* Checked after the open, when neither a reused id nor a setuid exec can slip between: the

@@ -94,6 +94,16 @@ use_intel_hybrid() {
 	let_samples_pass 10
 }
 
+@test "a process of many threads does not seem idle while the group shrinks" {
+	use_stand_in
+	sample_puppet
+	tell puppet sleepers 65
+	comes_to '.threads == 66'
+	machine pinned=3
+	noted "LLC-load-misses is left out"
+	stays_quiet
+}
+
 @test "counters that are all taken later give way to the clock, and resume wins them back" {
 	use_stand_in
 	sample_puppet --set idle-after=1h
@@ -130,7 +140,7 @@ use_intel_hybrid() {
 }
 
 @test "a lowered rate cap is obeyed and told of, with no transition, until it is raised" {
-	full_rate=()
+	let_rate_fall
 	use_stand_in
 	sample_puppet --set rate=4000
 	machine max_sample_rate=1000

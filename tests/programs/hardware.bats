@@ -5,7 +5,7 @@ load live
 load ../stand-in/stand-in
 
 @test "a step in L1 misses in unchanged code gives PhaseChanged, and the step back the first id" {
-	full_rate=()
+	let_rate_fall
 	use_stand_in l1=5
 	sample_puppet
 	target_has "$TARGET" '.backend == "hardware"'
@@ -41,7 +41,7 @@ load ../stand-in/stand-in
 }
 
 @test "the setting cycles is the leader's period" {
-	full_rate=()
+	let_rate_fall
 	use_stand_in ghz=2
 	sample_puppet --set cycles=500000
 	opened '.[0].period == 500000'

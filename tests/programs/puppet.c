@@ -6,6 +6,7 @@
  *	crew N		start N threads that do the job too; "crew N NAME" names them
  *	dismiss		end the crew
  *	rest		the main thread sleeps while the crew works
+ *	sleepers N	start N threads that sleep for good
  *	churn N		start and join N threads
  *	fork		answers with the PID of a child that does the job until the puppet dies
  *	name TEXT	rename the main thread
@@ -171,6 +172,18 @@ static void churn(const char *rest)
 		pthread_join(spawn(do_nothing, NULL), NULL);
 }
 
+static void *sleep_for_good(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void add_sleepers(const char *rest)
+{
+	for (long count = strtol(rest, NULL, 10); count > 0; count--)
+		spawn(sleep_for_good, NULL);
+}
+
 static void beget(const char *rest)
 {
 	pid_t child = fork();
@@ -224,17 +237,12 @@ static void carry_out(char *rest)
 		const char *word;
 		void (*act)(const char *rest);
 	} acts[] = {
-		{ "crew", hire },
-		{ "dismiss", dismiss },
-		{ "rest", rest_now },
-		{ "churn", churn },
-		{ "fork", beget },
-		{ "name", rename_to },
-		{ "exec", exec_now },
-		{ "leave", leave },
-		{ "thread-exec", exec_from_thread },
-		{ "exit", quit },
-		{ 0 },
+		{ "crew", hire },      { "dismiss", dismiss },
+		{ "rest", rest_now },  { "sleepers", add_sleepers },
+		{ "churn", churn },    { "fork", beget },
+		{ "name", rename_to }, { "exec", exec_now },
+		{ "leave", leave },    { "thread-exec", exec_from_thread },
+		{ "exit", quit },      { 0 },
 	};
 	const char *word = strsep(&rest, " ");
 

@@ -35,10 +35,14 @@ on_stand_in() {
 	"${wrapper[@]}" "$@"
 }
 
-# sample_puppet [OPTION]...: the daemon samples a puppet, TARGET, that runs one loop for good. What
-# it announces after the first phase goes to the file `events`. The rate is kept up, which
-# makes tests quicker, unless a test empties `full_rate`.
+# Tests are quicker if the rate stays up in a long phase. let_rate_fall gives the default back.
 full_rate=(--set steady-rate=1000)
+let_rate_fall() {
+	full_rate=()
+}
+
+# sample_puppet [OPTION]...: the daemon samples a puppet, TARGET, that runs one loop for good. What
+# it announces after the first phase goes to the file `events`.
 sample_puppet() {
 	start_daemon
 	start_puppet puppet
