@@ -20,7 +20,7 @@
 
 const struct phd_setting phd_setting_table[] = {
 	{ ROW("backend", CHOICE, backend, "auto", "what drives sampling"),
-	  CHOICES("auto", "hardware", "software") },
+	  CHOICES("auto", "hardware", "software", "papi") },
 	{ ROW("rate", WHOLE, rate_hz, "1000", "samples a second of a thread's CPU time"),
 	  RANGE(10, 50000), .live = true },
 	{ ROW("cycles", WHOLE, period_cycles, "0", "cycles between samples; 0 follows rate"),
@@ -31,7 +31,7 @@ const struct phd_setting phd_setting_table[] = {
 	  RANGE(10, 50000), .live = true },
 	{ ROW("budget", REAL, budget_percent, "5", "percent of the time that sampling may take"),
 	  RANGE(0.1, 100), .live = true },
-	{ ROW("events", TEXT, events, "", "perf or libpfm4 events to count, with commas") },
+	{ ROW("events", TEXT, events, "", "perf, libpfm4 or PAPI events, with commas") },
 	{ ROW("threads", TEXT, threads, "*", "sample only threads whose names match"),
 	  .live = true },
 	{ ROW("children", FLAG, children, "no", "follow child processes"), .live = true },

@@ -15,7 +15,8 @@ enum {
 enum phd_backend {
 	PHD_BACKEND_AUTO,
 	PHD_BACKEND_HARDWARE,
-	PHD_BACKEND_SOFTWARE
+	PHD_BACKEND_SOFTWARE,
+	PHD_BACKEND_PAPI
 };
 
 enum phd_method {

@@ -45,8 +45,11 @@ static bool read_sample(struct reading *reading)
 	reading->record.kind = PHD_RECORD_SAMPLE;
 	thread->sampled = true;
 	thread->samples++;
-	return phd_group_decode(&reading->tap->group, &reading->raw, &reading->record.sample) &&
-	       thread->chosen;
+	if (!phd_group_decode(&reading->tap->group, &reading->raw, &reading->record.sample))
+		return false;
+	if (thread->papi && !phd_papi_fill(thread->papi, &reading->record.sample))
+		thread->threads->outdated = true;
+	return thread->chosen;
 }
 
 static bool read_fork(struct reading *reading)

@@ -10,7 +10,8 @@
 /* What failed to open, where it was not a counter of the layout. */
 enum {
 	PHD_GROUP_CLOCK = -1,
-	PHD_GROUP_BUFFER = -2
+	PHD_GROUP_BUFFER = -2,
+	PHD_GROUP_PAPI = -3
 };
 
 struct phd_group_options {

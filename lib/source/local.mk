@@ -26,3 +26,4 @@ lib_libcore_a_SOURCES += \
 
 unit_tests += tests/unit/buffer.c tests/unit/encoding.c tests/unit/pace.c tests/unit/pool.c
 unit_tests += tests/unit/thrift.c
+TESTS += tests/programs/papi.bats

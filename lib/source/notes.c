@@ -23,9 +23,17 @@ void phd_notes_of_plan(const struct phd_plan *plan, struct phd_notes *ret)
 			NOTE(ret,
 			     "%s is left out: the NMI watchdog or a profiler holds its counter",
 			     name);
-		else if ((plan->silent & phd_plan_opened(plan)) >> i & 1)
+		else if ((plan->silent & (phd_plan_opened(plan) | plan->polled)) >> i & 1)
 			NOTE(ret, "%s is left out: it stays at zero", name);
 	}
+}
+
+static bool papi_is_evicted(const struct phd_threads *threads)
+{
+	for (const struct phd_thread *thread = threads->list; thread; thread = thread->next)
+		if (thread->papi && phd_papi_is_evicted(thread->papi))
+			return true;
+	return false;
 }
 
 void phd_notes_of_watch(const struct phd_watch_status *status, struct phd_notes *ret)
@@ -35,7 +43,7 @@ void phd_notes_of_watch(const struct phd_watch_status *status, struct phd_notes 
 
 	phd_notes_of_plan(status->plan, ret);
 	if (status->settings->period_cycles && !status->plan->hardware)
-		NOTE(ret, "the setting cycles needs a PMU, so rate applies");
+		NOTE(ret, "the setting cycles needs the hardware back end, so rate applies");
 	if (status->tempo->pace.limit == PHD_PACE_MAX_RATE)
 		NOTE(ret, "the threads share max-rate, at %.0f samples a CPU second", rate_hz);
 	if (status->tempo->pace.limit == PHD_PACE_KERNEL)
@@ -49,6 +57,8 @@ void phd_notes_of_watch(const struct phd_watch_status *status, struct phd_notes 
 	if (status->tempo->thrift.level == PHD_THRIFT_BURSTS)
 		NOTE(ret, "sampling in short bursts, so transitions come late: frequent context "
 			  "switches would exceed the budget");
+	if (papi_is_evicted(threads))
+		NOTE(ret, "others hold PAPI's counters, so its counts are missing for now");
 	if (threads->refused)
 		NOTE(ret, "%u threads are left out: %s", threads->refused,
 		     threads->refusal.message);
@@ -56,6 +66,8 @@ void phd_notes_of_watch(const struct phd_watch_status *status, struct phd_notes 
 
 const char *phd_plan_backend_name(const struct phd_plan *plan)
 {
+	if (plan->polled)
+		return "papi";
 	return plan->hardware ? "hardware" : "software";
 }
 
@@ -63,7 +75,8 @@ void phd_plan_event_names(const struct phd_plan *plan, const char *names[PHD_COU
 {
 	if (!plan->hardware)
 		*names++ = "task-clock";
-	for (unsigned int left = phd_plan_opened(plan) & ~plan->silent; left; left &= left - 1)
+	for (unsigned int left = (phd_plan_opened(plan) | plan->polled) & ~plan->silent; left;
+	     left &= left - 1)
 		*names++ = plan->source.layout.counters[__builtin_ctz(left)].name;
 	*names = NULL;
 }

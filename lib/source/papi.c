@@ -2,10 +2,11 @@
 #include "source/papi.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <papi.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/ioctl.h>
 #include <utlist.h>
 
 #include "source/clock.h"
@@ -13,13 +14,12 @@
 #include "source/kernel-file.h"
 #include "source/pool.h"
 #include "source/privilege.h"
+#include "source/probe.h"
 #include "source/refusal.h"
 
 #define DEFAULT_EVENTS "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_L1_DCM,PAPI_BR_INS,PAPI_BR_MSP"
 /* The last member of every set, so that one read gives the counts and the time that they took. */
 #define CLOCK_EVENT "perf::TASK-CLOCK"
-
-#define REVIVE_NSEC PHD_SEC
 
 enum {
 	/* PAPI remembers every thread that it ever attached to, in a list that each attach
@@ -28,48 +28,51 @@ enum {
 };
 
 struct phd_papi {
-	int set;	/* PAPI_NULL once released */
-	bool abandoned; /* closed by its owner, but PAPI would not stop it */
+	int set; /* PAPI_NULL once released */
+	int leader_fd;
+	unsigned int owners, enablers;
+	bool evicted;
 	uint64_t polled_nsec;
 	struct phd_pool pool;
 	struct phd_papi *prev, *next;
 };
 
-PHD_DEFINE_AUTO(struct phd_papi *, phd_papi_close)
-
 static struct {
 	int component, clock;
 	struct phd_papi *sets;
-	uint64_t ended_threads, revived_nsec;
+	struct phd_papi *abandoned; /* they have no owner, but could not be released yet */
+	uint64_t ended_threads;
 } library;
 
-/* Returns NULL, or why PAPI cannot count here. */
-static const char *start_library(void)
+/* Fills in only the cause of a failure. */
+static int start_library(struct phd_error *cause)
 {
 	PAPI_component_info_t *component;
-	int r;
 
-	if (PAPI_is_initialized())
-		return NULL;
-
-	PAPI_set_debug(PAPI_QUIET);
-	r = PAPI_library_init(PAPI_VER_CURRENT);
-	if (r != PAPI_VER_CURRENT)
-		return PAPI_strerror(r) ?: "it is not the version that phased was built for";
+	if (!PAPI_is_initialized()) {
+		/* PAPI would see this too, and then stay off for as long as the process lives. */
+		if (phd_kernel_setting("perf_event_paranoid", 0) == 3)
+			return phd_error_set(cause, -EOPNOTSUPP,
+					     "it turns itself off, even for root, unless "
+					     "kernel.perf_event_paranoid is lowered from 3 to 2");
+		PAPI_set_debug(PAPI_QUIET);
+		if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
+			return phd_error_set(cause, -EOPNOTSUPP, "its library does not start");
+	}
 
 	library.component = PAPI_get_component_index("perf_event");
 	component = (PAPI_component_info_t *)PAPI_get_component_info(library.component);
-	if (!component || component->disabled ||
-	    PAPI_event_name_to_code(CLOCK_EVENT, &library.clock) != PAPI_OK) {
-		PAPI_shutdown();
-		return "it does not know this CPU";
-	}
+	if (!component)
+		return phd_error_set(cause, -EOPNOTSUPP, "it was built without perf_event");
+	if (component->disabled || PAPI_event_name_to_code(CLOCK_EVENT, &library.clock) != PAPI_OK)
+		return phd_error_set(cause, -EOPNOTSUPP, "it does not know this CPU (%s)",
+				     component->disabled_reason);
 
 	/* PAPI 7.0 has no option for either. It would read a thread that is running elsewhere with
 	 * rdpmc, and so get this CPU's counts; and it judges our rights by the user id alone. */
 	component->fast_counter_read = false;
 	component->available_domains |= PAPI_DOM_KERNEL;
-	return NULL;
+	return 0;
 }
 
 static int to_errno(int code)
@@ -96,31 +99,36 @@ static int to_errno(int code)
 	}
 }
 
-/* PAPI stops a set only after reading it, which fails while it is evicted. */
+/* PAPI pins its group, and the kernel evicts a pinned group that finds its counters taken. Until it
+ * is enabled again it cannot be read, and PAPI, which has no call for that, cannot stop it. */
+static void revive(const struct phd_papi *papi)
+{
+	ioctl(papi->leader_fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+/* Fails only while the thread is running where its counters are taken. */
 static bool release(struct phd_papi *papi)
 {
-	int r = papi->set == PAPI_NULL ? PAPI_OK : PAPI_stop(papi->set, NULL);
+	if (papi->set == PAPI_NULL)
+		return true;
 
-	if (r == PAPI_ESYS)
-		return false;
-	if (papi->set != PAPI_NULL) {
-		PAPI_cleanup_eventset(papi->set);
-		PAPI_destroy_eventset(&papi->set);
+	if (PAPI_stop(papi->set, NULL) == PAPI_ESYS) {
+		revive(papi);
+		if (PAPI_stop(papi->set, NULL) == PAPI_ESYS)
+			return false;
 	}
+	PAPI_cleanup_eventset(papi->set);
+	PAPI_destroy_eventset(&papi->set);
 	return true;
 }
 
-/* PAPI pins its group, and the kernel evicts a pinned group that finds its counters taken until it
- * is enabled again. PAPI has no call for that, but this one enables every event that we opened. */
-static void revive(void)
+static void release_abandoned(void)
 {
 	struct phd_papi *papi, *next;
 
-	library.revived_nsec = phd_now_nsec();
-	prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0);
-	DL_FOREACH_SAFE(library.sets, papi, next) {
-		if (papi->abandoned && release(papi)) {
-			DL_DELETE(library.sets, papi);
+	DL_FOREACH_SAFE(library.abandoned, papi, next) {
+		if (release(papi)) {
+			DL_DELETE(library.abandoned, papi);
 			free(papi);
 		}
 	}
@@ -129,15 +137,22 @@ static void revive(void)
 /* The owners of the open sets learn of it from phd_papi_fill(). */
 static void forget_ended_threads(void)
 {
+	bool released = !library.abandoned;
 	struct phd_papi *papi;
-	bool released = true;
 
 	library.ended_threads = 0;
-	revive();
 	DL_FOREACH(library.sets, papi)
-		released &= release(papi);
+		released = released && release(papi);
 	if (released)
 		PAPI_shutdown();
+}
+
+/* PAPI keeps its descriptors to itself, but opens the leader first, and so gives it this one. */
+static int lowest_free_fd(void)
+{
+	PHD_AUTO(close) int fd = open("/", O_PATH | O_CLOEXEC);
+
+	return fd;
 }
 
 /* Stops at the first failure: after a failed attach, the set would count the caller. */
@@ -166,16 +181,19 @@ int phd_papi_open(const struct phd_plan *plan, pid_t tid, struct phd_papi **ret)
 	PHD_AUTO(phd_papi_close) struct phd_papi *papi = NULL;
 	int r;
 
+	release_abandoned();
 	if (library.ended_threads >= MOST_ENDED_THREADS)
 		forget_ended_threads();
-	if (start_library())
-		return -EOPNOTSUPP;
+	r = start_library(NULL);
+	if (r < 0)
+		return r;
 
 	papi = calloc(1, sizeof(*papi));
 	if (!papi)
 		return -ENOMEM;
 
-	*papi = (struct phd_papi){ .set = PAPI_NULL, .pool.counters = plan->polled };
+	*papi = (struct phd_papi){ PAPI_NULL, lowest_free_fd(), .owners = 1,
+				   .pool.counters = plan->polled };
 	DL_APPEND(library.sets, papi);
 	r = start_set(&papi->set, plan, tid);
 	if (r < 0)
@@ -185,16 +203,29 @@ int phd_papi_open(const struct phd_plan *plan, pid_t tid, struct phd_papi **ret)
 	return 0;
 }
 
+struct phd_papi *phd_papi_share(struct phd_papi *papi)
+{
+	papi->owners++;
+	return papi;
+}
+
 void phd_papi_close(struct phd_papi *papi)
 {
+	if (--papi->owners)
+		return;
+
 	library.ended_threads += papi->set != PAPI_NULL;
-	if (release(papi)) {
-		DL_DELETE(library.sets, papi);
-		free(papi);
-	} else {
-		papi->abandoned = true;
-		revive();
-	}
+	DL_DELETE(library.sets, papi);
+	DL_APPEND(library.abandoned, papi);
+	release_abandoned();
+}
+
+/* PAPI_stop() and PAPI_start() would reset the counts. */
+void phd_papi_enable(struct phd_papi *papi, bool enabled)
+{
+	papi->enablers += enabled ? 1 : -1;
+	if (papi->set != PAPI_NULL && papi->enablers == enabled)
+		ioctl(papi->leader_fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void poll_set(struct phd_papi *papi)
@@ -203,16 +234,18 @@ static void poll_set(struct phd_papi *papi)
 	struct phd_poll poll = { 0 };
 
 	papi->polled_nsec = phd_now_nsec();
-	if (PAPI_read(papi->set, values) != PAPI_OK) {
+	papi->evicted = PAPI_read(papi->set, values) != PAPI_OK;
+	if (papi->evicted) {
 		phd_pool_add(&papi->pool, NULL);
-		if (papi->polled_nsec >= library.revived_nsec + REVIVE_NSEC)
-			revive();
+		if (papi->enablers)
+			revive(papi);
 		return;
 	}
 
 	for (unsigned int left = papi->pool.counters; left; left &= left - 1)
 		poll.counts[__builtin_ctz(left)] = *value++;
 	poll.cpu_nsec = *value;
+	poll.time_nsec = phd_now_nsec();
 	phd_pool_add(&papi->pool, &poll);
 }
 
@@ -226,6 +259,11 @@ bool phd_papi_fill(struct phd_papi *papi, struct phd_sample *sample)
 		poll_set(papi);
 	phd_pool_share(&papi->pool, sample);
 	return true;
+}
+
+bool phd_papi_is_evicted(const struct phd_papi *papi)
+{
+	return papi->evicted;
 }
 
 /* Asking PAPI by name would offer the name to each of its components, and start them. */
@@ -259,6 +297,11 @@ static int add_preset(struct phd_plan *plan, const char *name, struct phd_error 
 	return 0;
 }
 
+bool phd_papi_names_presets(const char *events)
+{
+	return strncasecmp(events + strspn(events, ", "), "PAPI_", strlen("PAPI_")) == 0;
+}
+
 int phd_papi_check_events(const char *events, struct phd_error *error)
 {
 	struct phd_plan plan = { 0 };
@@ -270,29 +313,29 @@ int phd_papi_check_events(const char *events, struct phd_error *error)
 	return r;
 }
 
-static int try_plan(const struct phd_plan *plan)
+/* Opens the plan's set on the calling thread, and hears which of its presets count. */
+static int try_plan(struct phd_plan *plan)
 {
 	PHD_AUTO(phd_papi_close) struct phd_papi *papi = NULL;
+	struct phd_sample sample = { .measured = plan->polled };
+	int r = phd_papi_open(plan, gettid(), &papi) ?: phd_probe_exercise();
 
-	return phd_papi_open(plan, gettid(), &papi);
+	if (r < 0)
+		return r;
+
+	poll_set(papi);
+	memcpy(sample.counts, papi->pool.counts, sizeof(sample.counts));
+	phd_plan_listen(plan, &sample);
+	return 0;
 }
 
-/* PAPI's own reasons mislead, so the machine is asked what lies behind one. */
-static int refuse(int code, const char *cause, struct phd_error *error)
+/* Without a PMU, PAPI can fail in any way, and none of them says so. */
+static int refuse(const char *cause, struct phd_error *error)
 {
 	uint32_t types[PHD_CORE_TYPES_MAX];
-	unsigned int core_count = phd_pmu_list(types);
-	const char *fix = "use backend=auto";
 
-	if (!core_count) {
-		cause = "this machine has no PMU";
-	} else if (phd_kernel_setting("perf_event_paranoid", 0) == 3) {
-		cause = "it turns itself off while kernel.perf_event_paranoid is 3, even for root";
-		fix = "use backend=auto, or run `sudo sysctl kernel.perf_event_paranoid=2`";
-	} else if (code == -EMFILE || code == -ENOMEM || code == -EACCES) {
-		return phd_refusal_explain(code, PHD_GROUP_CLOCK, NULL, error);
-	}
-	return phd_error_set(error, -EOPNOTSUPP, "cannot count with PAPI: %s; %s", cause, fix);
+	return phd_error_set(error, -EOPNOTSUPP, "cannot count with PAPI: %s; use backend=auto",
+			     phd_pmu_list(types) ? cause : "this machine has no PMU");
 }
 
 /* The user's own choice of events is not trimmed in silence. */
@@ -310,16 +353,16 @@ static int refuse_chosen(int code, const char *name, struct phd_error *error)
 int phd_papi_extend_plan(struct phd_plan *plan, const char *events, struct phd_error *error)
 {
 	char *list = strdupa(*events ? events : DEFAULT_EVENTS);
+	struct phd_error cause;
+	bool busy = false;
 	int r = phd_papi_check_events(events, error);
-	const char *cause;
 
 	if (r < 0)
 		return r;
-
-	cause = start_library();
-	r = cause ? -EOPNOTSUPP : try_plan(plan);
-	if (r < 0)
-		return refuse(r, cause ?: "it cannot attach to a thread", error);
+	if (start_library(&cause) < 0)
+		return refuse(cause.message, error);
+	if (try_plan(plan) == -ENOENT)
+		return refuse("the kernel lets it attach to no thread", error);
 
 	for (const char *name; (name = phd_encoding_next_name(&list));) {
 		struct phd_plan longer = *plan;
@@ -329,19 +372,22 @@ int phd_papi_extend_plan(struct phd_plan *plan, const char *events, struct phd_e
 			return r;
 
 		r = try_plan(&longer);
+		busy |= r == -EBUSY;
 		if (r >= 0)
 			*plan = longer;
 		else if (r != -EBUSY && r != -ENOENT)
-			return refuse(r, strerror(-r), error);
+			return phd_refusal_explain(r, PHD_GROUP_PAPI, NULL, error);
 		else if (*events)
 			return refuse_chosen(r, name, error);
 	}
-	if (plan->polled)
-		return 0;
-	return refuse(r,
-		      r == -EBUSY ? "others hold all of the PMU's counters"
-				  : "it has no presets for this CPU",
-		      error);
+
+	if (!plan->polled)
+		return refuse(busy ? "others hold all of the PMU's counters"
+				   : "it has no presets for this CPU",
+			      error);
+	if (!*events && !(plan->polled & ~plan->silent))
+		return refuse("the PMU's counters open but do not count", error);
+	return 0;
 }
 
 int phd_papi_probe(struct phd_error *error)

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "base/cleanup.h"
 #include "source/plan.h"
 
 /* One thread's event set */
@@ -13,6 +14,9 @@ struct phd_papi;
 
 /* Counts the default presets on the calling thread, and explains a failure. */
 int phd_papi_probe(struct phd_error *error);
+
+/* Whether a list of events is meant for PAPI, to judge by its first name. */
+bool phd_papi_names_presets(const char *events);
 
 /* Refuses a list of events that are not all presets, without starting PAPI. */
 int phd_papi_check_events(const char *events, struct phd_error *error);
@@ -24,8 +28,19 @@ int phd_papi_extend_plan(struct phd_plan *plan, const char *events, struct phd_e
 /* Starts counting the plan's presets on whichever thread has this id now: check whose it is
  * afterwards. Returns a negative errno, -EBUSY if the counters are taken. */
 int phd_papi_open(const struct phd_plan *plan, pid_t tid, struct phd_papi **ret);
+
+/* Adds an owner. Each closes the set, and the last one ends it. */
+struct phd_papi *phd_papi_share(struct phd_papi *papi);
 void phd_papi_close(struct phd_papi *papi);
+PHD_DEFINE_AUTO(struct phd_papi *, phd_papi_close)
+
+/* Each owner says when it starts and stops sampling. The set rests when the last has stopped. */
+void phd_papi_enable(struct phd_papi *papi, bool enabled);
 
 /* Gives a sample of the thread its share of the counts. Pass every sample, in order. Returns false
  * once the set counts no more, and must be closed and opened again. */
 bool phd_papi_fill(struct phd_papi *papi, struct phd_sample *sample);
+
+/* Whether others held the set's counters at the last poll. It takes them back when they are free.
+ */
+bool phd_papi_is_evicted(const struct phd_papi *papi);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "source/clock.h"
+#include "source/papi.h"
 #include "source/probe.h"
 
 /* Others take and free counters, so a plan does not stay the best for long. */
@@ -181,8 +182,8 @@ static int check_chosen(const struct phd_plan *plan, uint16_t chosen, struct phd
 	return 0;
 }
 
-int phd_plan_make(const struct phd_settings *settings, struct phd_plan *ret,
-		  struct phd_error *error)
+static int plan_groups(const struct phd_settings *settings, struct phd_plan *ret,
+		       struct phd_error *error)
 {
 	struct phd_plan plan = {
 		.source = { .addresses = true,
@@ -221,10 +222,38 @@ const char *phd_plan_default_event(unsigned int index)
 	return index < PHD_LENGTH(defaults) ? defaults[index].name : NULL;
 }
 
+int phd_plan_make(const struct phd_settings *settings, struct phd_plan *ret,
+		  struct phd_error *error)
+{
+	struct phd_settings clocked = *settings;
+	struct phd_plan plan;
+	int r;
+
+	if (settings->backend != PHD_BACKEND_PAPI && phd_papi_names_presets(settings->events))
+		return phd_error_set(error, -EINVAL, "events '%s' are PAPI's; use backend=papi",
+				     settings->events);
+	if (settings->backend != PHD_BACKEND_PAPI)
+		return plan_groups(settings, ret, error);
+
+	/* PAPI pins its events, so a group of ours that needed a counter could starve. */
+	clocked.backend = PHD_BACKEND_SOFTWARE;
+	*clocked.events = '\0';
+	r = plan_groups(&clocked, &plan, error)
+		    ?: phd_papi_extend_plan(&plan, settings->events, error);
+	if (r >= 0)
+		*ret = plan;
+	return r;
+}
+
 int phd_plan_check_events(const struct phd_settings *settings, struct phd_error *error)
 {
-	int r = list_events(&(struct phd_plan){ .hardware = true }, settings, error);
+	int r;
 
+	/* A configuration may name the events before the back end. */
+	if (settings->backend == PHD_BACKEND_PAPI || phd_papi_names_presets(settings->events))
+		return phd_papi_check_events(settings->events, error);
+
+	r = list_events(&(struct phd_plan){ .hardware = true }, settings, error);
 	return r < 0 ? r : 0;
 }
 

@@ -7,6 +7,7 @@
 
 /* Running totals, indexed as a sample's counts are */
 struct phd_poll {
+	uint64_t time_nsec;
 	int64_t cpu_nsec;
 	int64_t counts[PHD_COUNTERS_MAX];
 };
@@ -15,8 +16,8 @@ struct phd_poll {
 struct phd_pool {
 	uint16_t counters; /* bit i: counter i is polled */
 	struct phd_poll last;
-	bool broken;	    /* `last` is not the poll before this one */
-	uint64_t span_nsec; /* of the last sample */
+	bool broken;	       /* `last` is not the poll before this one */
+	uint64_t sampled_nsec; /* the time of the last sample */
 
 	/* Not yet given to a sample */
 	double cpu_nsec;

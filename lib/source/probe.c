@@ -156,6 +156,17 @@ static void exercise(volatile uint8_t *memory, uint32_t *state)
 	}
 }
 
+int phd_probe_exercise(void)
+{
+	PHD_AUTO(free) uint8_t *memory = calloc(1, EXERCISE_BYTES);
+
+	if (!memory)
+		return -ENOMEM;
+
+	exercise(memory, &(uint32_t){ 1 });
+	return 0;
+}
+
 static void listen_to(struct phd_group *group, struct phd_plan *plan, struct outcome *outcome)
 {
 	union phd_buffer_record record;

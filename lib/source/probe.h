@@ -8,5 +8,8 @@
 /* Trims `plan` to what works. Fails if nothing can be sampled. */
 int phd_probe(struct phd_plan *plan, struct phd_error *error);
 
+/* Runs some code that makes every working counter count. */
+int phd_probe_exercise(void);
+
 /* Whether the event reads zero unless kernel code is counted. */
 bool phd_probe_needs_kernel(const struct phd_encoding *event);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "source/group.h"
 #include "source/kernel-file.h"
@@ -50,6 +51,10 @@ int phd_refusal_explain(int code, int failed, const struct phd_process *process,
 				     subject);
 	if (code == -EACCES || code == -EPERM)
 		return explain_denial(subject, process, error);
+	if (failed == PHD_GROUP_PAPI)
+		return phd_error_set(error, code, "PAPI cannot count %s: %s; use backend=auto",
+				     subject,
+				     code == -EBUSY ? "others hold the counters" : strerror(-code));
 	if (code == -ENOSYS)
 		return phd_error_set(error, code,
 				     "cannot sample: the kernel has no perf_event_open");

@@ -32,6 +32,10 @@ static int open_taps(struct phd_thread *thread, int *failed)
 	if (!thread->busy && !options.mappings)
 		options.buffer_size /= QUIET_BUFFER_SHARE;
 
+	if (context->plan->polled && !thread->papi) {
+		*failed = PHD_GROUP_PAPI;
+		r = phd_papi_open(context->plan, thread->tid, &thread->papi);
+	}
 	while (r >= 0 && thread->tap_count < context->plan->core_count) {
 		struct phd_tap *tap = &thread->taps[thread->tap_count];
 
@@ -55,7 +59,7 @@ static int open_taps(struct phd_thread *thread, int *failed)
 }
 
 int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool busy,
-		    struct phd_thread **ret, struct phd_error *error)
+		    struct phd_papi *papi, struct phd_thread **ret, struct phd_error *error)
 {
 	size_t size = sizeof(**ret) + context->plan->core_count * sizeof(struct phd_tap);
 	PHD_AUTO(phd_thread_free) struct phd_thread *thread = calloc(1, size);
@@ -72,6 +76,7 @@ int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool bu
 
 	/* A group that never gets its counters gives no sample to bring it into a survey. */
 	thread->sampled = phd_plan_on_pmu(context->plan);
+	thread->papi = papi ? phd_papi_share(papi) : NULL;
 	r = open_taps(thread, &failed);
 
 	/* Checked after the open, when neither a reused id nor a setuid exec can slip between: the
@@ -100,6 +105,9 @@ void phd_thread_free(struct phd_thread *thread)
 		sd_event_source_disable_unref(tap->readable);
 		phd_group_close(&tap->group);
 	}
+	if (thread->papi && thread->enabled)
+		phd_papi_enable(thread->papi, false);
+	phd_papi_close_at(&thread->papi);
 	free(thread);
 }
 
@@ -131,6 +139,8 @@ void phd_thread_enable(struct phd_thread *thread, bool enabled)
 		return;
 
 	thread->enabled = enabled;
+	if (thread->papi)
+		phd_papi_enable(thread->papi, enabled);
 	FOR_EACH_TAP(tap, thread)
 		(enabled ? phd_group_enable : phd_group_disable)(&tap->group);
 }

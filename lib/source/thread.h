@@ -6,6 +6,7 @@
 #include <uthash.h>
 
 #include "source/group.h"
+#include "source/papi.h"
 #include "source/process.h"
 
 /* However many threads a process starts, the sampler must still be able to answer calls. */
@@ -42,6 +43,7 @@ struct phd_thread {
 	bool busy;   /* its rings are large, and wake nobody until they are half full */
 	bool chosen; /* its name matches; the others only tell of forks and new names */
 	bool enabled;
+	struct phd_papi *papi; /* or NULL */
 
 	/* For struct phd_threads */
 	struct phd_threads *threads;
@@ -65,9 +67,9 @@ struct phd_thread {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Starts sampling and listening. Returns -ESRCH, with no message, for a thread that is not or no
- * longer there. */
+ * longer there. `papi` is NULL, or the set that the thread has already: a second would not fit. */
 int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool busy,
-		    struct phd_thread **ret, struct phd_error *error);
+		    struct phd_papi *papi, struct phd_thread **ret, struct phd_error *error);
 void phd_thread_free(struct phd_thread *thread);
 PHD_DEFINE_AUTO(struct phd_thread *, phd_thread_free)
 

@@ -107,7 +107,7 @@ static int open_thread(struct phd_threads *threads, pid_t tid, struct phd_error 
 				     " threads; detach something, or raise user-threads",
 				     threads->context.process->pid, threads->quota->most);
 
-	r = phd_thread_open(&threads->context, tid, false, &thread, error);
+	r = phd_thread_open(&threads->context, tid, false, NULL, &thread, error);
 	if (r >= 0)
 		admit(threads, thread);
 	return r;
@@ -171,6 +171,7 @@ void phd_threads_close(struct phd_threads *threads)
 {
 	while (threads->list)
 		close_thread(threads->list);
+	threads->outdated = false;
 }
 
 void phd_threads_rename(struct phd_threads *threads, pid_t tid, const char *name)
@@ -261,7 +262,7 @@ static void reopen(struct phd_thread *old, bool busy)
 	struct phd_thread *thread;
 
 	old->samples = 0;
-	if (phd_thread_open(old->context, old->tid, busy, &thread, NULL) < 0)
+	if (phd_thread_open(old->context, old->tid, busy, old->papi, &thread, NULL) < 0)
 		return;
 
 	phd_thread_enable(old, false);

@@ -21,6 +21,7 @@ struct phd_threads {
 	struct phd_thread *list, *table, *active;
 	bool changed;	      /* some have come or gone since the last tidy */
 	bool unsure;	      /* records were lost, or a scan ran out of time */
+	bool outdated;	      /* they must all be opened again */
 	bool leaderless;      /* the main thread has exited */
 	unsigned int refused; /* threads that could not be opened at the last scan */
 	int refusal_code;
@@ -49,7 +50,8 @@ void phd_threads_exec(struct phd_thread *thread, const char *name);
  * main thread came back after all had gone, which only an exec can do. */
 bool phd_threads_tidy(struct phd_threads *threads);
 
-/* Makes active every thread that has records, even if the loop has not heard of them yet. Returns true if there was a quiet one. */
+/* Makes active every thread that has records, even if the loop has not heard of them yet. Returns
+ * true if there was a quiet one. */
 bool phd_threads_rouse(struct phd_threads *threads);
 
 /* Links the taps of active threads that have records through next_pending, and returns the first.

@@ -272,6 +272,8 @@ static int attend(struct phd_watch *watch, struct phd_error *error)
 	int r = drain(watch, now_nsec, error);
 
 	r = r ?: follow_threads(watch, now_nsec, error);
+	if (r >= 0 && watch->threads.outdated)
+		r = reopen(watch, now_nsec, error);
 	r = r ?: catch_up(watch, now_nsec, error);
 	if (r >= 0 && !watch->tempo.gap_end_nsec)
 		r = explain_silence(watch, now_nsec, error);

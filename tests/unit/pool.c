@@ -15,15 +15,18 @@ enum {
 	}
 #define GAP (-1)
 
+/* The thread is always running, so its samples follow each other without a break. */
 static void poll_at(struct phd_pool *pool, int64_t cpu_usec, int64_t total)
 {
-	phd_pool_add(pool, &(struct phd_poll){ cpu_usec * (int64_t)PHD_USEC,
-					       { [POLLED_COUNTER] = total } });
+	int64_t nsec = cpu_usec * (int64_t)PHD_USEC;
+
+	phd_pool_add(pool, &(struct phd_poll){ nsec, nsec, { [POLLED_COUNTER] = total } });
 }
 
 static int64_t share(struct phd_pool *pool, uint64_t span_usec)
 {
-	struct phd_sample sample = { .span_nsec = span_usec * PHD_USEC,
+	struct phd_sample sample = { .time_nsec = pool->sampled_nsec + span_usec * PHD_USEC,
+				     .span_nsec = span_usec * PHD_USEC,
 				     .measured = 1 << GROUP_COUNTER,
 				     .counts[GROUP_COUNTER] = 7 };
 
@@ -54,19 +57,32 @@ CLAIM(steady_rate_is_steady_however_the_polls_fall)
 	}
 }
 
-CLAIM(polled_clock_that_runs_fast_neither_loses_counts_nor_smears_a_change)
+CLAIM(polled_clock_that_runs_fast_does_not_smear_a_change)
 {
 	struct phd_pool pool = FRESH_POOL;
-	int64_t given = 0, total = 0, last = 0;
+	struct phd_poll poll = { 0 };
+	int64_t last = 0;
 
-	for (int64_t pass = 1; pass <= 1004; pass++) {
-		total += pass <= 1000 ? 5000 : 50000;
-		poll_at(&pool, pass * 5500, total);
+	for (int pass = 0; pass <= 1000; pass++) {
+		poll.time_nsec += 5000 * PHD_USEC;
+		poll.cpu_nsec += 5500 * PHD_USEC;
+		poll.counts[POLLED_COUNTER] += pass < 1000 ? 5500 : 55000;
+		phd_pool_add(&pool, &poll);
 		for (int i = 0; i < 5; i++)
-			given += last = share(&pool, 1000);
+			last = share(&pool, 1000);
 	}
-	ck_assert_int_gt(last, 9900);
-	ck_assert_int_lt(total - given, 2 * last);
+	ck_assert_int_eq(last, 10000);
+}
+
+CLAIM(counts_of_samples_that_were_dropped_go_to_no_other)
+{
+	struct phd_pool pool = FRESH_POOL;
+
+	poll_at(&pool, 1000000, 9000000);
+	pool.sampled_nsec = 999 * PHD_MSEC;
+	ck_assert_int_eq(share(&pool, 1000), 9000);
+	poll_at(&pool, 1001000, 9001000);
+	ck_assert_int_eq(share(&pool, 1000), 1000);
 }
 
 CLAIM(time_that_was_not_counted_is_a_gap)
