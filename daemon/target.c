@@ -21,8 +21,8 @@ static void on_event(void *userdata, const struct phd_event *event)
 	announcer_take(target, event);
 }
 
-/* The kernel closes our events on a setuid exec, but not on one that gives capabilities. Those take
- * effect after the EXEC record, and before the first sample of user code. */
+/* The kernel closes our events on an exec that gives rights, unless fs.suid_dumpable is 1. The
+ * rights take effect after the EXEC record, and before the first sample of user code. */
 static int check_after_exec(struct target *target, const struct phd_record *record,
 			    struct phd_error *error)
 {
