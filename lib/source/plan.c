@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "source/clock.h"
 #include "source/papi.h"
@@ -12,7 +13,8 @@
 /* Others take and free counters, so a plan does not stay the best for long. */
 #define CACHE_NSEC (2 * PHD_SEC)
 
-/* Some hypervisors offer counters that stay at zero, or nearly. */
+/* Some hypervisors offer counters that stay at zero, or nearly. A live one counts this much in
+ * a sample, and in each millisecond of a longer one. */
 enum {
 	LEAST_LIVE_COUNT = 16
 };
@@ -369,8 +371,10 @@ bool phd_plan_shrink(struct phd_plan *plan)
 
 void phd_plan_listen(struct phd_plan *plan, struct phd_sample *sample)
 {
+	double least = LEAST_LIVE_COUNT * (double)MAX(sample->span_nsec, PHD_MSEC) / PHD_MSEC;
+
 	for (unsigned int left = plan->silent & sample->measured; left; left &= left - 1)
-		if (sample->counts[__builtin_ctz(left)] >= LEAST_LIVE_COUNT)
+		if (sample->counts[__builtin_ctz(left)] >= least)
 			plan->silent &= ~(left & -left);
 	sample->measured &= ~plan->silent;
 }
