@@ -244,7 +244,7 @@ static int keep_order(struct phd_tasks *tasks, struct phd_process *process, uint
 	    (++task->late_samples > DISORDER_SAMPLES && task->late_samples > task->samples / 4 * 3))
 		return phd_import_refuse(
 			tasks->import, "the time goes backwards; give each run a file of its own, "
-				       "unsorted and without --deltatime");
+				       "unsorted, and without --deltatime or --show-round-events");
 	*time_nsec = process->time_nsec;
 	return 0;
 }

@@ -352,6 +352,9 @@ static int take_line(void *userdata, struct phd_span text)
 	}
 	if (!phd_line_has_data(text))
 		return 0;
+	if (phd_span_starts_with(text, "PERF_RECORD_FINISHED_ROUND"))
+		return phd_import_refuse(script->import, "--show-round-events leaves samples out "
+							 "of order; run `perf script` without it");
 	if (phd_script_is_detail(text) || phd_span_starts_with(text, "PERF_RECORD_")) {
 		script->last_frame_line++;
 		return 0;

@@ -177,9 +177,8 @@ CLAIM(a_new_name_is_an_exec_only_with_new_code)
 
 CLAIM(notes_of_losses_and_execs_become_records)
 {
-	READS_WITH(FIRST
-		   "gzip 12/12 5.002000: PERF_RECORD_LOST lost 7\nPERF_RECORD_FINISHED_ROUND\n"
-		   "xz 12/12 5.003000: PERF_RECORD_COMM exec: xz:12/12\n",
+	READS_WITH(FIRST "gzip 12/12 5.002000: PERF_RECORD_LOST lost 7\nPERF_RECORD_FINISHED_INIT\n"
+			 "xz 12/12 5.003000: PERF_RECORD_COMM exec: xz:12/12\n",
 		   "@4005d0\nloss 12 5.001 7\nexec 12 'xz' 5.001\nend");
 }
 
@@ -194,6 +193,7 @@ CLAIM(a_slip_in_time_is_mended_but_disorder_is_refused)
 	READS_WITH("a 1/1 5.002000: 10\na 1/1 3.000000: 20\n",
 		   "error line 2: the time goes backwards");
 	READS_WITH(repeated("a 1/1 0.002000: 10\n", "a 1/1 0.001000: @\n", 50), "--deltatime");
+	READS_WITH(FIRST "PERF_RECORD_FINISHED_ROUND\n", "error line 2: --show-round-events");
 }
 
 CLAIM(a_broken_line_is_refused_unless_it_is_a_cut_off_last_one)
