@@ -70,6 +70,7 @@ int phd_foreign_explain_text(struct phd_head *head, struct phd_error *error)
 
 	return phd_error_set(error, -EBADMSG,
 			     "not a trace in a known format: line %" PRIu64
-			     " is '%.*s'; phased-trace(5) lists the formats",
+			     " is '%.*s'; a table needs a header and a column for each event, and "
+			     "a list of symbols may need `symbol` as its first line",
 			     first->number, PHD_SPAN_QUOTE(phd_span_trim(first->text)));
 }

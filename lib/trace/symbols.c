@@ -24,7 +24,8 @@ static bool is_symbol(struct phd_span text)
 
 	text = phd_span_trim(text);
 	if (has_control_bytes(text) || strchr("{},.:;\\", text.end[-1]) ||
-	    phd_span_find(text, "</") || (!qualified && strchr("<`'/", *text.at)))
+	    phd_span_find(text, "</") || phd_span_find(text, "${") || phd_span_find(text, "\"") ||
+	    (!qualified && strchr("<`'/", *text.at)))
 		return false;
 
 	for (; !phd_span_empty(text); text.at++) {
@@ -33,7 +34,7 @@ static bool is_symbol(struct phd_span text)
 			depth++;
 		else if (strchr(")>]", *text.at))
 			depth--;
-		else if (depth <= 0 && strchr(qualified ? ",\"" : ",\" =|", *text.at))
+		else if (depth <= 0 && strchr(qualified ? "," : ", =|", *text.at))
 			return false;
 	}
 	return lettered;
@@ -43,6 +44,12 @@ static bool is_symbol(struct phd_span text)
 static bool is_header(struct phd_span text)
 {
 	return phd_span_is_one_of(phd_span_trim(text), "symbol|symbols");
+}
+
+/* Source code nests, and a list does not. */
+static size_t indent_of(struct phd_span text)
+{
+	return phd_span_skip_blanks(&text);
 }
 
 static bool recurs(const uint64_t *hashes, size_t last)
@@ -70,7 +77,8 @@ static bool begins(struct phd_head *head, size_t index)
 	for (size_t i = 0; (next = phd_head_at(head, i)); i++) {
 		if (has_control_bytes(phd_span_trim(next->line.text)))
 			return false;
-		if (is_symbol(next->line.text)) {
+		if (is_symbol(next->line.text) &&
+		    indent_of(next->line.text) == indent_of(head->lines[index].line.text)) {
 			hashes[symbols] = phd_span_hash(phd_span_trim(next->line.text));
 			repeats += recurs(hashes, symbols++);
 		} else {

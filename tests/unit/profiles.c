@@ -58,6 +58,7 @@ CLAIM(a_header_makes_even_numbers_symbols)
 {
 	READS_WITH("1\n2\n1\n2\n", "numbers with no header");
 	READS_WITH("symbol\n1\n2\n1\n", "end 0 3\n");
+	READS_WITH("a\nb\nc\n", "`symbol` as its first line");
 }
 
 CLAIM(a_title_is_no_symbol)
@@ -80,6 +81,9 @@ CLAIM(other_text_is_not_a_trace)
 		"<ul>\n<li>a</li>\n<li>a</li>\n<li>a</li>\n</ul>\n",
 		"name,city\nann,rome\nann,rome\n",
 		"main;f;g 12\nmain;f 3\nmain;h 4\nmain;i 4\n",
+		"if(A)\n  f(B)\nendif()\nif(C)\n  f(B)\n  f(D)\nendif()\n",
+		"f(A \"x\")\nf(B \"x\")\nendif()\nendif()\n",
+		"f(${A})\nf(${B})\nendif()\nendif()\n",
 		"apple\nbanana\ncherry\ndate\n",
 		"\x01\x02\x03\n\x01\x02\x03\n",
 		"{\"a\": 1}\n{\"a\": 1}\n",
