@@ -20,20 +20,26 @@ struct phd_span phd_name_take_part(struct phd_span *name)
 	return part;
 }
 
+bool phd_name_has_part(struct phd_span name, const char *words)
+{
+	struct phd_span part;
+
+	while (part = phd_name_take_part(&name), !phd_span_empty(part))
+		if (phd_span_is_one_of(part, words))
+			return true;
+	return false;
+}
+
 static enum phd_merit merit_of(const char *name)
 {
-	struct phd_span rest = phd_span_of(name), part;
-
 	if (phd_role_of(name) != PHD_ROLE_OTHER)
 		return PHD_MERIT_KNOWN;
-	if (strchr(name, '%'))
+	if (strchr(name, '%') ||
+	    phd_name_has_part(phd_span_of(name),
+			      "time|clock|duration|elapsed|wall|tsc|runtime|ipc|cpi|"
+			      "mpki|pki|per|rate|ratio|percent|pct|util|utilization|"
+			      "utilisation|utilized|ghz|mhz"))
 		return PHD_MERIT_DERIVED;
-
-	while (part = phd_name_take_part(&rest), !phd_span_empty(part))
-		if (phd_span_is_one_of(part, "time|clock|duration|elapsed|wall|tsc|runtime|ipc|cpi|"
-					     "mpki|pki|per|rate|ratio|percent|pct|util|utilization|"
-					     "utilisation|utilized|ghz|mhz"))
-			return PHD_MERIT_DERIVED;
 	return PHD_MERIT_OTHER;
 }
 

@@ -45,3 +45,6 @@ void phd_catalog_close(struct phd_catalog *catalog, const struct phd_entry *in_u
 
 /* Takes the next run of letters, or of digits, from a name such as "L1 misses (per ms)". */
 struct phd_span phd_name_take_part(struct phd_span *name);
+
+/* Whether one of those parts is among `words`, as for phd_span_is_one_of(). */
+bool phd_name_has_part(struct phd_span name, const char *words);

@@ -68,7 +68,8 @@ int phd_import_lines(struct phd_import *import, int (*take)(void *userdata, stru
 		if (r)
 			break;
 	}
-	if (r < 0 && import->refused && import->input.unterminated && import->samples) {
+	if (r < 0 && import->refused && import->input.unterminated &&
+	    (import->samples || import->withholds)) {
 		phd_import_notice(import, PHD_NOTICE_WARNING,
 				  "the last line is left out, as it seems cut short: %s",
 				  import->error->message);

@@ -27,6 +27,7 @@ struct phd_import {
 	struct phd_process *processes; /* in the order of their STARTs */
 	struct phd_process *latest;
 	uint64_t samples;
+	bool withholds; /* samples have been read that may not have been emitted yet */
 	bool wants_indented_comments; /* a thread's name may begin with # */
 	bool refused; /* the failure is the input's, not the listener's or the system's */
 };

@@ -20,6 +20,7 @@ lib_libcore_a_SOURCES += \
 	lib/trace/symbols.c \
 	lib/trace/table-columns.c lib/trace/table-columns.h \
 	lib/trace/table-header.c lib/trace/table-header.h \
+	lib/trace/table-trends.c lib/trace/table-trends.h \
 	lib/trace/table-words.c lib/trace/table-words.h \
 	lib/trace/table.c \
 	lib/trace/writer.c lib/trace/writer.h

@@ -27,9 +27,10 @@ static int take_digits(struct phd_span *text, struct phd_number *number)
 
 static bool skip_group_mark(struct phd_span *text, char mark)
 {
-	/* The last four are a no-break, a narrow and a thin space, and a curly apostrophe. */
-	static const char *const marks[] = { ".",      ",",	 " ",	   "'",
-					     "\u00a0", "\u202f", "\u2009", "\u2019" };
+	/* The last five are a no-break, a narrow and a thin space, a curly apostrophe, and the
+	 * no-break space of Windows-1252. */
+	static const char *const marks[] = { ".",      ",",	 " ",	   "'",	  "\u00a0",
+					     "\u202f", "\u2009", "\u2019", "\xa0" };
 
 	if (phd_span_empty(*text) || *text->at == mark)
 		return false;
@@ -146,7 +147,8 @@ bool phd_number_to_nsec(const struct phd_number *number, int unit, uint64_t *ret
 
 bool phd_clock_parse(struct phd_span text, uint64_t *ret_nsec)
 {
-	static const char *const layouts[] = { "%Y-%m-%dT%T", "%Y-%m-%d %T", "%T" };
+	static const char *const layouts[] = { "%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y/%m/%d %T",
+					       "%d.%m.%Y %T", "%I:%M:%S %p", "%T" };
 	char copy[LENGTH_MAX];
 	struct phd_number fraction = { 0 };
 	const char *rest = NULL;
@@ -168,6 +170,7 @@ bool phd_clock_parse(struct phd_span text, uint64_t *ret_nsec)
 
 		fraction.exponent -= digits;
 	}
+	phd_span_skip(&text, " UTC");
 	rest = phd_span_empty(text) ? text.at : strptime(text.at, "%z", &parts);
 	if (!rest || *rest || !phd_number_to_nsec(&fraction, 9, &nsec))
 		return false;

@@ -50,21 +50,43 @@ static bool holds_text(struct phd_span name, struct phd_span first_cell)
 	       !phd_column_is_known(name);
 }
 
+static struct phd_column_title title_of(const struct plan *plan, size_t index)
+{
+	return phd_column_title_of(phd_cell(plan->rows[NAMES], index),
+				   phd_cell(plan->rows[UNITS], index));
+}
+
+/* The end of each interval is better than its start, and either than a clock of another name. */
+static void choose_time(struct phd_columns *columns, const struct plan *plan)
+{
+	int best = 0;
+
+	for (size_t i = 0; i < columns->count; i++) {
+		struct phd_column_title title = title_of(plan, i);
+		int merit = (i == 0 || title.kind == PHD_COLUMN_LABEL) &&
+			    phd_clock_parse(phd_cell(plan->rows[FIRST_DATA], i), &(uint64_t){ 0 });
+
+		if (title.kind == PHD_COLUMN_TIME)
+			merit = title.of_start ? 2 : 3;
+		if (merit > best) {
+			best = merit;
+			columns->time = (int)i;
+			columns->time_unit_sec = title.seconds;
+		}
+	}
+}
+
 static int add_column(struct phd_columns *columns, struct plan *plan, size_t index)
 {
 	struct phd_span name = phd_cell(plan->rows[NAMES], index);
 	struct phd_span first_cell = phd_cell(plan->rows[FIRST_DATA], index);
-	struct phd_column_title title =
-		phd_column_title_of(name, phd_cell(plan->rows[UNITS], index));
+	struct phd_column_title title = title_of(plan, index);
 	char unnamed[32];
 	int entry;
 
 	columns->at[index] = (struct phd_column){ .counter = -1, .exponent = title.exponent };
-	if (title.kind == PHD_COLUMN_TIME && columns->time < 0) {
-		columns->time = (int)index;
-		columns->time_unit_sec = title.seconds;
+	if ((int)index == columns->time)
 		return 0;
-	}
 	if (title.kind == PHD_COLUMN_PLACE)
 		columns->place = (int)index;
 	if (phd_span_empty(name) && phd_span_empty(first_cell))
@@ -115,9 +137,25 @@ static int add_columns(struct phd_columns *columns, struct plan *plan)
 	return r;
 }
 
+static void assign_counters(struct phd_columns *columns, const struct plan *plan,
+			    struct phd_trends *trends)
+{
+	for (size_t i = 0; i < columns->count; i++) {
+		int entry = plan->entries[i];
+		int counter = entry < 0 ? -1 : plan->catalog.entries[entry].counter;
+		struct phd_column_title title = title_of(plan, i);
+
+		columns->at[i].counter = counter;
+		if (counter >= 0) {
+			trends->cumulative |= (unsigned int)title.cumulative << counter;
+			trends->deltas |= (unsigned int)title.delta << counter;
+		}
+	}
+}
+
 int phd_columns_init(struct phd_columns *columns, struct phd_import *import,
 		     const struct phd_header *header, struct phd_span first_row,
-		     struct phd_source *source)
+		     struct phd_trends *trends)
 {
 	const struct phd_span rows[] = { header->groups, header->names, header->units, first_row };
 	PHD_AUTO(plan_free) struct plan *plan = calloc(1, sizeof(*plan));
@@ -138,16 +176,15 @@ int phd_columns_init(struct phd_columns *columns, struct phd_import *import,
 	columns->separator = header->separator;
 	columns->count = header->columns;
 	columns->time = columns->place = -1;
+	choose_time(columns, plan);
 	r = add_columns(columns, plan);
 	if (r < 0)
 		return r;
 
-	phd_catalog_close(&plan->catalog, NULL, &source->layout);
-	for (size_t i = 0; i < columns->count; i++)
-		if (plan->entries[i] >= 0)
-			columns->at[i].counter = plan->catalog.entries[plan->entries[i]].counter;
-	source->timed = columns->time >= 0;
-	if (!source->layout.count)
+	phd_catalog_close(&plan->catalog, NULL, &trends->layout);
+	assign_counters(columns, plan, trends);
+	trends->rows.source.timed = columns->time >= 0;
+	if (!trends->layout.count)
 		return phd_error_set(import->error, -ENODATA, "the table has no column of counts");
 	return 0;
 }

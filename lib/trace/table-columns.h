@@ -2,8 +2,8 @@
 /* Decides what becomes of each of a table's columns. */
 #pragma once
 
-#include "trace/import.h"
 #include "trace/table-header.h"
+#include "trace/table-trends.h"
 
 struct phd_column {
 	int counter;  /* in the layout, or -1 */
@@ -19,7 +19,7 @@ struct phd_columns {
 	struct phd_column at[PHD_CELLS_MAX];
 };
 
-/* Also fills the empty `source`, and tells the listener of the columns that are ignored. */
+/* Also sets up the empty `trends`, and tells the listener of the columns that are ignored. */
 int phd_columns_init(struct phd_columns *columns, struct phd_import *import,
 		     const struct phd_header *header, struct phd_span first_row,
-		     struct phd_source *source);
+		     struct phd_trends *trends);

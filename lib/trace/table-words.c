@@ -64,6 +64,18 @@ static const struct unit *take_count_unit(struct phd_span *name)
 	return unit;
 }
 
+/* Cuts the word off "cycles (cumulative)". */
+static bool take_remark(struct phd_span *name, const char *remark)
+{
+	size_t length = strlen(remark);
+
+	if (phd_span_length(*name) <= length ||
+	    !phd_span_is_one_of((struct phd_span){ name->end - length, name->end }, remark))
+		return false;
+	*name = phd_span_trim((struct phd_span){ name->at, name->end - length });
+	return true;
+}
+
 /* "cpu time" and "run time" are lengths of time, not points in it. */
 static bool names_the_time(struct phd_span name, bool had_unit)
 {
@@ -86,20 +98,25 @@ struct phd_column_title phd_column_title_of(struct phd_span name, struct phd_spa
 	struct phd_column_title title = { .name = name, .seconds = 1 };
 	const struct unit *below = find_unit(unit_cell), *unit;
 
+	title.cumulative = take_remark(&title.name, "(cumulative)");
+	title.delta = take_remark(&title.name, "(delta)");
+	name = title.name;
 	if (phd_span_length(name) > PHD_COUNTER_NAME_MAX)
 		return title;
 
 	unit = take_time_unit(&name);
 	if (names_the_time(name, unit)) {
 		title.kind = PHD_COLUMN_TIME;
+		title.of_start =
+			phd_name_has_part(name, "start") && !phd_name_has_part(name, "since");
 		unit = unit ?: below && below->kind == PHD_COLUMN_TIME ? below : &units[0];
 	} else {
 		unit = take_count_unit(&title.name) ?: below;
-		if (phd_span_is_one_of(title.name, "cpu|core|socket|thread|tid"))
+		if (phd_span_is_one_of(title.name, "cpu|core|socket|thread|tid|pid"))
 			title.kind = PHD_COLUMN_PLACE;
 		else if (phd_span_is_one_of(title.name,
 					    "|#|n|i|no|id|idx|index|row|sample|interval|"
-					    "step|iter|iteration|seq|pid|ip|address|date|"
+					    "step|iter|iteration|seq|ip|address|date|"
 					    "phase|label|run|unnamed: 0"))
 			title.kind = PHD_COLUMN_LABEL;
 	}

@@ -7,15 +7,17 @@
 enum phd_column_kind {
 	PHD_COLUMN_VALUE,
 	PHD_COLUMN_TIME,
-	PHD_COLUMN_PLACE, /* a CPU or a thread: rows with one time add up */
+	PHD_COLUMN_PLACE, /* a CPU or a task: rows with one time add up */
 	PHD_COLUMN_LABEL, /* a row's number, say */
 };
 
 struct phd_column_title {
 	enum phd_column_kind kind;
-	struct phd_span name; /* without a unit that is understood */
-	int exponent;	      /* of ten: from its unit to nanoseconds, or to single events */
-	unsigned int seconds; /* in a unit of minutes or hours; otherwise 1 */
+	struct phd_span name;	/* without a unit that is understood */
+	int exponent;		/* of ten: from its unit to nanoseconds, or to single events */
+	unsigned int seconds;	/* in a unit of minutes or hours; otherwise 1 */
+	bool of_start;		/* the time at which an interval begins */
+	bool cumulative, delta; /* the name ends in that word, in brackets */
 };
 
 /* `unit` is the cell in the row of units, if there is one. */

@@ -2,29 +2,29 @@
 /* A table with a row for each interval and a column for each counter. */
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "trace/number.h"
-#include "trace/rows.h"
 #include "trace/table-columns.h"
 #include "trace/table-words.h"
 
 enum {
-	/* Counts that rise this many times in a row, and never fall, do not do so by chance. */
-	RISING_ROWS = 20
+	MOVES_MAX = 32
 };
+#define DAY_NSEC (24 * 3600 * PHD_SEC)
 
 struct table {
 	struct phd_import *import;
 	struct phd_cells *cells;
 	struct phd_columns columns;
-	struct phd_rows rows;
+	struct phd_trends trends;
 
-	uint64_t place; /* a hash of the last row's CPU or thread */
-	char mark;	/* before fractions; 0 until a number has shown it */
+	uint64_t place;	    /* a hash of the last row's CPU or thread */
+	unsigned int moves; /* rows in a run, each with another place and a later time */
+	char mark;	    /* before fractions; 0 until a number has shown it */
 
 	struct phd_line line;
-	struct phd_sample row, last; /* `row` is open while more places may add to it */
-	bool open;
-	unsigned int not_rising; /* bit i: counter i has fallen or stood still */
+	struct phd_sample row; /* `row` is open while more places may add to it */
+	bool open, begun;
 };
 
 /* The mark that the number must have, if it can be read in only one way. */
@@ -99,10 +99,26 @@ static int refuse_cell(struct table *table, size_t index, const char *expected)
 		expected = table->mark == '.'
 				   ? "written with a decimal point, like the numbers before"
 				   : "written with a decimal comma, like the numbers before";
-	return phd_import_refuse(
-		table->import, "'%.*s' in column %zu (%s) is not %s", PHD_SPAN_QUOTE(cell),
-		index + 1, counter < 0 ? "time" : table->rows.source.layout.counters[counter].name,
-		expected);
+	return phd_import_refuse(table->import, "'%.*s' in column %zu (%s) is not %s",
+				 PHD_SPAN_QUOTE(cell), index + 1,
+				 counter < 0 ? "time" : table->trends.layout.counters[counter].name,
+				 expected);
+}
+
+/* A time of day is on the day of the row before, or on the next if midnight lies between. */
+static bool parse_clock(const struct table *table, struct phd_span cell, uint64_t *ret_nsec)
+{
+	uint64_t before_nsec = table->row.time_nsec, nsec;
+
+	if (!phd_clock_parse(cell, &nsec))
+		return false;
+	if (nsec < DAY_NSEC && before_nsec < INT64_MAX - 2 * DAY_NSEC) {
+		nsec += before_nsec - before_nsec % DAY_NSEC;
+		if (nsec + DAY_NSEC / 2 < before_nsec)
+			nsec += DAY_NSEC;
+	}
+	*ret_nsec = nsec;
+	return true;
 }
 
 static int parse_time(struct table *table, uint64_t *ret_nsec)
@@ -113,9 +129,9 @@ static int parse_time(struct table *table, uint64_t *ret_nsec)
 
 	if (r < 0)
 		return r;
-	if (r == 0 && !phd_clock_parse(cell, ret_nsec))
+	if (r == 0 && !parse_clock(table, cell, ret_nsec))
 		return refuse_cell(table, table->columns.time,
-				   "a number, HH:MM:SS or an ISO 8601 time");
+				   "a time; write a number, HH:MM:SS or YYYY-MM-DD HH:MM:SS");
 	if (r > 0 && (!phd_number_to_nsec(&number, table->columns.at[table->columns.time].exponent,
 					  ret_nsec) ||
 		      __builtin_mul_overflow(*ret_nsec, table->columns.time_unit_sec, ret_nsec)))
@@ -164,17 +180,13 @@ static int close_row(struct table *table)
 	if (!table->open)
 		return 0;
 
-	for (int i = 0; i < PHD_COUNTERS_MAX; i++)
-		if (table->rows.count && table->row.counts[i] <= table->last.counts[i])
-			table->not_rising |= 1U << i;
-	table->last = table->row;
 	table->open = false;
-	return phd_rows_add(&table->rows, &table->row);
+	return phd_trends_add(&table->trends, &table->row);
 }
 
 static int add_row(struct table *table, const struct phd_sample *row)
 {
-	bool timed = table->rows.source.timed;
+	bool timed = table->columns.time >= 0;
 	int r;
 
 	if (table->open && row->time_nsec == table->row.time_nsec) {
@@ -183,29 +195,40 @@ static int add_row(struct table *table, const struct phd_sample *row)
 		table->row.measured &= row->measured;
 		return 0;
 	}
-	if (timed && (table->open || table->rows.count) && row->time_nsec <= table->row.time_nsec)
+	if (timed && table->begun && row->time_nsec <= table->row.time_nsec)
 		return phd_import_refuse(
 			table->import, "the time %s; each row must be later than the one before",
 			row->time_nsec < table->row.time_nsec ? "goes backwards" : "repeats");
 
 	r = close_row(table);
 	table->row = *row;
-	table->open = true;
+	table->open = table->begun = true;
 	return r < 0 || (timed && table->columns.place >= 0) ? r : close_row(table);
 }
 
-/* Without times, there is no telling which rows of different CPUs belong together. */
-static int check_place(struct table *table)
+/* Only a shared time tells which rows of different CPUs belong together. A thread that migrates
+ * changes its CPU too, but not with every row. */
+static int check_place(struct table *table, const struct phd_sample *row)
 {
 	uint64_t last = table->place;
+	bool moved;
 
 	if (table->columns.place < 0)
 		return 0;
 
 	table->place = phd_span_hash(table->cells->at[table->columns.place]);
-	if (last && last != table->place)
+	moved = last && last != table->place;
+	if (moved && table->columns.time < 0)
 		return phd_import_refuse(table->import,
-					 "a second CPU or thread, but no times; add a time column");
+					 "a second CPU or task, but no times; add a time column");
+
+	table->moves = moved && row->time_nsec != table->row.time_nsec ? table->moves + 1 : 0;
+	if (table->moves == MOVES_MAX)
+		return phd_import_refuse(
+			table->import,
+			"each CPU or task has times of its own; give the rows of an interval one "
+			"time, or remove column %d if it holds no ids",
+			table->columns.place + 1);
 	return 0;
 }
 
@@ -234,9 +257,11 @@ static int take_cells(struct table *table)
 		return phd_import_refuse(table->import, "%zu cells, but the header has %zu", count,
 					 table->columns.count);
 
-	r = table->columns.time >= 0 ? parse_time(table, &row.time_nsec) : check_place(table);
+	r = table->columns.time >= 0 ? parse_time(table, &row.time_nsec) : 0;
 	if (r >= 0)
 		r = parse_counts(table, &row);
+	if (r >= 0)
+		r = check_place(table, &row);
 	return r < 0 ? r : add_row(table, &row);
 }
 
@@ -269,18 +294,6 @@ static int take_line(void *userdata, struct phd_span text)
 	return r == -EAGAIN && !had_mark ? 0 : r;
 }
 
-static void warn_of_running_totals(struct table *table)
-{
-	const struct phd_layout *layout = &table->rows.source.layout;
-
-	for (unsigned int i = 0; i < layout->count && table->rows.count > RISING_ROWS; i++)
-		if (!(table->not_rising >> i & 1))
-			phd_import_notice(table->import, PHD_NOTICE_WARNING,
-					  "%s rises in every row; if it is a running total, give "
-					  "each interval's own count instead",
-					  layout->counters[i].name);
-}
-
 static bool begins(struct phd_head *head, size_t index)
 {
 	return phd_header_find(head, index, &(struct phd_header){ 0 });
@@ -295,21 +308,17 @@ static int read_table(struct phd_import *import, struct phd_head *head, size_t i
 	if (!table)
 		return phd_error_set(import->error, -ENOMEM, "%m");
 
-	table->import = table->rows.import = import;
+	table->import = table->trends.rows.import = import;
 	table->cells = head->cells;
 	phd_header_find(head, index, &header);
 
 	r = phd_columns_init(&table->columns, import, &header, head->lines[index].line.text,
-			     &table->rows.source);
+			     &table->trends);
 	if (r >= 0)
 		r = phd_import_lines(import, take_line, table);
 	if (r >= 0)
 		r = close_row(table);
-	if (r < 0)
-		return r;
-
-	warn_of_running_totals(table);
-	return phd_rows_finish(&table->rows);
+	return r < 0 ? r : phd_trends_finish(&table->trends);
 }
 
 const struct phd_text_format phd_table_format = {

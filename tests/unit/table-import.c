@@ -30,6 +30,7 @@ CLAIM(a_table_is_read_as_people_save_it)
 		"Run 3, again\nExported:,2024-05-01\nRate,100\n\ntime, cycles, instructions,\n"
 		"0.5, 1200, 1234567,\n\n1, 1300, n/a,\n",
 		"sep=;\ninstructions;cycles;TIME\n1234567;1200;5e-1\nNaN;1.3E+3;1\n",
+		"time;cycles;instructions\n0,5;1\240200;1\240234\240567\n1;1\240300;\n",
 		"# made by hand\n# time cycles instructions\n0.5  1200 1234567\n  1  1300 -\n",
 		"```\n| time | cycles | instructions |\n|---|--:|---|\n| 0.5 | 1200 | 1234567 |\n"
 		"| 1 | 1300 | |\n```\n",
@@ -84,7 +85,11 @@ CLAIM(the_columns_or_rows_of_several_cpus_add_up)
 		   "1+1 11 22\n2+1 - 22\n");
 	READS_WITH("time,cpu,cycles\n1,0,5\n1,1,6\n2,0,7\n2,1,8\n", "1+1 11\n2+1 15\n");
 	READS_WITH("cycles,Cycles\n5,5\n", "start 0 '' 0 cycles\n1+1 5\n");
-	READS_WITH("cpu,cycles\n0,5\n1,6\n", "error line 3: a second CPU or thread, but no times");
+	READS_WITH("cpu,cycles\n0,5\n1,6\n", "error line 3: a second CPU or task, but no times");
+	READS_WITH(repeated("time,pid,cycles\n", "@,7,5\n@.001,8,6\n", 20),
+		   "error line 34: each CPU or task has times of its own");
+	READS_WITH(repeated("time,cpu,cycles\n", "@,0,5\n@.3,0,6\n@.6,1,5\n", 20), "end 0 20.6\n");
+	READS_WITH("pid,cycles\n7,5\n8,6\n", "error line 3: a second CPU or task, but no times");
 }
 
 CLAIM(labels_text_and_derived_columns_are_named_as_ignored)
@@ -116,8 +121,64 @@ CLAIM(a_broken_table_is_refused_with_the_line_and_the_cause)
 
 CLAIM(totals_are_not_taken_for_intervals_in_silence)
 {
-	READS_WITH("run,cycles\n1,5\n2,6\nTotal,11\n", "2+1 6\nwarning line 4 sums up other rows");
-	READS_WITH(repeated("cycles\n", "@00\n", 30), "warning cycles rises in every row");
+	READS_WITH("run,cycles\n1,5\n2,6\nTotal,11\n", "warning line 4 sums up other rows");
+	READS_WITH("run,cycles\n1,5\n2,6\nTotal,11\n", "2+1 6\nend");
+}
+
+CLAIM(running_totals_become_the_counts_of_their_intervals)
+{
+	const char *text = repeated("time,cycles,instructions,r1\n", "@,@00,@0,7\n", 5000);
+
+	READS_WITH(text, "warning the counts never fall");
+	READS_WITH(text, "r1\n2+1 100 10 0\n3+1 100 10 0\n");
+	READS_WITH(text, "5000+1 100 10 0\nend");
+	READS_WITH(repeated("cycles,instructions,heat\n0,0,9\n", "@00,@0,8\n", 30),
+		   "31+1 100 10 8\n");
+}
+
+CLAIM(what_may_be_a_running_total_is_refused)
+{
+	static const char refusal[] = "error cycles keeps rising";
+
+	READS_WITH(repeated("cycles\n", "@00\n", 30), refusal);
+	READS_WITH(repeated("cycles,instructions\n", "@00,@0\n", 10), refusal);
+	READS_WITH(repeated("cycles,instructions\n0,9\n", "@00,8\n", 30), refusal);
+	READS_WITH(repeated("cycles,instructions\n900,900\n", "@00,@0\n", 50), refusal);
+	READS_WITH(repeated("cycles\n9\n8\n8\n8\n8\n8\n8\n8\n", "@00\n", 50), refusal);
+	READS_WITH(repeated("cycles\n", "@00\n@00\n@00\n", 5), "end 0 15\n");
+}
+
+CLAIM(the_header_can_say_whether_a_column_is_a_total)
+{
+	READS_WITH(repeated("cycles (delta)\n", "@00\n", 30), "30+1 3000\n");
+	READS_WITH("cycles (k) (Cumulative),r1\n5,1\n7,1\n,1\n9,1\n2,1\n5,1\n",
+		   "cycles r1\n1+1 - 1\n2+1 2000 1\n3+1 - 1\n4+1 - 1\n5+1 - 1\n6+1 3000 1\n");
+}
+
+CLAIM(a_rising_column_of_unknown_meaning_is_no_counter)
+{
+	const char *text = repeated("Zeit,cycles,r1\n0,6,2\n", "@,5,1\n", 30);
+
+	READS_WITH(text, "ignored Zeit\nwarning Zeit keeps rising, and is left out");
+	READS_WITH(text, "cycles r1\n1+1 6 2\n2+1 5 1\n");
+}
+
+CLAIM(a_clock_is_the_time_under_any_name_and_past_midnight)
+{
+	static const char *const texts[] = {
+		"time,cycles\n23:59:59,5\n00:00:02,6\n00:00:05,7\n",
+		"time,cycles\n11:59:59 PM,5\n12:00:02 AM,6\n12:00:05 AM,7\n",
+		"Zeit;cycles\n01.01.1970 23:59:59;5\n02.01.1970 00:00:02;6\n02.01.1970 "
+		"00:00:05;7\n",
+		"cycles,date\n5,1970/01/01 23:59:59\n6,1970/01/02 00:00:02\n7,1970/01/02 00:00:05 "
+		"UTC\n",
+		"start time,end time,cycles\n86396,86399,5\n86399,86402,6\n86402,86405,7\n",
+	};
+
+	for (size_t i = 0; i < PHD_LENGTH(texts); i++)
+		READS_WITH(texts[i], "86399+3 5\n86402+3 6\n86405+3 7\n");
+	READS_WITH("time,cycles\n10:00:00,5\n09:00:00,6\n", "line 3: the time goes backwards");
+	READS_WITH("time,cycles\n01/02/2024 10:00:00,5\n", "is not a time; write");
 }
 
 CLAIM(columns_have_a_limit)
