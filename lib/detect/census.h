@@ -20,7 +20,7 @@ enum phd_grain {
 enum phd_column {
 	PHD_COLUMN_PRIOR,  /* every sample */
 	PHD_COLUMN_FRESH,  /* those that may be the start of a new phase */
-	PHD_COLUMN_VISIT,  /* those that the present visit has added to its phase */
+	PHD_COLUMN_VISIT,  /* those that the present visit has added since its last review */
 	PHD_COLUMN_TRIAL,  /* scratch, empty between uses */
 	PHD_COLUMN_PHASES, /* the first of the known phases */
 	PHD_COLUMNS = 32,

@@ -4,8 +4,9 @@ lib_libcore_a_SOURCES += lib/detect/detector.c lib/detect/detector.h
 lib_libcore_a_SOURCES += \
 	lib/detect/census.c lib/detect/census.h lib/detect/contest.c lib/detect/contest.h \
 	lib/detect/evidence.c lib/detect/evidence.h lib/detect/panel.c lib/detect/panel.h \
-	lib/detect/repertoire.c lib/detect/repertoire.h lib/detect/working-set.c
-unit_tests += tests/unit/census.c tests/unit/working-set.c
+	lib/detect/recess.c lib/detect/recess.h lib/detect/repertoire.c lib/detect/repertoire.h \
+	lib/detect/working-set.c
+unit_tests += tests/unit/census.c tests/unit/recess.c tests/unit/working-set.c
 TESTS += tests/programs/working-set.bats
 
 # The wavelet detectors

@@ -31,6 +31,7 @@
 #define CROWD_THREADS 8
 
 #define VOTES_PER_MSEC 2.0F
+#define WEIGHT_MOST_MSEC 2.0F
 
 /* The number of equally busy threads that would share the CPU time as evenly. */
 static float busy_threads(const struct phd_panel *panel)
@@ -141,7 +142,8 @@ static bool has_spoken(const struct phd_panel *panel, struct phd_seat *seat, flo
 }
 
 /* Votes less than a millisecond apart share its weight. Those further apart are more nearly
- * independent, so they count for more, though not in proportion. */
+ * independent, so they count for more, though not in proportion, and only up to a point: a few
+ * chance samples at a low rate must not found a phase. */
 static float weight(struct phd_panel *panel, float span_msec)
 {
 	float most_msec = span_msec * MAX(busy_threads(panel) / CROWD_THREADS, 1), msec;
@@ -151,7 +153,7 @@ static float weight(struct phd_panel *panel, float span_msec)
 	panel->voted_msec = panel->now_msec;
 
 	msec = MAX(MIN(panel->vote_gap_msec, most_msec), 1 / VOTES_PER_MSEC);
-	return msec <= 1 ? msec : sqrtf(MIN(msec, 4));
+	return msec <= 1 ? msec : sqrtf(MIN(msec, WEIGHT_MOST_MSEC));
 }
 
 float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, bool timed)
@@ -161,10 +163,17 @@ float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, b
 	uint64_t span_nsec =
 		MIN(timed && sample->span_nsec ? sample->span_nsec : PHD_MSEC, PHD_SEC);
 	float span_msec = (float)MAX(span_nsec, PHD_USEC) / PHD_MSEC, share;
+	float gap_msec = MIN((float)MAX(gap_nsec, PHD_USEC) / PHD_MSEC, span_msec);
 
 	panel->last_nsec = sample->time_nsec;
-	advance(panel, MIN((float)MAX(gap_nsec, PHD_USEC) / PHD_MSEC, span_msec));
+	advance(panel, gap_msec);
 	book(panel, seat, span_msec);
+	if (phd_recess_covers(&panel->recess, &seat->tenure, sample->address, panel->now_msec,
+			      span_msec)) {
+		panel->recess_msec += gap_msec;
+		return 0;
+	}
+
 	share = voice(panel, seat);
 	if (has_spoken(panel, seat, span_msec))
 		return 0;

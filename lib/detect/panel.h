@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/record.h"
+#include "detect/recess.h"
 
 enum {
 	PHD_PANEL_SEATS = 256
@@ -19,16 +20,19 @@ struct phd_seat {
 	float turn_msec;	 /* and since it last waited for other threads */
 	float credit;		 /* its fraction of a vote */
 	uint64_t sampled, heard; /* the numbers of its last sample and of its last vote */
+	struct phd_tenure tenure;
 };
 
 /* Zero it to start. */
 struct phd_panel {
 	struct phd_seat seats[PHD_PANEL_SEATS];
+	struct phd_recess recess;
 	unsigned int leader;
 	float cpu_sum, cpu_square_sum;
 
 	/* The clock runs while any thread does, and stops while the process waits. */
 	double now_msec, aged_msec, voted_msec;
+	double recess_msec; /* in all */
 	uint64_t last_nsec;
 	uint64_t samples, convened;
 	unsigned int speakers;
@@ -38,6 +42,12 @@ struct phd_panel {
 /* The weight of the sample's vote, which is 1 for a lone thread at 1 kHz, or 0 if it has none.
  * Samples that are not `timed` are taken to be a millisecond apart. */
 float phd_panel_hear(struct phd_panel *panel, const struct phd_sample *sample, bool timed);
+
+/* The time by which phases are measured: the clock, less every recess. */
+static inline double phd_panel_work_msec(const struct phd_panel *panel)
+{
+	return panel->now_msec - panel->recess_msec;
+}
 
 /* About how many busy threads have voted since the panel was last convened. */
 float phd_panel_speakers(const struct phd_panel *panel);

@@ -16,6 +16,11 @@ enum {
 #define SAME_DIFFERENCE 0.08F
 #define DIFFERENCE_NOISE 0.4F /* over the square root of the number of samples */
 
+/* A visit that has passed a review fails a later one only by a step, not by drifting. Each second
+ * of the steady programs that were recorded stays within 0.09 of its phase. */
+#define STEP_DIFFERENCE 0.16F
+#define STEP_FACTOR 1.5F
+
 void phd_repertoire_touch(struct phd_repertoire *repertoire, unsigned int column)
 {
 	repertoire->phases[column].used = ++repertoire->uses;
@@ -37,13 +42,19 @@ unsigned int phd_repertoire_found(struct phd_repertoire *repertoire)
 	return column;
 }
 
-void phd_repertoire_enter(struct phd_repertoire *repertoire, unsigned int column)
+/* A phase ages only here, since until then it must be possible to take the samples back exactly. */
+static void close_stretch(struct phd_repertoire *repertoire)
 {
 	phd_census_clear(&repertoire->census, PHD_COLUMN_VISIT);
-	phd_census_age(&repertoire->census, column, MEMORY_SAMPLES);
+	phd_census_age(&repertoire->census, repertoire->current, MEMORY_SAMPLES);
+}
+
+void phd_repertoire_enter(struct phd_repertoire *repertoire, unsigned int column)
+{
 	phd_repertoire_touch(repertoire, column);
 	repertoire->current = column;
 	repertoire->reviewed = false;
+	close_stretch(repertoire);
 }
 
 void phd_repertoire_learn(struct phd_repertoire *repertoire, const struct phd_path *path)
@@ -51,22 +62,16 @@ void phd_repertoire_learn(struct phd_repertoire *repertoire, const struct phd_pa
 	struct phd_census *census = &repertoire->census;
 
 	phd_census_count(census, path, repertoire->current, 1);
-
-	/* Until the review, it must be possible to take the visit's samples back exactly. */
-	if (repertoire->reviewed)
-		phd_census_age(census, repertoire->current, MEMORY_SAMPLES);
-	else
-		phd_census_count(census, path, PHD_COLUMN_VISIT, 1);
+	phd_census_count(census, path, PHD_COLUMN_VISIT, 1);
 
 	/* Doubts put the review off, but the counts cannot wait for ever. */
 	if (phd_census_total(census, PHD_COLUMN_VISIT) >= MEMORY_SAMPLES)
-		repertoire->reviewed = true;
+		close_stretch(repertoire);
 }
 
 bool phd_repertoire_review_due(const struct phd_repertoire *repertoire)
 {
-	return !repertoire->reviewed &&
-	       phd_census_total(&repertoire->census, PHD_COLUMN_VISIT) >= REVIEW_SAMPLES;
+	return phd_census_total(&repertoire->census, PHD_COLUMN_VISIT) >= REVIEW_SAMPLES;
 }
 
 static void absorb(struct phd_repertoire *repertoire, unsigned int from, unsigned int to)
@@ -92,7 +97,6 @@ void phd_repertoire_merge(struct phd_repertoire *repertoire, unsigned int gone, 
 
 	if (repertoire->current == gone)
 		repertoire->current = kept;
-	repertoire->reviewed = true;
 }
 
 /* The other phase that is most like the visit, if any is enough like it; or else 0. */
@@ -111,17 +115,24 @@ static unsigned int find_twin(const struct phd_repertoire *repertoire, const flo
 	return twin;
 }
 
+static float most_difference(const struct phd_repertoire *repertoire, unsigned int samples)
+{
+	if (repertoire->reviewed)
+		return MAX(STEP_DIFFERENCE, STEP_FACTOR * repertoire->last_difference);
+	return SAME_DIFFERENCE + DIFFERENCE_NOISE / sqrtf((float)samples);
+}
+
 unsigned int phd_repertoire_review(struct phd_repertoire *repertoire, unsigned int next)
 {
 	struct phd_census *census = &repertoire->census;
 	unsigned int samples = phd_census_total(census, PHD_COLUMN_VISIT);
 	unsigned int home = repertoire->current, earlier, twin;
 	float differences[PHD_COLUMNS], difference = 0;
+	bool again = repertoire->reviewed;
 
-	if (repertoire->reviewed || samples < LEAST_SAMPLES)
+	if (samples < (again ? REVIEW_SAMPLES : LEAST_SAMPLES))
 		return home;
 
-	repertoire->reviewed = true;
 	phd_census_add(census, PHD_COLUMN_VISIT, home, -1);
 	phd_census_compare(census, PHD_COLUMN_VISIT, repertoire->end, differences);
 	twin = find_twin(repertoire, differences);
@@ -129,13 +140,16 @@ unsigned int phd_repertoire_review(struct phd_repertoire *repertoire, unsigned i
 
 	if (earlier >= LEAST_SAMPLES) {
 		difference = differences[home];
-		if (difference > SAME_DIFFERENCE + DIFFERENCE_NOISE / sqrtf(MIN(samples, earlier)))
+		if (difference > most_difference(repertoire, MIN(samples, earlier)))
 			home = twin ?: phd_repertoire_found(repertoire);
 		else
 			repertoire->phases[home].recurs = true;
 	}
 	absorb(repertoire, PHD_COLUMN_VISIT, home);
-	if (!twin || twin == next || difference >= SAME_DIFFERENCE)
+	close_stretch(repertoire);
+	repertoire->reviewed = true;
+	repertoire->last_difference = difference;
+	if (again || !twin || twin == next || difference >= SAME_DIFFERENCE)
 		return home;
 
 	/* Subscribers have known the older label for longer. */

@@ -23,7 +23,8 @@ struct phd_repertoire {
 	struct phd_known_phase phases[PHD_COLUMNS];
 	unsigned int current, end; /* columns from `end` on have never been used */
 	uint64_t labels, uses;
-	bool reviewed; /* the present visit */
+	bool reviewed;	       /* the present visit has been, at least once */
+	float last_difference; /* from its phase, at that review */
 };
 
 /* Returns the column of a new, empty phase. The two phases last touched are safe from it. */
@@ -36,12 +37,12 @@ void phd_repertoire_enter(struct phd_repertoire *repertoire, unsigned int column
 /* Adds a sample to the current phase. */
 void phd_repertoire_learn(struct phd_repertoire *repertoire, const struct phd_path *path);
 
-/* The visit is long enough to be reviewed before it ends. */
+/* The visit has gone on long enough, since it began or was last reviewed, for a review. */
 bool phd_repertoire_review_due(const struct phd_repertoire *repertoire);
 
-/* Compares the visit with every phase, once. If it was not the current phase after all, its samples
- * move to the right one or to a new one; if two phases prove the same they merge, unless one is
- * `next`. Returns the phase that holds the samples. */
+/* Compares the visit, since its last review, with every phase. If it was not the current phase
+ * after all, its samples move to the right one or to a new one; if two phases prove the same they
+ * merge, unless one is `next`. Returns the phase that holds the samples. */
 unsigned int phd_repertoire_review(struct phd_repertoire *repertoire, unsigned int next);
 
 /* Reports that `gone` is part of `kept`, and vacates it. */

@@ -5,6 +5,7 @@
  * phase, all of them learnt from the same stream, whose samples come in bursts.
  *
  *	panel.c		which samples get a vote
+ *	recess.c	and which belong to a collection that stops the world
  *	census.c	counts of addresses, for every phase
  *	evidence.c	what one vote says
  *	contest.c	the sums
@@ -20,7 +21,9 @@
 #include "detect/panel.h"
 #include "detect/repertoire.h"
 
-/* The evidence that holds back learning, that names a known phase, and that founds a new one. */
+/* The evidence that is worth a closer look, that holds back learning, that names a known phase, and
+ * that founds a new one. */
+#define HINT_NATS 5.0F
 #define DOUBT_NATS 15.0F
 #define KNOWN_NATS 25.0F
 #define FRESH_NATS 45.0F
@@ -66,7 +69,7 @@ struct state {
 	struct phd_repertoire repertoire;
 	uint64_t learnt; /* votes before this one have joined a phase, or never will */
 
-	uint64_t visit_first_sample;
+	uint64_t unreviewed_sample; /* the first of the visit, or since its last review */
 	double visit_start_msec;
 	uint64_t last_label;
 	float last_visit_msec;
@@ -257,9 +260,9 @@ static void change_phase(struct working_set *set, unsigned int rival, uint64_t o
 		learn_until(state, contest->end);
 	}
 
-	state->visit_first_sample = phd_contest_vote(contest, onset)->first_sample;
+	state->unreviewed_sample = phd_contest_vote(contest, onset)->first_sample;
 	if (changed || set->waking)
-		announce(set, state->visit_first_sample, confidence);
+		announce(set, state->unreviewed_sample, confidence);
 }
 
 /* The known phase that explains the votes best, if it has won its case; or else 0. */
@@ -277,7 +280,7 @@ static unsigned int best_known(const struct state *state)
 static bool has_lasted(struct working_set *set, uint64_t onset)
 {
 	struct state *state = set->state;
-	float visit_msec = (float)(state->panel.now_msec - state->visit_start_msec);
+	float visit_msec = (float)(phd_panel_work_msec(&state->panel) - state->visit_start_msec);
 	float needed_msec = MAX(FRESH_SHARE_OF_VISIT * visit_msec,
 				PAUSE_MARGIN * current_phase(state)->longest_pause_msec);
 
@@ -313,17 +316,21 @@ static void decide(struct working_set *set)
 		change_phase(set, PHD_COLUMN_FRESH, fresh_onset);
 }
 
-/* A long visit that was given the wrong name is not left with it. */
+/* A long visit is not left with a wrong name, nor with one that its code has grown out of. */
 static void review(struct working_set *set)
 {
-	struct phd_repertoire *repertoire = &set->state->repertoire;
-	unsigned int home = phd_repertoire_review(repertoire, 0);
+	struct state *state = set->state;
+	struct phd_repertoire *repertoire = &state->repertoire;
+	unsigned int before = repertoire->current, home = phd_repertoire_review(repertoire, 0);
 
 	if (home != repertoire->current) {
 		phd_repertoire_enter(repertoire, home);
-		announce(set, set->state->visit_first_sample, 0.5F);
+		announce(set, state->unreviewed_sample, 0.5F);
 	}
-	phd_contest_restart(&set->state->contest, &repertoire->census);
+	if (repertoire->current != before)
+		phd_contest_restart(&state->contest, &repertoire->census);
+	state->unreviewed_sample =
+		phd_contest_vote(&state->contest, state->learnt - 1)->first_sample;
 }
 
 static bool is_settling(struct state *state)
@@ -392,7 +399,7 @@ static int observe(void *detector, uint64_t index, struct phd_error *error)
 	if (phd_census_find(&set->state->repertoire.census, sample->address, &vote.path) < 0)
 		return phd_error_set(error, -ENOMEM, "%m");
 
-	vote.time_msec = set->state->panel.now_msec;
+	vote.time_msec = phd_panel_work_msec(&set->state->panel);
 	set->unheard = index + 1;
 	take_vote(set, &vote);
 	return 0;
@@ -415,7 +422,7 @@ static bool doubts(const void *detector)
 {
 	const struct working_set *set = detector;
 
-	return set->state && doubt_nats(set->state) >= DOUBT_NATS / 2;
+	return set->state && doubt_nats(set->state) >= HINT_NATS;
 }
 
 const struct phd_detector_ops phd_working_set_ops = {

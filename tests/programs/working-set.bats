@@ -27,7 +27,8 @@ setup_file() {
 }
 
 @test "they are still found at 250 Hz" {
-	scores "$CORE" '.f1 >= 0.9 and .median_delay_ms <= 40' "$CORPUS/thin" 4
+	scores "$CORE" '.f1 >= 0.9 and .median_delay_ms <= 40 and .alarms_per_minute == 0' \
+		"$CORPUS/thin" 4
 }
 
 @test "4 kHz brings no false alarms" {
@@ -39,15 +40,9 @@ setup_file() {
 		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute == 0'
 }
 
-# steady-jvm-serial's full collections last longer than the shortest jobs, and are reported.
 @test "programs that had no part in tuning score as well" {
 	scores "$CORPUS/held-out" '.f1 >= 0.97 and .worst_f1 >= 0.9 and .identity >= 0.88 and
-		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute <= 70'
-}
-
-@test "min-phase hides a full collection" {
-	"$CORPUS/score" "$CORPUS/held-out" phasectl analyze --json --set min-phase=150ms |
-		jq -e '.alarms_per_minute == 0'
+		.median_delay_ms <= 10 and .p90_delay_ms <= 30 and .alarms_per_minute == 0'
 }
 
 @test "64 threads that change job together give one transition each time" {

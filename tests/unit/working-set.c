@@ -255,6 +255,34 @@ CLAIM(code_that_drifts_slowly_stays_one_phase)
 	ck_assert_str_eq(rig_phases(rig), "1");
 }
 
+CLAIM(a_change_too_slight_for_the_sums_is_found_by_review)
+{
+	PHD_AUTO(rig_free) struct rig *rig = start("");
+	const struct job part = { .base = parse.base, .addresses = 34 };
+
+	rig_run(rig, &parse, 8000);
+	rig_run(rig, &part, 500);
+	ck_assert_str_eq(rig_phases(rig), "1");
+	rig_run(rig, &part, 2000);
+	ck_assert_str_eq(rig_phases(rig), "1 2");
+}
+
+CLAIM(doubt_is_rare_and_comes_within_three_samples_at_a_low_rate)
+{
+	PHD_AUTO(rig_free) struct rig *rig = start("");
+	unsigned int doubted = 0;
+
+	rig_run(rig, &print, 2000);
+	rig->period_nsec = 5 * PHD_MSEC;
+	for (unsigned int i = 0; i < 2000; i++) {
+		rig_run(rig, &print, 1);
+		doubted += !phd_tracker_steady_nsec(rig->tracker);
+	}
+	ck_assert_uint_le(doubted, 20);
+	rig_run(rig, &sort, 3);
+	ck_assert_uint_eq(phd_tracker_steady_nsec(rig->tracker), 0);
+}
+
 CLAIM(waking_names_the_code_that_runs_then)
 {
 	PHD_AUTO(rig_free) struct rig *rig = start("");
