@@ -16,6 +16,7 @@ core_libraries = lib/libcore.a $(SYSTEMD_LIBS) $(CAP_LIBS) $(PAPI_LIBS) $(PFM_LI
 
 bin_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
 check_SCRIPTS =
 unit_tests =
 TESTS =
@@ -41,3 +42,4 @@ include man/local.mk
 include tests/local.mk
 include lib/public/local.mk
 include tests/stand-in/local.mk
+include tests/rigs/pmu/local.mk

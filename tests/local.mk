@@ -3,7 +3,7 @@ tests_bin_unit_SOURCES = tests/unit/main.c tests/unit/claim.h $(unit_tests)
 tests_bin_unit_LDADD = $(core_libraries) $(CHECK_LIBS)
 
 TESTS += tests/bin/unit
-EXTRA_DIST += tests/programs tests/corpus
+EXTRA_DIST += tests/programs tests/corpus tests/rigs
 
 TEST_EXTENSIONS = .bats
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
