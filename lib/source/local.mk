@@ -5,13 +5,13 @@ lib_libcore_a_SOURCES += \
 	lib/source/encoding.c lib/source/encoding.h \
 	lib/source/group.c lib/source/group.h \
 	lib/source/kernel-file.c lib/source/kernel-file.h \
+	lib/source/ledger.c lib/source/ledger.h \
 	lib/source/match.c lib/source/match.h \
 	lib/source/notes.c lib/source/notes.h \
 	lib/source/pace.c lib/source/pace.h \
 	lib/source/papi.c lib/source/papi.h \
 	lib/source/plan.c lib/source/plan.h \
 	lib/source/pmu.c lib/source/pmu.h \
-	lib/source/pool.c lib/source/pool.h \
 	lib/source/privilege.c lib/source/privilege.h \
 	lib/source/probe.c lib/source/probe.h \
 	lib/source/process.c lib/source/process.h \

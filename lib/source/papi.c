@@ -12,7 +12,7 @@
 #include "source/clock.h"
 #include "source/group.h"
 #include "source/kernel-file.h"
-#include "source/pool.h"
+#include "source/ledger.h"
 #include "source/privilege.h"
 #include "source/probe.h"
 #include "source/refusal.h"
@@ -33,7 +33,7 @@ struct phd_papi {
 	unsigned int owners, enablers;
 	bool evicted;
 	uint64_t polled_nsec;
-	struct phd_pool pool;
+	struct phd_ledger ledger;
 	struct phd_papi *prev, *next;
 };
 
@@ -193,7 +193,7 @@ int phd_papi_open(const struct phd_plan *plan, pid_t tid, struct phd_papi **ret)
 		return -ENOMEM;
 
 	*papi = (struct phd_papi){ PAPI_NULL, lowest_free_fd(), .owners = 1,
-				   .pool.counters = plan->polled };
+				   .ledger.counters = plan->polled };
 	DL_APPEND(library.sets, papi);
 	r = start_set(&papi->set, plan, tid);
 	if (r < 0)
@@ -236,17 +236,17 @@ static void poll_set(struct phd_papi *papi)
 	papi->polled_nsec = phd_now_nsec();
 	papi->evicted = PAPI_read(papi->set, values) != PAPI_OK;
 	if (papi->evicted) {
-		phd_pool_add(&papi->pool, NULL);
+		phd_ledger_add(&papi->ledger, NULL);
 		if (papi->enablers)
 			revive(papi);
 		return;
 	}
 
-	for (unsigned int left = papi->pool.counters; left; left &= left - 1)
+	for (unsigned int left = papi->ledger.counters; left; left &= left - 1)
 		poll.counts[__builtin_ctz(left)] = *value++;
 	poll.cpu_nsec = *value;
 	poll.time_nsec = phd_now_nsec();
-	phd_pool_add(&papi->pool, &poll);
+	phd_ledger_add(&papi->ledger, &poll);
 }
 
 bool phd_papi_fill(struct phd_papi *papi, struct phd_sample *sample)
@@ -257,7 +257,7 @@ bool phd_papi_fill(struct phd_papi *papi, struct phd_sample *sample)
 	/* The first sample of a pass polls for them all. */
 	if (sample->time_nsec > papi->polled_nsec)
 		poll_set(papi);
-	phd_pool_share(&papi->pool, sample);
+	phd_ledger_share(&papi->ledger, sample);
 	return true;
 }
 
@@ -324,7 +324,7 @@ static int try_plan(struct phd_plan *plan)
 		return r;
 
 	poll_set(papi);
-	memcpy(sample.counts, papi->pool.counts, sizeof(sample.counts));
+	memcpy(sample.counts, papi->ledger.counts, sizeof(sample.counts));
 	phd_plan_listen(plan, &sample);
 	return 0;
 }

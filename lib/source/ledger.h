@@ -13,7 +13,7 @@ struct phd_poll {
 };
 
 /* Set `counters` and zero the rest. Counting starts from zero. */
-struct phd_pool {
+struct phd_ledger {
 	uint16_t counters; /* bit i: counter i is polled */
 	struct phd_poll last;
 	bool broken;	       /* `last` is not the poll before this one */
@@ -25,7 +25,7 @@ struct phd_pool {
 };
 
 /* `poll` is NULL for one that failed. */
-void phd_pool_add(struct phd_pool *pool, const struct phd_poll *poll);
+void phd_ledger_add(struct phd_ledger *ledger, const struct phd_poll *poll);
 
 /* Leaves gaps in a sample whose time was not counted. */
-void phd_pool_share(struct phd_pool *pool, struct phd_sample *sample);
+void phd_ledger_share(struct phd_ledger *ledger, struct phd_sample *sample);
