@@ -1,26 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* hog COUNTERS: pins that many of CPU 0's counters, as the NMI watchdog pins one. It prints a line
- * when it has them, and holds them until it is killed. */
+/* hog most|all: pins CPU 0's counters, as the NMI watchdog pins one. It prints a line when it has
+ * them, and holds them until it is killed. "most" leaves the cycle counter, the only one whose
+ * overflow QEMU signals on time. */
 #include <err.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum {
+	GENERAL_COUNTERS = 6
+};
+
+static void pin(enum perf_hw_id event)
+{
+	struct perf_event_attr attr = { PERF_TYPE_HARDWARE, sizeof(attr), event, .pinned = 1 };
+
+	if (syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0) < 0)
+		err(1, "perf_event_open");
+}
+
 int main(int argc, char **argv)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.type = PERF_TYPE_HARDWARE,
-					.config = PERF_COUNT_HW_CPU_CYCLES,
-					.pinned = 1 };
-
 	if (argc != 2)
-		errx(2, "usage: hog COUNTERS");
+		errx(2, "usage: hog most|all");
 
-	for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
-		if (syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0) < 0)
-			err(1, "perf_event_open");
+	for (int i = 0; i < GENERAL_COUNTERS; i++)
+		pin(PERF_COUNT_HW_INSTRUCTIONS);
+	if (strcmp(argv[1], "all") == 0)
+		pin(PERF_COUNT_HW_CPU_CYCLES);
 
 	puts("holding");
 	fflush(stdout);

@@ -125,7 +125,7 @@ tell() {
 	timeout 60 head -n 1 answers >/dev/null
 }
 
-# start_hog COUNTERS: sets PID.
+# start_hog most|all: sets PID.
 start_hog() {
 	start hog "$1" >"hog-$1"
 	eventually test -s "hog-$1"

@@ -50,11 +50,11 @@ claim_group_shrinks_when_pinned_events_starve_it() {
 	watch_transitions "$PUPPET"
 	announces '"to":1,' add
 
-	start_hog 6
+	start_hog most
 	eventually target_says "$PUPPET" '"backend":"hardware".*instructions is left out'
 	keeps_sampling "$PUPPET"
 
-	start_hog 1
+	start_hog all
 	eventually target_says "$PUPPET" '"backend":"software".*others hold all'
 	keeps_sampling "$PUPPET"
 	says '^1$' grep -c '"transition"' transitions
@@ -64,7 +64,7 @@ claim_counters_that_were_given_up_are_regained() {
 	start_daemon
 	start_puppet
 	phasectl attach "$PUPPET"
-	start_hog 7
+	start_hog all
 	tell add
 	eventually target_says "$PUPPET" '"backend":"software"'
 
@@ -77,9 +77,15 @@ claim_counters_that_were_given_up_are_regained() {
 }
 
 claim_counters_that_are_pinned_already_are_left_out() {
-	start_hog 6
+	start_hog most
 	record_known
 	grep -q '"backend":"hardware".*instructions is left out' report
 	near cycles "$(number cycles <sums)" "$KNOWN" 2
-	near gaps "$(number gaps <sums)" "$(number samples <sums)" 0
+	[ "$(number gaps <sums)" = "$(number samples <sums)" ]
+}
+
+claim_doctor_finds_the_pmu_and_papi() {
+	phasectl doctor --json >report || true
+	says '"PMU"[^}]*"ok"' cat report
+	says '"PAPI"[^}]*"ok"' cat report
 }

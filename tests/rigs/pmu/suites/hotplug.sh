@@ -54,7 +54,7 @@ claim_papi_set_that_cannot_be_stopped_is_released_later() {
 	taskset -p 2 "$DAEMON"
 	phasectl attach --set backend=papi "$PUPPET"
 	tell add
-	start_hog 7
+	start_hog all
 	eventually target_says "$PUPPET" "others hold PAPI's counters"
 	phasectl detach "$PUPPET"
 

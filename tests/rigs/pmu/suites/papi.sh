@@ -57,19 +57,24 @@ claim_transitions_arrive_over_the_bus() {
 	announces_transitions --set backend=papi
 }
 
-# The shell reads a byte at a time, so its second loop runs few instructions of its own a second.
-detect_slowdown() {
-	# shellcheck disable=SC2016
-	phasectl run --json --set detector=wavelet --set kernel=no "$@" -- sh -c '
-		i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done
-		i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); read -r _ </proc/self/stat; done' 2>&1
-}
-
-claim_wavelet_detector_finds_a_change_in_the_polled_counts() {
-	detect_slowdown --set backend=papi --set events=PAPI_TOT_INS >report
-	says '"from":1,"to":2,.*"wavelet"' cat report
-	detect_slowdown --set backend=software >report
-	says '"transitions":1,' cat report
+# The emulator has no caches, so this table has PAPI count the kernel's instructions as misses. The
+# puppet's two jobs run the same code, and the second makes the kernel work too.
+claim_wavelet_detector_finds_a_change_in_a_preset() {
+	export PAPI_CSV_EVENT_FILE="$PWD/presets.csv"
+	cat >presets.csv <<-END
+		CPU,arm_ac57
+		PRESET,PAPI_TOT_INS,NOT_DERIVED,INST_RETIRED
+		PRESET,PAPI_L1_DCM,NOT_DERIVED,INST_RETIRED:u=0:k=1
+	END
+	start_daemon
+	start_puppet
+	phasectl attach --set backend=papi --set detector=wavelet "$PUPPET"
+	watch_transitions "$PUPPET"
+	announces '"to":1,' add
+	eventually has_samples "$PUPPET" 500
+	announces '"from":1,"to":2,.*wavelet.*"l1_misses_pki":' faults
+	keeps_sampling "$PUPPET"
+	announces '"from":2,"to":1,.*wavelet' add
 }
 
 claim_setting_events_chooses_the_presets() {
@@ -79,10 +84,10 @@ claim_setting_events_chooses_the_presets() {
 
 	refuses "cannot count event 'PAPI_L3_TCM' on this CPU" \
 		phasectl run --set backend=papi --set events=PAPI_TOT_INS,PAPI_L3_TCM -- true
-	start_hog 6
+	start_hog most
 	refuses "no counter is free for event 'PAPI_TOT_INS'" \
 		phasectl run --set backend=papi --set events=PAPI_TOT_CYC,PAPI_TOT_INS -- true
-	start_hog 1
+	start_hog all
 	refuses 'PAPI: others hold all' phasectl run --set backend=papi -- true
 }
 
@@ -122,7 +127,7 @@ claim_evicted_set_gives_gaps_and_then_takes_its_counters_back() {
 	counts_in_new_phase add
 	keeps_sampling "$PUPPET"
 
-	start_hog 7
+	start_hog all
 	eventually target_says "$PUPPET" "others hold PAPI's counters"
 	keeps_sampling "$PUPPET"
 	says '^1$' grep -c '"transition"' transitions
@@ -137,7 +142,7 @@ claim_evicted_set_gives_gaps_and_then_takes_its_counters_back() {
 claim_evicted_set_is_released() {
 	attach_to_puppet
 	tell add
-	start_hog 7
+	start_hog all
 	eventually target_says "$PUPPET" "others hold PAPI's counters"
 	phasectl detach "$PUPPET"
 	daemon_holds_events 0
