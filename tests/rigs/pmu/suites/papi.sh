@@ -57,17 +57,19 @@ claim_transitions_arrive_over_the_bus() {
 	announces_transitions --set backend=papi
 }
 
-# The emulator has no caches, so this table has PAPI count the kernel's instructions as misses. The
-# puppet's two jobs run the same code, and the second makes the kernel work too.
+# The emulator has no caches, so this table gives PAPI one miss for 1,000 instructions and 5,000 for
+# a page fault. The puppet's two jobs run the same code, and only the second has faults.
 claim_wavelet_detector_finds_a_change_in_a_preset() {
 	export PAPI_CSV_EVENT_FILE="$PWD/presets.csv"
 	cat >presets.csv <<-END
 		CPU,arm_ac57
 		PRESET,PAPI_TOT_INS,NOT_DERIVED,INST_RETIRED
-		PRESET,PAPI_L1_DCM,NOT_DERIVED,INST_RETIRED:u=0:k=1
+		PRESET,PAPI_L1_DCM,DERIVED_POSTFIX,N0|1000|/|N1|5000|*|+|,INST_RETIRED,perf::PAGE-FAULTS
 	END
 	start_daemon
 	start_puppet
+	tell add
+	tell sleep
 	phasectl attach --set backend=papi --set detector=wavelet "$PUPPET"
 	watch_transitions "$PUPPET"
 	announces '"to":1,' add
@@ -148,18 +150,40 @@ claim_evicted_set_is_released() {
 	daemon_holds_events 0
 }
 
-# PAPI is started afresh after 4,096 threads have ended.
-claim_counting_goes_on_after_thousands_of_threads() {
+claim_counting_goes_on_after_bursts() {
 	start_daemon
 	start_puppet
-	phasectl attach --set backend=papi --set events=PAPI_TOT_CYC,PAPI_TOT_INS "$PUPPET"
-	tell crew 99
-	eventually target_says "$PUPPET" '"threads":100,'
-	for _ in $(seq 42); do
-		phasectl pause "$PUPPET"
-		phasectl resume "$PUPPET"
-	done
-	tell dismiss
+	phasectl attach --set backend=papi --set budget=0.1 "$PUPPET"
+	tell nap
+	eventually target_says "$PUPPET" 'short bursts'
+	counts_in_new_phase divide
+}
+
+claim_counting_goes_on_through_an_exec_from_a_thread() {
+	attach_to_puppet
+	tell thread-exec /bin/puppet
 	counts_in_new_phase add
-	eventually daemon_holds_events 6
+}
+
+# After 4,096 threads have ended, PAPI is started afresh. That closes the set of a sleeping target.
+claim_counting_goes_on_after_thousands_of_threads() {
+	local crowd each
+	start_daemon '[defaults]' 'backend = papi' 'events = PAPI_TOT_CYC, PAPI_TOT_INS'
+	start_puppet
+	tell crew 99
+	crowd=$PUPPET
+	start_puppet
+	phasectl attach "$PUPPET"
+	each=$(count_events)
+
+	for _ in $(seq 42); do
+		phasectl attach "$crowd" >/dev/null
+		phasectl detach "$crowd" >/dev/null
+	done
+	daemon_holds_events $((each - 3))
+
+	tell add
+	eventually says '"ipc":1[,}]' phasectl phases --json "$PUPPET"
+	tell sleep
+	eventually daemon_holds_events "$each"
 }
