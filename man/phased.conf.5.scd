@@ -115,6 +115,7 @@ a new one on the same process.
 
 *events*=
 	The events to count in place of the usual ones, with commas, by their perf or libpfm4 names.
+	With *backend*=papi they are PAPI presets, such as *PAPI_L1_DCM*.
 
 *threads*=\*
 	Sample only the threads whose names fit this pattern.

@@ -155,25 +155,19 @@ static int lowest_free_fd(void)
 	return fd;
 }
 
-/* Stops at the first failure: after a failed attach, the set would count the caller. */
-static int start_set(int *set, const struct phd_plan *plan, pid_t tid)
+/* Each of these calls opens events, and PAPI_start() may open them all again. It stops at the first
+ * failure: after a failed attach, the set would count the caller. */
+static int start_set(int set, const struct phd_plan *plan, pid_t tid)
 {
-	PHD_AUTO(phd_privilege_restore) cap_t saved = NULL;
-	PAPI_option_t option = { 0 };
-	int r = PAPI_create_eventset(set)
-			?: PAPI_assign_eventset_component(*set, library.component);
+	PHD_AUTO(phd_privilege_restore) cap_t saved = phd_privilege_raise(PHD_PRIVILEGE_SAMPLE);
+	int domain = PAPI_DOM_USER | (plan->source.kernel ? PAPI_DOM_KERNEL : 0);
+	PAPI_option_t option = { .domain = { .eventset = set, .domain = domain } };
+	int r = PAPI_set_opt(PAPI_DOMAIN, &option) ?: PAPI_attach(set, tid);
 
-	option.domain.eventset = *set;
-	option.domain.domain = PAPI_DOM_USER | (plan->source.kernel ? PAPI_DOM_KERNEL : 0);
-
-	/* Each of these opens events, and PAPI_start() may open them all again. */
-	saved = phd_privilege_raise(PHD_PRIVILEGE_SAMPLE);
-	r = r ?: PAPI_set_opt(PAPI_DOMAIN, &option);
-	r = r ?: PAPI_attach(*set, tid);
 	for (unsigned int left = plan->polled; left && !r; left &= left - 1)
-		r = PAPI_add_event(*set, (int)plan->events[__builtin_ctz(left)].config[0]);
-	r = r ?: PAPI_add_event(*set, library.clock);
-	return to_errno(r ?: PAPI_start(*set));
+		r = PAPI_add_event(set, (int)plan->events[__builtin_ctz(left)].config[0]);
+	r = r ?: PAPI_add_event(set, library.clock);
+	return to_errno(r ?: PAPI_start(set));
 }
 
 int phd_papi_open(const struct phd_plan *plan, pid_t tid, struct phd_papi **ret)
@@ -195,7 +189,9 @@ int phd_papi_open(const struct phd_plan *plan, pid_t tid, struct phd_papi **ret)
 	*papi = (struct phd_papi){ PAPI_NULL, lowest_free_fd(), .owners = 1,
 				   .ledger.counters = plan->polled };
 	DL_APPEND(library.sets, papi);
-	r = start_set(&papi->set, plan, tid);
+	r = PAPI_create_eventset(&papi->set)
+		    ?: PAPI_assign_eventset_component(papi->set, library.component);
+	r = to_errno(r) ?: start_set(papi->set, plan, tid);
 	if (r < 0)
 		return r;
 

@@ -4,7 +4,8 @@
 load live
 
 needs_no_pmu() {
-	if compgen -G '/sys/bus/event_source/devices/*/cpus' || [[ -e /sys/bus/event_source/devices/cpu ]]; then
+	local devices=/sys/bus/event_source/devices
+	if [[ -e $devices/cpu ]] || compgen -G "$devices/*/cpus"; then
 		skip "this machine has a PMU"
 	fi
 }
@@ -42,7 +43,8 @@ needs_no_pmu() {
 }
 
 @test "a configuration may name presets before the back end, and a wrong one has its line" {
-	printf '%s\n' '[defaults]' 'events = PAPI_TOT_INS, papi_l2_dcm' 'backend = papi' >phased.conf
+	printf '%s\n' '[defaults]' 'events = PAPI_REF_CYC, papi_l2_dcm' 'backend = papi' \
+		>phased.conf
 	phased --check-config --config phased.conf
 	sed -i s/l2/l9/ phased.conf
 	refuses 1 "phased.conf:2: .*'papi_l9_dcm' is not a PAPI preset" \

@@ -1,4 +1,4 @@
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2034,SC2119,SC2120 # The suites use what this leaves unused.
 # What the suites share. Each claim runs under set -e, in a folder of its own. What it prints is
 # shown if it fails, and its lines that begin with "# " always are.
 

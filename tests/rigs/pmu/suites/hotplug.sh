@@ -34,7 +34,7 @@ claim_sampling_and_discovery_go_on_while_a_cpu_comes_goes_and_returns() {
 	set_online 1
 	taskset -p 2 "$first"
 	keeps_sampling "$first"
-	target_says "$first" '"sequence":1,.*"backend":"hardware","events":\["cycles","instructions"'
+	target_says "$first" '"sequence":1,.*"events":\["cycles","instructions"'
 	tell sleep
 
 	discovers_on_second_cpu

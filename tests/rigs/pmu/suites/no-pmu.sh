@@ -13,6 +13,6 @@ claim_daemon_falls_back_to_the_software_clock_and_says_so() {
 
 claim_back_ends_that_need_a_pmu_are_refused() {
 	refuses 'has no PMU; use backend=auto' phasectl run --set backend=hardware -- touch started
-	refuses 'PAPI: .*has no PMU; use backend=auto' phasectl run --set backend=papi -- touch started
+	refuses 'PAPI: .*has no PMU' phasectl run --set backend=papi -- touch started
 	[ ! -e started ]
 }

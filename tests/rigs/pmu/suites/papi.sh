@@ -28,7 +28,8 @@ claim_record_counts_every_instruction_and_keeps_the_addresses() {
 }
 
 claim_run_counts_for_a_plain_user_and_papi_prints_nothing() {
-	(as outsider phasectl run --json --output report --set backend=papi -- counted 500 1 2 >output 2>&1)
+	(as outsider phasectl run --json --output report --set backend=papi \
+		-- counted 500 1 2 >output 2>&1)
 	cat report output
 	[ "$(cat output)" = 'done' ]
 	near instructions "$(grep summary report | instructions_of_phases)" "$KNOWN" 2
@@ -57,8 +58,8 @@ claim_transitions_arrive_over_the_bus() {
 	announces_transitions --set backend=papi
 }
 
-# The emulator has no caches, so this table gives PAPI one miss for 1,000 instructions and 5,000 for
-# a page fault. The puppet's two jobs run the same code, and only the second has faults.
+# The emulator has no caches, so this table gives PAPI one miss for 1,000 instructions and 5,000
+# for a page fault. The puppet's two jobs run the same code, and only the second has faults.
 claim_wavelet_detector_finds_a_change_in_a_preset() {
 	export PAPI_CSV_EVENT_FILE="$PWD/presets.csv"
 	cat >presets.csv <<-END

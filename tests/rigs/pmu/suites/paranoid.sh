@@ -35,10 +35,11 @@ claim_daemon_samples_another_user_with_no_capability_effective() {
 }
 
 claim_papi_is_refused_until_the_level_is_lowered() {
+	local cause='PAPI: .*perf_event_paranoid is lowered from 3 to 2'
 	start_daemon
 	start_puppet
-	refuses 'PAPI: .*paranoid is lowered from 3' phasectl run --set backend=papi -- touch started
-	refuses 'PAPI: .*paranoid is lowered from 3' phasectl attach --set backend=papi "$PUPPET"
+	refuses "$cause" phasectl run --set backend=papi -- touch started
+	refuses "$cause" phasectl attach --set backend=papi "$PUPPET"
 	[ ! -e started ]
 	daemon_holds_events 0
 
