@@ -157,6 +157,9 @@ claim_counting_goes_on_after_bursts() {
 	phasectl attach --set backend=papi --set budget=0.1 "$PUPPET"
 	tell nap
 	eventually target_says "$PUPPET" 'short bursts'
+	tell sleep
+	sleep 10 # the longest gap between them
+	eventually target_says "$PUPPET" '"phase":0'
 	counts_in_new_phase divide
 }
 
