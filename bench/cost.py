@@ -3,8 +3,8 @@
 
 usage: dbus-run-session -- bench/cost.py [CASE]...
 
-phased, phasectl and bench/load must be on the PATH; `./dev bench` sees to that. It needs two CPUs and
-nothing else running. A figure is a median, with the least and the most in brackets.
+phased, phasectl and bench/load must be on the PATH; `./dev bench` sees to that. It needs two CPUs
+and nothing else running. A figure is a median, with the least and the most in brackets.
 """
 
 import os
@@ -251,7 +251,7 @@ def memory() -> None:
 
 
 def crowd() -> None:
-    """Attaching to 2,000 threads and detaching, and how long that holds up the daemon's other work"""
+    """Attaching to 2,000 threads and detaching, and how long that holds up other work"""
     figures = defaultdict(list)
     for _ in range(ROUNDS):
         with phased() as daemon, load("sleep", 1) as other, load("sleep", 2000) as target:
@@ -293,9 +293,8 @@ def churn() -> None:
             left = len(list(descriptors.iterdir()))
         with phased() as daemon:
             left -= len(list(Path(f"/proc/{daemon.pid}/fd").iterdir()))
-        print(
-            f"{kind}: {before:.1f} MB, then {after:.1f} MB; {left} descriptors left; {share:.1%} of a core"
-        )
+        print(f"{kind}: {before:.1f} MB, then {after:.1f} MB; {left} descriptors left", end="; ")
+        print(f"{share:.1%} of a core")
 
 
 CASES = (steady, changing, delay, ping_pong, redis, sleepers, memory, crowd, churn)

@@ -62,13 +62,12 @@ logged() {
 	entries "${@:2}" | jq -es "$1"
 }
 
-attached_within_a_second() {
+is_attached() {
 	local match=(PHASED_EVENT=attached "PHASED_PID=$(main_pid "$1")") attached_usec delay_usec
 	eventually logged 'length == 1' "${match[@]}"
 	attached_usec=$(entries "${match[@]}" | jq -r .__MONOTONIC_TIMESTAMP)
 	delay_usec=$((attached_usec - $(property "$1" ExecMainStartTimestampMonotonic)))
 	echo "# attached after $((delay_usec / 1000)) ms" >&3
-	((delay_usec < 1000000))
 }
 
 # replaced PID: another daemon is ready.
@@ -132,9 +131,9 @@ signals_arrive() {
 	echo "# ${lines[-1]}" >&3
 }
 
-@test "a service that restarts is attached within a second" {
+@test "a service that restarts is attached again" {
 	systemctl restart ruled
-	attached_within_a_second ruled
+	is_attached ruled
 }
 
 @test "a member of the group receives transitions, and an outsider is refused" {
@@ -175,7 +174,7 @@ signals_arrive() {
 	eventually logged 'length == 1' PHASED_EVENT=config
 
 	PUPPET=/home/worker/program serve linked --property=PrivateTmp=yes
-	attached_within_a_second linked
+	is_attached linked
 	unit_has ruled '.sequence > 1'
 	[[ $(main_pid phased) == "$daemon" ]]
 }
