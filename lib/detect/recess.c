@@ -66,9 +66,11 @@ bool phd_recess_covers(struct phd_recess *recess, struct phd_tenure *thread, uin
 
 	attend(thread, now_msec, span_msec);
 	if (!mainstay || thread->start_msec < mainstay->start_msec ||
-	    absence_msec(mainstay, now_msec) > MOST_MSEC)
+	    absence_msec(mainstay, now_msec) > MOST_MSEC) {
+		mainstay = thread;
 		*recess = (struct phd_recess){ .mainstay = thread };
-	if (recess->mainstay == thread) {
+	}
+	if (mainstay == thread) {
 		count(recess, region);
 		return false;
 	}
