@@ -1,7 +1,7 @@
 # CRuby moving between jobs. usage: ruby ruby_jobs.rb TRUTH.csv SEED SECONDS
 require "json"
+require_relative "stages"
 
-def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 def fibonacci(n) = n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2)
 
 data = Random.new(1)
@@ -18,16 +18,4 @@ jobs = {
   calls: -> { fibonacci(20) }
 }
 
-order = Random.new(Integer(ARGV[1]))
-File.open(ARGV[0], "w") do |truth|
-  truth.puts "time,label"
-  stop = now + Float(ARGV[2])
-  name = nil
-  while now < stop
-    name = (jobs.keys - [name]).sample(random: order)
-    truth.printf("%.6f,%s\n", now, name)
-    deadline = now + 0.08 * 15**order.rand
-    jobs[name].call while now < deadline
-  end
-  truth.printf("%.6f,end\n", now)
-end
+run_stages(jobs)
