@@ -80,7 +80,8 @@ def watch(name: str, seed: int, seconds: int) -> Score:
             driver = stack.enter_context(running(client))
         while driver.poll() is None:
             listen(0.5)
-        return score(truth, arrivals)
+        result = score(truth, arrivals)
+    return result
 
 
 def report(names: list[str], seed: int, seconds: int) -> None:

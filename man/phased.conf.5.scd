@@ -72,7 +72,8 @@ what is attached after it.
 	Targets in all.
 
 *user-targets*=64; *user-threads*=4096
-	Targets, and their threads. Threads that start past the limit are not sampled.
+	Targets, and their threads. Threads that start past the limit are not sampled. With
+	*backend=papi* each counts as 8.
 
 *user-rate*=256000; *user-signals*=3200
 	The sums of the targets' *max-rate* and *max-signals*.

@@ -85,12 +85,12 @@ enum phd_setting_type {
 struct phd_setting {
 	const char *name;
 	enum phd_setting_type type;
+	bool live; /* a new value leaves what was learnt about a process valid */
 	size_t offset;
 	const char *initial;
 	const char *help;
 	double least, most;	    /* for numbers; in seconds for durations */
 	const char *const *choices; /* in the order of the enum, then NULL */
-	bool live;		    /* a new value leaves what was learnt about a process valid */
 };
 
 /* Ends with a row that has no name. */

@@ -16,6 +16,8 @@ enum {
 	/* Reopening a thread costs about as much as this many wakings. */
 	BUSY_SAMPLES = 16,
 	SWITCH_WITNESSES = 8,
+	/* In a quota, for the memory that PAPI keeps for each */
+	PAPI_THREAD_WEIGHT = 8,
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): they declare the variable */
@@ -67,12 +69,17 @@ static void enter(struct phd_thread *thread, pid_t tid)
 		activate(thread);
 }
 
+static unsigned int weight(const struct phd_threads *threads)
+{
+	return threads->context.plan->polled ? PAPI_THREAD_WEIGHT : 1;
+}
+
 static void admit(struct phd_threads *threads, struct phd_thread *thread)
 {
 	thread->threads = threads;
 	DL_APPEND(threads->list, thread);
 	if (threads->quota)
-		threads->quota->used++;
+		threads->quota->used += weight(threads);
 	enter(thread, thread->tid);
 }
 
@@ -84,7 +91,7 @@ static void close_thread(struct phd_thread *thread)
 	deactivate(thread);
 	DL_DELETE(threads->list, thread);
 	if (threads->quota)
-		threads->quota->used--;
+		threads->quota->used -= weight(threads);
 	phd_thread_free(thread);
 }
 
@@ -101,7 +108,7 @@ static int open_thread(struct phd_threads *threads, pid_t tid, struct phd_error 
 	struct phd_thread *thread;
 	int r;
 
-	if (threads->quota && threads->quota->used >= threads->quota->most)
+	if (threads->quota && threads->quota->used + weight(threads) > threads->quota->most)
 		return phd_error_set(error, -EDQUOT,
 				     "cannot sample PID %d: its user is at the limit of %" PRIu64
 				     " threads; detach something, or raise user-threads",

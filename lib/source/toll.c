@@ -40,7 +40,7 @@ double phd_toll_nsec(const struct phd_plan *plan)
 	const struct phd_group_options options = { (uint64_t)(PERIOD_NSEC *
 							      plan->leader_per_nsec) };
 	struct phd_group groups[PHD_CORE_TYPES_MAX];
-	unsigned int opened = 0, count;
+	unsigned int opened = 0, middle;
 	uint64_t gaps_nsec[GAPS];
 	int failed;
 
@@ -48,8 +48,8 @@ double phd_toll_nsec(const struct phd_plan *plan)
 	       phd_group_open(&groups[opened], plan, opened, 0, &options, &failed) >= 0)
 		phd_group_enable(&groups[opened++]);
 
-	count = find_gaps(gaps_nsec);
+	middle = find_gaps(gaps_nsec) / 2;
 	while (opened)
 		phd_group_close(&groups[--opened]);
-	return count > GAPS / 2 ? (double)gaps_nsec[count / 2] : 0;
+	return middle >= GAPS / 4 ? (double)gaps_nsec[middle] : 0;
 }

@@ -22,6 +22,7 @@ CLAIM(controls_and_invalid_bytes_are_spelt_out)
 	assert_escapes("\xc2\x9b", 64, "\\xc2\\x9b");
 	assert_escapes("\xef\xbf\xbf", 64, "\\xef\\xbf\\xbf");
 	assert_escapes("\xed\xa0\x80", 64, "\\xed\\xa0\\x80");
+	/* NOLINTNEXTLINE(misc-misleading-bidirectional): that is what it tests */
 	assert_escapes("\xe2\x80\xae", 64, "\\xe2\\x80\\xae");
 }
 

@@ -1,5 +1,4 @@
 /* Jobs that spend nearly all their time in system calls and page faults. */
-#define _GNU_SOURCE
 #include "stages.h"
 
 #include <sys/mman.h>

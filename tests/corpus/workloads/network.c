@@ -1,6 +1,5 @@
 /* More kernel work: loopback sockets of its own, epoll, directories, signals and page protection.
  */
-#define _GNU_SOURCE
 #include "stages.h"
 
 #include <fcntl.h>

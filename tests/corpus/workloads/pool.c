@@ -1,5 +1,4 @@
 /* Four workers that all change job together, on the main thread's word. */
-#define _GNU_SOURCE
 #include "stages.h"
 
 #include <pthread.h>
