@@ -25,5 +25,5 @@ lib_libcore_a_SOURCES += \
 	lib/source/watch.c lib/source/watch.h
 
 unit_tests += tests/unit/buffer.c tests/unit/encoding.c tests/unit/pace.c tests/unit/plan.c
-unit_tests += tests/unit/ledger.c tests/unit/thrift.c
+unit_tests += tests/unit/ledger.c tests/unit/threads.c tests/unit/thrift.c
 TESTS += tests/programs/papi.bats
