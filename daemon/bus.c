@@ -7,6 +7,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "daemon/manager.h"
+#include "daemon/roster.h"
 #include "source/clock.h"
 
 #define RETRY_LEAST_NSEC (50 * PHD_MSEC)
@@ -82,7 +83,7 @@ static int take_up_name(struct bus *bus)
 	bus->owner = true;
 	log_event(LOG_NOTICE, "ready", "serving " PHD_BUS_NAME " on the %s bus", kind(bus));
 	if (!bus->was_ready)
-		manager_take_up_work(bus->manager);
+		roster_take_up(bus->manager);
 	bus->was_ready = true;
 	sd_notify(false, "READY=1");
 	return 0;

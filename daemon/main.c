@@ -5,6 +5,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "daemon/manager.h"
+#include "daemon/roster.h"
 #include "source/privilege.h"
 
 enum {
@@ -83,7 +84,7 @@ static int reload(sd_event_source *source, const struct signalfd_siginfo *signal
 	if (config_load(daemon->config_path, daemon->manager.user, &config, &error) < 0) {
 		log_event(LOG_ERR, "config", "keeping the old configuration: %s", error.message);
 	} else {
-		manager_reconfigure(&daemon->manager, config);
+		roster_reload(&daemon->manager, config);
 		log_event(LOG_NOTICE, "config", "reloaded the configuration");
 	}
 	sd_notify(false, "READY=1");

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "daemon/manager.h"
 
-#include "base/units.h"
-#include "daemon/accounts.h"
-#include "source/notes.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-/* How long a rule waits before it tries a process again that it could not attach to. */
-#define RETRY_NSEC (30 * PHD_SEC)
+#include "daemon/accounts.h"
+#include "source/notes.h"
 
 struct target *manager_find(struct manager *manager, pid_t pid)
 {
@@ -53,10 +50,10 @@ static int list(struct target *target, struct phd_error *error)
 	return phd_error_set(error, -ENOMEM, "%m");
 }
 
-static struct phd_settings settings_for(const struct config *config, const struct rule *rule,
-					const struct phd_settings *given, uid_t owner)
+struct phd_settings manager_settings_for(const struct manager *manager, const struct rule *rule,
+					 const struct phd_settings *given, uid_t owner)
 {
-	struct phd_settings settings = rule ? rule->settings : config->defaults;
+	struct phd_settings settings = rule ? rule->settings : manager->config->defaults;
 
 	phd_settings_overlay(&settings, given);
 	if (owner != PHD_ANYONE)
@@ -64,14 +61,9 @@ static struct phd_settings settings_for(const struct config *config, const struc
 	return settings;
 }
 
-static bool is_stored(const struct target *target)
-{
-	return !*target->rule && !target_is_followed_child(target) && target->by_pid.tbl;
-}
-
 static void save(const struct target *target)
 {
-	if (is_stored(target))
+	if (target_is_stored(target))
 		store_save(&target->manager->store, target->status->process,
 			   &(struct stored_target){ target->given, target->owner,
 						    target->status->paused });
@@ -112,7 +104,7 @@ int manager_attach(struct manager *manager, struct phd_process *process,
 	PHD_AUTO(phd_process_free) struct phd_process *owned = process;
 	PHD_AUTO(target_free) struct target *target = new_target(manager, process->pid, request);
 	struct phd_settings settings =
-		settings_for(manager->config, request->rule, &request->settings, request->owner);
+		manager_settings_for(manager, request->rule, &request->settings, request->owner);
 	struct phd_watch_options options = { &settings, .owner = request->owner,
 					     .newborn = request->newborn };
 	int r;
@@ -167,7 +159,7 @@ static void end(struct target *target, const char *reason)
 
 void manager_end(struct target *target, const char *reason)
 {
-	if (is_stored(target))
+	if (target_is_stored(target))
 		store_forget(&target->manager->store, target->pid);
 	discovery_reconsider(&target->manager->discovery, target->pid);
 	end(target, reason);
@@ -200,121 +192,9 @@ int manager_set_paused(struct target *target, bool paused, struct phd_error *err
 	return r;
 }
 
-static uint64_t examine(void *userdata, pid_t pid)
-{
-	PHD_AUTO(phd_process_free) struct phd_process *process = NULL;
-	struct request request = { .owner = PHD_ANYONE };
-	struct manager *manager = userdata;
-	struct phd_error error;
-	struct target *target = manager_find(manager, pid);
-	int r;
-
-	if (pid == getpid() || (target && target->owner == PHD_ANYONE))
-		return DISCOVERY_TAKEN;
-	request.rule = config_match(manager->config, pid);
-	if (!request.rule)
-		return 0;
-	if (phd_process_open(pid, &process, NULL) < 0)
-		return RETRY_NSEC;
-	if (config_match(manager->config, pid) != request.rule ||
-	    (manager->user && geteuid() && !phd_process_belongs(process, pid, geteuid())))
-		return 0;
-
-	/* Otherwise a user could keep a rule off a process, by attaching to it first. */
-	if (target)
-		manager_end(target, "reconfigured");
-
-	phd_settings_init(&request.settings);
-	r = manager_attach(manager, PHD_TAKE(process), &request, &target, &error);
-	if (r < 0 && r != -ESRCH)
-		log_entry(LOG_WARNING, (struct log_subject){ "refused", pid },
-			  "rule %s, PID %d: %s", request.rule->name, pid, error.message);
-	return r < 0 ? RETRY_NSEC : DISCOVERY_TAKEN;
-}
-
-static int restore(void *userdata, struct phd_process *process, const struct stored_target *stored,
-		   struct phd_error *error)
-{
-	struct request request = { stored->settings, stored->owner };
-	struct target *target;
-
-	if (manager_find(userdata, process->pid)) {
-		phd_process_free(process);
-		return 0;
-	}
-	return manager_attach(userdata, process, &request, &target, error)
-		       ?: manager_set_paused(target, stored->paused, error);
-}
-
-static void discover(struct manager *manager)
-{
-	int r = 0;
-
-	if (manager->config->rules)
-		r = discovery_start(&manager->discovery, manager->loop);
-	else
-		discovery_stop(&manager->discovery);
-	if (r < 0)
-		log_event(LOG_ERR, "config", "cannot apply the rules: %s", strerror(-r));
-}
-
-/* Starts afresh, under a new path, so that no phase id gets a second meaning. */
-static void replace(struct target *target)
-{
-	struct stored_target stored = { target->given, target->owner, target->status->paused };
-	struct manager *manager = target->manager;
-	struct phd_process *process;
-	struct phd_error error;
-	int r = is_stored(target)
-			? phd_process_open_pidfd(target->status->process->pidfd, &process, &error)
-			: -ESRCH;
-
-	/* The rules and the parent find the others again. */
-	manager_end(target, "reconfigured");
-	r = r ?: restore(manager, process, &stored, &error);
-	if (r < 0 && r != -ESRCH)
-		log_event(LOG_WARNING, "refused", "%s", error.message);
-}
-
-static void reconfigure(struct target *target)
-{
-	const struct config *config = target->manager->config;
-	const struct rule *rule = NULL;
-	struct phd_settings settings;
-
-	if (*target->rule) {
-		rule = target_is_followed_child(target) ? config_rule(config, target->rule)
-							: config_match(config, target->pid);
-		if (!rule || (target_is_followed_child(target) && !rule->settings.children)) {
-			manager_end(target, "detached");
-			return;
-		}
-		memcpy(target->rule, rule->name, sizeof(target->rule));
-	}
-	settings = settings_for(config, rule, &target->given, target->owner);
-	if (target_configure(target, &settings, NULL) < 0)
-		replace(target);
-}
-
-void manager_reconfigure(struct manager *manager, struct config *config)
-{
-	uint64_t last_serial = manager->last_serial;
-	struct target *target, *next;
-
-	config_free(manager->config);
-	manager->config = config;
-	accounts_update(manager);
-	HASH_ITER(by_serial, manager->by_serial, target, next)
-		if (target->serial <= last_serial)
-			reconfigure(target);
-	if (manager->bus.was_ready)
-		discover(manager);
-}
-
 void manager_init(struct manager *manager)
 {
 	manager->store.lock = -1;
-	manager->discovery = (struct discovery){ examine, manager };
 }
 
 int manager_check_sampling(struct manager *manager, struct phd_error *error)
@@ -324,18 +204,6 @@ int manager_check_sampling(struct manager *manager, struct phd_error *error)
 
 	phd_settings_init(&settings);
 	return phd_plan_cached(&manager->plans, &settings, &plan, error);
-}
-
-void manager_take_up_work(struct manager *manager)
-{
-	struct phd_notes notes;
-
-	phd_notes_of_plan(&manager->plans.plan, &notes);
-	for (unsigned int i = 0; i < notes.count; i++)
-		log_event(LOG_NOTICE, "note", "%s", notes.lines[i].message);
-	store_open(&manager->store, manager->user);
-	store_restore(&manager->store, restore, manager);
-	discover(manager);
 }
 
 void manager_release(struct manager *manager)

@@ -27,14 +27,12 @@ void manager_init(struct manager *manager);
 /* Fails where the kernel refuses all sampling, since the daemon could only refuse every call. */
 int manager_check_sampling(struct manager *manager, struct phd_error *error);
 
-/* Attaches to what the last daemon left and what the rules choose. */
-void manager_take_up_work(struct manager *manager);
-
 /* Ends every target, but leaves them stored. */
 void manager_release(struct manager *manager);
 
-/* Takes over `config`, and applies it to the targets that there are. */
-void manager_reconfigure(struct manager *manager, struct config *config);
+/* Those of `rule`, or the defaults if it is NULL, with the given ones on top. */
+struct phd_settings manager_settings_for(const struct manager *manager, const struct rule *rule,
+					 const struct phd_settings *given, uid_t owner);
 
 /* Takes over `process`, which must not be a target yet, also when it fails. */
 int manager_attach(struct manager *manager, struct phd_process *process,

@@ -63,6 +63,12 @@ static inline bool target_is_followed_child(const struct target *target)
 	return target->family != target->serial;
 }
 
+/* Whether it was attached by hand, and its process still has its PID. */
+static inline bool target_is_stored(const struct target *target)
+{
+	return !*target->rule && !target_is_followed_child(target) && target->by_pid.tbl;
+}
+
 #define target_log(target, priority, event, ...)                                        \
 	log_entry(priority,                                                             \
 		  (struct log_subject){ (event), (target)->pid, (target)->status->name, \
