@@ -93,9 +93,9 @@ start_watching() {
 	eventually test -s "$1"
 }
 
-# holds FILE FILTER: jq's FILTER is true of the array of the file's JSON lines.
+# holds FILE FILTER: jq's FILTER is true of the array of the file's JSON lines, and there are some.
 holds() {
-	jq -es "$2" "$1" >/dev/null || { tail -n 20 "$1"; false; }
+	jq -es "length > 0 and ($2)" "$1" >/dev/null || { tail -n 20 "$1"; false; }
 }
 
 # target_has PID FILTER: the same, of the target in `phasectl status`.

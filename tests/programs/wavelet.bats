@@ -7,7 +7,8 @@ load common
 # where the program starts. $interval is the length of a row.
 changes() {
 	phasectl analyze --json "$@" |
-		jq --slurp "map(select(.event == \"transition\" and .onset > 5 * ${interval:-1}))"
+		jq --slurp "select(any(.event == \"summary\")) |
+			map(select(.event == \"transition\" and .onset > 5 * ${interval:-1}))"
 }
 
 # published NAME FILTER: the filter is true of the file's changes.
@@ -15,7 +16,7 @@ published() {
 	[[ -f $PUBLISHED_COUNTERS/$1.xz ]] || skip "no $1.xz in \$PUBLISHED_COUNTERS"
 	xz --decompress --stdout "$PUBLISHED_COUNTERS/$1.xz" | changes - >"$BATS_TEST_TMPDIR/changes"
 	jq --compact-output 'map([.onset, .to])' "$BATS_TEST_TMPDIR/changes"
-	jq --exit-status "def near(\$at): any(.onset - \$at | fabs <= 3 * ${interval:-1}); $2" \
+	jq -en "def near(\$at): any(.onset - \$at | fabs <= 3 * ${interval:-1}); input | $2" \
 		"$BATS_TEST_TMPDIR/changes"
 }
 
@@ -54,8 +55,8 @@ published() {
 
 @test "steady gzip is one phase online, where the paper's method can find a mass of them" {
 	local series=$BATS_TEST_DIRNAME/simulated/gzip.csv
-	changes "$series" | jq --exit-status 'length == 0'
-	changes "$series" --detector heck --set deviations=2 | jq --exit-status 'length > 20'
+	changes "$series" | jq -en 'input | length == 0'
+	changes "$series" --detector heck --set deviations=2 | jq -en 'input | length > 20'
 }
 
 @test "a transition does not depend on rows after its detection" {

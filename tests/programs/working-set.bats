@@ -5,7 +5,7 @@ load common
 
 # scores FOLDER CONDITION [WRAPPER...]: the summary meets the condition, a jq expression.
 scores() {
-	"$CORPUS/score" "$1" "${@:3}" phasectl analyze --json | tee /dev/stderr | jq -e "$2"
+	"$CORPUS/score" "$1" "${@:3}" phasectl analyze --json | tee /dev/stderr | jq -en "input | $2"
 }
 
 # entered TRACE: the ids of the phases entered, as one JSON array.
@@ -49,11 +49,11 @@ setup_file() {
 @test "64 threads that change job together give one transition each time" {
 	local jobs
 	jobs=$(($(wc -l <"$CORPUS/traces/crowd.truth.csv") - 2))
-	entered "$CORPUS/traces/crowd.perf.txt.xz" | jq -e "length == $jobs and max == 3"
+	entered "$CORPUS/traces/crowd.perf.txt.xz" | jq -en "input | length == $jobs and max == 3"
 }
 
 @test "the ids of bzip2's stages recur" {
 	for trace in "$CORPUS"/repeating/bzip2-*.perf.txt.xz; do
-		entered "$trace" | tee /dev/stderr | jq -e 'length >= 50 and max <= 4'
+		entered "$trace" | tee /dev/stderr | jq -en 'input | length >= 50 and max <= 4'
 	done
 }
