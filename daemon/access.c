@@ -8,8 +8,6 @@
 #include "daemon/manager.h"
 #include "source/refusal.h"
 
-#define FOREIGN "is another user's, or setuid; that takes root"
-
 /* The bit of a raw event that adds in the core's other hardware thread */
 #if defined(__x86_64__) || defined(__i386__)
 #define ANY_THREAD (UINT64_C(1) << 21)
@@ -77,7 +75,7 @@ int access_check_process(uid_t caller, const struct phd_process *process, struct
 	int r = caller == PHD_ANYONE ? 0 : phd_process_each_thread(process, check_thread, &claim);
 
 	if (r == -EACCES)
-		return phd_error_set(error, r, "PID %d " FOREIGN, process->pid);
+		return phd_error_set(error, r, "PID %d " PHD_FOREIGN, process->pid);
 	if (r < 0 && r != -ESRCH)
 		return phd_refusal_explain(r, PHD_GROUP_CLOCK, process, error);
 	return 0;
@@ -131,7 +129,7 @@ int access_check_control(uid_t caller, const struct target *target, struct phd_e
 		if (child->family == target->serial)
 			r = check_target(caller, child, error);
 		if (r == -EACCES)
-			phd_error_format(error, r, "PID %d leads to PID %d, which " FOREIGN,
+			phd_error_format(error, r, "PID %d leads to PID %d, which " PHD_FOREIGN,
 					 target->pid, child->pid);
 	}
 	return r;

@@ -4,6 +4,9 @@
 
 #include "source/process.h"
 
+/* Said of a process that is not its requester's, whom no capability would help. */
+#define PHD_FOREIGN "is another user's, or setuid; that takes root"
+
 /* `failed` is what phd_group_open() gave. `process` is NULL for the caller itself. Returns -EACCES
  * for a lack of rights, -ENOSPC for a lack of room, and otherwise `code`. */
 int phd_refusal_explain(int code, int failed, const struct phd_process *process,

@@ -92,7 +92,7 @@ int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool bu
 	if (r < 0 || found < 0)
 		return phd_refusal_explain(r < 0 ? r : found, failed, process, error);
 	if (!allowed)
-		return phd_refusal_explain(-EACCES, PHD_GROUP_CLOCK, process, error);
+		return phd_error_set(error, -EACCES, "PID %d " PHD_FOREIGN, process->pid);
 
 	phd_thread_rename(thread, task.name);
 	*ret = PHD_TAKE(thread);

@@ -197,7 +197,7 @@ gains_rights() {
 	as alice phasectl attach "$PID"
 	as alice phasectl pause "$PID"
 	tell paused exec "$WORK/bin/mighty"
-	refuses 1 "another user's, or setuid" as alice phasectl resume "$PID"
+	refuses 1 "$FOREIGN" as alice phasectl resume "$PID"
 	state_of "$PID" '.paused and .threads == 0'
 	as alice phasectl detach "$PID"
 }
