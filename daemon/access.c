@@ -126,7 +126,7 @@ int access_check_control(uid_t caller, const struct target *target, struct phd_e
 	r = check_target(caller, target, error);
 	for (const struct target *child = target->by_serial.next; child && r >= 0;
 	     child = child->by_serial.next) {
-		if (child->family == target->serial)
+		if (target_leads_to(target, child))
 			r = check_target(caller, child, error);
 		if (r == -EACCES)
 			phd_error_format(error, r, "PID %d leads to PID %d, which " PHD_FOREIGN,

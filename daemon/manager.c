@@ -71,7 +71,7 @@ static void save(const struct target *target)
 
 static void log_attach(const struct target *target)
 {
-	if (target_is_followed_child(target))
+	if (target->followed)
 		return;
 
 	target_log(target, LOG_INFO, "attached", "attached%s%s, with the %s back end",
@@ -89,7 +89,8 @@ static struct target *new_target(struct manager *manager, pid_t pid, const struc
 	target->manager = manager;
 	target->pid = pid;
 	target->serial = manager->last_serial + 1;
-	target->family = request->parent ? request->parent->family : target->serial;
+	target->followed = request->parent;
+	target->parent = request->parent;
 	target->owner = request->owner;
 	target->given = request->settings;
 	snprintf(target->path, sizeof(target->path), PHD_BUS_TARGETS "/%" PRIu64, target->serial);
@@ -137,11 +138,11 @@ void manager_follow(struct target *parent, struct phd_process *child, bool newbo
 	struct target *target;
 	int r;
 
-	/* While a reload is ending a rule's targets, they have no rule. */
-	if (manager_find(manager, child->pid) || (*parent->rule && !request.rule)) {
+	if (manager_find(manager, child->pid)) {
 		phd_process_free(child);
 		return;
 	}
+	parent->has_led = true;
 	r = manager_attach(manager, child, &request, &target, &error);
 	if (r < 0 && r != -ESRCH)
 		target_log(parent, LOG_WARNING, "refused", "cannot follow a child: %s",
@@ -150,9 +151,12 @@ void manager_follow(struct target *parent, struct phd_process *child, bool newbo
 
 static void end(struct target *target, const char *reason)
 {
-	if (!target_is_followed_child(target))
+	if (!target->followed)
 		target_log(target, LOG_INFO, "ended", "ended: %s", reason);
 	announcer_tell_ended(target, reason);
+	for (struct target *later = target; later && target->has_led; later = later->by_serial.next)
+		if (later->parent == target)
+			later->parent = target->parent;
 	unlist(target);
 	target_free(target);
 }
@@ -165,28 +169,29 @@ void manager_end(struct target *target, const char *reason)
 	end(target, reason);
 }
 
+static void detach_one(struct target *target)
+{
+	if (target->owner == PHD_ANYONE)
+		discovery_exempt(&target->manager->discovery, target->pid);
+	manager_end(target, "detached");
+}
+
 void manager_detach(struct target *target)
 {
-	struct manager *manager = target->manager;
-	uint64_t serial = target->serial;
-	struct target *member, *next;
-
-	HASH_ITER(by_serial, manager->by_serial, member, next) {
-		if (member->serial != serial && member->family != serial)
-			continue;
-		if (member->owner == PHD_ANYONE)
-			discovery_exempt(&manager->discovery, member->pid);
-		manager_end(member, "detached");
+	for (struct target *member = target->by_serial.next, *next; member; member = next) {
+		next = member->by_serial.next;
+		if (target_leads_to(target, member))
+			detach_one(member);
 	}
+	detach_one(target);
 }
 
 int manager_set_paused(struct target *target, bool paused, struct phd_error *error)
 {
-	uint64_t serial = target->serial;
 	int r = 0;
 
 	for (struct target *member = target; member && r >= 0; member = member->by_serial.next)
-		if (member->serial == serial || member->family == serial)
+		if (target_leads_to(target, member))
 			r = target_set_paused(member, paused, error);
 	save(target);
 	return r;

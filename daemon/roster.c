@@ -87,23 +87,31 @@ static void replace(struct target *target)
 		log_event(LOG_WARNING, "refused", "%s", error.message);
 }
 
-static void reconfigure(struct target *target)
+/* A followed child has the rule of its parent, whose turn came first. */
+static void choose_rule(struct target *target)
 {
 	const struct config *config = target->manager->config;
 	const struct rule *rule = NULL;
-	struct phd_settings settings;
 
-	if (*target->rule) {
-		rule = target_is_followed_child(target) ? config_rule(config, target->rule)
-							: config_match(config, target->pid);
-		if (!rule || (target_is_followed_child(target) && !rule->settings.children)) {
-			manager_end(target, "detached");
-			return;
-		}
+	if (!target->followed)
+		rule = config_match(config, target->pid);
+	else if (!target->parent || !target->parent->unruled)
+		rule = config_rule(config, (target->parent ?: target)->rule);
+
+	target->unruled = !rule || (target->followed && !rule->settings.children);
+	if (!target->unruled)
 		memcpy(target->rule, rule->name, sizeof(target->rule));
-	}
-	settings = manager_settings_for(target->manager, rule, &target->given, target->owner);
-	if (target_configure(target, &settings, NULL) < 0)
+}
+
+static void reconfigure(struct target *target)
+{
+	const struct rule *rule = config_rule(target->manager->config, target->rule);
+	struct phd_settings settings =
+		manager_settings_for(target->manager, rule, &target->given, target->owner);
+
+	if (target->unruled)
+		manager_end(target, "detached");
+	else if (target_configure(target, &settings, NULL) < 0)
 		replace(target);
 }
 
@@ -115,6 +123,9 @@ void roster_reload(struct manager *manager, struct config *config)
 	config_free(manager->config);
 	manager->config = config;
 	accounts_update(manager);
+	HASH_ITER(by_serial, manager->by_serial, target, next)
+		if (*target->rule)
+			choose_rule(target);
 	HASH_ITER(by_serial, manager->by_serial, target, next)
 		if (target->serial <= last_serial)
 			reconfigure(target);

@@ -14,7 +14,7 @@ struct request {
 	struct phd_settings settings; /* those that were given */
 	uid_t owner;		      /* the user whom limits bind, or PHD_ANYONE */
 	const struct rule *rule;
-	const struct target *parent; /* if it is a followed child */
+	struct target *parent; /* if it is a followed child */
 	bool newborn;
 };
 
@@ -22,7 +22,8 @@ struct target {
 	struct manager *manager;
 	pid_t pid;
 	uint64_t serial;
-	uint64_t family; /* the serial of the target whose descendant it is, or its own */
+	bool followed;	       /* it is a target because its parent was one */
+	struct target *parent; /* then the nearest ancestor that still is, or NULL */
 	char path[48];
 	char rule[RULE_NAME_MAX]; /* empty if it was attached by hand */
 	uid_t owner;
@@ -34,6 +35,8 @@ struct target {
 	sd_bus_message *asker; /* the Attach that waits for the last threads to open, or NULL */
 	uint64_t paused_nsec;
 	bool unchecked; /* it has made an exec, which may have given it rights */
+	bool has_led;	/* to a followed child */
+	bool unruled;	/* a reload has left it with no rule, and is about to end it */
 	struct announcer announcer;
 
 	UT_hash_handle by_pid, by_serial;
@@ -58,15 +61,18 @@ int target_configure(struct target *target, const struct phd_settings *settings,
 /* What it is doing, or why no transitions come. */
 const char *target_activity(const struct target *target);
 
-static inline bool target_is_followed_child(const struct target *target)
+/* Whether `other` is the target, or was followed from it. Those come after it in by_serial. */
+static inline bool target_leads_to(const struct target *target, const struct target *other)
 {
-	return target->family != target->serial;
+	while (other && other != target)
+		other = other->parent;
+	return other;
 }
 
 /* Whether it was attached by hand, and its process still has its PID. */
 static inline bool target_is_stored(const struct target *target)
 {
-	return !*target->rule && !target_is_followed_child(target) && target->by_pid.tbl;
+	return !*target->rule && !target->followed && target->by_pid.tbl;
 }
 
 #define target_log(target, priority, event, ...)                                        \

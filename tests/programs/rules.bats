@@ -181,3 +181,22 @@ faulty() {
 	refuses 1 'phased.conf:1: .*UTF-16' phased --check-config --config phased.conf
 	faulty '1: .* carriage return' $'# comment\r[defaults]\rrate = 1'
 }
+
+@test "at a reload, followed children go with the rule of their parent" {
+	cp "$(command -v bash)" shell
+	mkfifo never
+	start ./shell -c 'cat never & echo $! >child; wait'
+	eventually test -s child
+	started+=("$(<child)")
+	configure '[rule ours]' "executable = $WORK/shell" 'children = yes'
+	start_daemon --config phased.conf
+	eventually target_has "$(<child)" '.rule == "ours"'
+
+	configure '[rule renamed]' "executable = $WORK/shell" 'children = yes'
+	reload
+	target_has "$(<child)" '.rule == "renamed" and .path == "/io/phased1/target/2"'
+
+	configure '[rule renamed]' "executable = $WORK/another" 'children = yes'
+	reload
+	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+}

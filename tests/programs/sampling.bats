@@ -274,3 +274,21 @@ gathers() {
 	tell one exit 7
 	wait "$ONE" || (($? == 7))
 }
+
+@test "pausing or detaching a followed child reaches its own children, and not its parent" {
+	start_daemon
+	mkfifo never
+	start bash -c '(cat never & echo $BASHPID $! >family; wait) & wait; exec cat never'
+	local child grandchild
+	eventually test -s family
+	read -r child grandchild <family
+	started+=("$child" "$grandchild")
+	phasectl --user attach --children "$PID"
+	eventually target_has "$grandchild" true
+
+	phasectl --user pause "$child"
+	target_has "$grandchild" .paused
+	phasectl --user detach "$child"
+	refuses 1 'not attached' phasectl --user status "$grandchild"
+	target_has "$PID" '.paused | not'
+}
