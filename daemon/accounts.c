@@ -7,10 +7,17 @@
 #include <sys/param.h>
 
 #include "daemon/manager.h"
+#include "source/clock.h"
+
+enum {
+	/* InterfacesAdded, Ended and InterfacesRemoved, which cannot be held back */
+	SIGNALS_PER_TARGET = 3
+};
 
 struct account {
 	uid_t user;
 	struct phd_quota threads;
+	uint64_t paid_nsec; /* the time up to which new targets have used the allowance */
 	struct account *next;
 };
 
@@ -53,6 +60,23 @@ static int check(uint64_t used, uint64_t most, const char *what, const char *lim
 			     used, what, most, limit);
 }
 
+/* A user's full number of targets can come at once, as it does at a restart. */
+static int pay_for_target(struct account *account, const struct allowance *most,
+			  struct phd_error *error)
+{
+	uint64_t price_nsec = SIGNALS_PER_TARGET * PHD_SEC / MAX(most->signals_hz, 1);
+	uint64_t now_nsec = phd_now_nsec(), paid_nsec = MAX(account->paid_nsec, now_nsec);
+
+	if (paid_nsec - now_nsec > MAX(PHD_SEC, most->targets * price_nsec))
+		return phd_error_set(
+			error, -EDQUOT,
+			"this user's targets come and go too fast for the limit of %" PRIu64
+			" signals a second; try again, or raise user-signals in phased.conf",
+			most->signals_hz);
+	account->paid_nsec = paid_nsec + price_nsec;
+	return 0;
+}
+
 int accounts_admit(struct manager *manager, uid_t owner, const struct phd_settings *settings,
 		   struct phd_quota **threads, struct phd_error *error)
 {
@@ -86,7 +110,7 @@ int accounts_admit(struct manager *manager, uid_t owner, const struct phd_settin
 	if (!account)
 		return phd_error_set(error, -ENOMEM, "%m");
 	*threads = &account->threads;
-	return 0;
+	return pay_for_target(account, most, error);
 }
 
 void accounts_update(struct manager *manager)

@@ -38,18 +38,31 @@ static int emit_transition(sd_bus *bus, const struct target *target)
 	return r;
 }
 
+static void tell_changed(const struct target *target, const char *property)
+{
+	if (speaker(target))
+		sd_bus_emit_properties_changed(speaker(target), target->path, PHD_BUS_TARGET,
+					       property, NULL);
+}
+
 /* Without a bus nothing waits: whoever comes later reads the properties. */
 static void send_now(struct target *target)
 {
 	struct announcer *announcer = &target->announcer;
 	sd_bus *bus = speaker(target);
-	int r = bus && announcer->transition_due ? emit_transition(bus, target) : 0;
+	int r;
 
+	if (announcer->name_due)
+		tell_changed(target, "Name");
+	r = bus && announcer->transition_due ? emit_transition(bus, target) : 0;
 	if (r < 0)
 		target_log(target, LOG_WARNING, "bus", "cannot send a signal: %s", strerror(-r));
 	if (announcer->class_due && !announcer->transition_due)
-		announcer_tell_changed(target, "Class");
+		tell_changed(target, "Class");
+	if (announcer->paused_due)
+		tell_changed(target, "Paused");
 	announcer->transition_due = announcer->class_due = false;
+	announcer->name_due = announcer->paused_due = false;
 }
 
 static void send_when_allowed(struct target *target)
@@ -58,7 +71,8 @@ static void send_when_allowed(struct target *target)
 	uint64_t now_nsec = phd_now_nsec();
 	uint64_t allowed_nsec = announcer->paid_nsec - MIN(announcer->paid_nsec, BURST_NSEC);
 
-	if (!announcer->transition_due && !announcer->class_due)
+	if (!announcer->transition_due && !announcer->class_due && !announcer->name_due &&
+	    !announcer->paused_due)
 		return;
 	if (bus_is_congested(&target->manager->bus))
 		allowed_nsec = MAX(allowed_nsec, now_nsec + CONGESTION_RETRY_NSEC);
@@ -105,7 +119,7 @@ static void tell_merged(struct target *target, uint32_t gone, uint32_t kept)
 		latest->prediction.next = kept;
 	if (latest->to == gone) {
 		latest->to = kept;
-		announcer_tell_changed(target, "Phase");
+		tell_changed(target, "Phase");
 	}
 }
 
@@ -131,11 +145,16 @@ void announcer_tell_added(const struct target *target)
 		sd_bus_emit_object_added(speaker(target), target->path);
 }
 
-void announcer_tell_changed(const struct target *target, const char *property)
+void announcer_tell_renamed(struct target *target)
 {
-	if (speaker(target))
-		sd_bus_emit_properties_changed(speaker(target), target->path, PHD_BUS_TARGET,
-					       property, NULL);
+	target->announcer.name_due = true;
+	send_when_allowed(target);
+}
+
+void announcer_tell_paused(struct target *target)
+{
+	target->announcer.paused_due = true;
+	send_when_allowed(target);
 }
 
 void announcer_tell_ended(struct target *target, const char *reason)

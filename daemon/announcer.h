@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sends a target's signals, at most max-signals transitions a second. When they come faster, or the
- * bus is not keeping up, only the latest waits to be sent. */
+/* Sends a target's signals, with at most max-signals changes of its state a second. When they come
+ * faster, or the bus is not keeping up, only the latest state waits to be sent. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -11,7 +11,7 @@ struct target;
 
 struct announcer {
 	struct phd_transition latest; /* its sequence is 0 before the first */
-	bool transition_due, class_due;
+	bool transition_due, class_due, name_due, paused_due;
 	uint64_t paid_nsec; /* the time up to which the signals sent have used the allowance */
 	sd_event_source *timer;
 };
@@ -23,5 +23,6 @@ void announcer_release(struct announcer *announcer);
 void announcer_take(struct target *target, const struct phd_event *event);
 
 void announcer_tell_added(const struct target *target);
-void announcer_tell_changed(const struct target *target, const char *property);
+void announcer_tell_renamed(struct target *target);
+void announcer_tell_paused(struct target *target);
 void announcer_tell_ended(struct target *target, const char *reason);

@@ -46,7 +46,7 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 				       &(struct phd_event_sink){ on_event, target },
 				       &target->tracker, error);
 	if (record->kind == PHD_RECORD_EXEC)
-		announcer_tell_changed(target, "Name");
+		announcer_tell_renamed(target);
 	return check_after_exec(target, record, error)
 		       ?: phd_tracker_feed(target->tracker, record, error);
 }
@@ -147,7 +147,7 @@ int target_set_paused(struct target *target, bool paused, struct phd_error *erro
 	else
 		phd_tracker_skip(target->tracker, target->paused_nsec, phd_now_nsec());
 	target_log(target, LOG_INFO, paused ? "paused" : "resumed", paused ? "paused" : "resumed");
-	announcer_tell_changed(target, "Paused");
+	announcer_tell_paused(target);
 	return 0;
 }
 

@@ -99,14 +99,14 @@ count whose base was not measured). What was not measured is absent, never zero.
 
 ## Properties
 
-Changes to these are announced by *PropertiesChanged*. That is the only news of a class that changes
-within a phase.
+Changes to these are announced by *PropertiesChanged*, within *max-signals*. That is the only news of
+a class that changes within a phase.
 
 *Phase* u, *Class* s, *Sequence* t, *OnsetUsec* t
 	The present phase, and the transition that led to it.
 
 *Name* s
-	The command's name; announced at each exec.
+	The command's name; announced after an exec.
 
 *Paused* b
 	While it is true, the phase is the last one known.

@@ -76,7 +76,8 @@ what is attached after it.
 	*backend=papi* each counts as 8.
 
 *user-rate*=256000; *user-signals*=3200
-	The sums of the targets' *max-rate* and *max-signals*.
+	The sums of the targets' *max-rate* and *max-signals*. Over time, new targets come no faster
+	than a third of *user-signals* a second.
 
 # SETTINGS
 
@@ -142,7 +143,7 @@ a new one on the same process.
 ## The daemon
 
 *max-signals*=50
-	Transitions sent a second. Past that, only the latest is sent.
+	Transitions, execs and pauses announced a second. Past that, only the latest state is sent.
 
 *log*=no
 	Log each transition.

@@ -360,6 +360,21 @@ only_pidfds_work() {
 	in_pid_namespace only_pidfds_work
 }
 
+@test "a member's targets come and go no faster than user-signals allows" {
+	make_world
+	configure '[limits]' 'user-targets = 2' 'user-signals = 1'
+	start_service
+	spawn alice sleep 600
+	local round
+	for round in {1..20}; do
+		as alice phasectl attach --set max-signals=1 "$PID" 2>refusal || break
+		as alice phasectl detach "$PID"
+	done
+	((round > 2))
+	grep 'too fast .* raise user-signals' refusal
+	phasectl attach "$PID"
+}
+
 @test "each limit gives a named error, binds that member alone and disturbs no target" {
 	make_world
 	configure '[limits]' 'user-targets = 2' 'user-threads = 4' 'user-rate = 10000' \

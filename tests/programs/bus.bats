@@ -223,3 +223,23 @@ attach_puppet() {
 	start_daemon
 	[[ $(phasectl --user status --json) == '{"targets":[]}' && -z $(ls runtime) ]]
 }
+
+@test "max-signals holds for a loop of pauses or execs too, and the last state is sent" {
+	cp "$(command -v puppet)" last
+	attach_puppet --set max-signals=1
+	start busctl --user --json=short monitor --match "type=signal,sender=io.phased1" >signals 2>monitor.log
+	eventually grep -q Monitoring monitor.log
+	local began=$SECONDS
+	for _ in {1..20}; do
+		phasectl --user pause "$ONE"
+		phasectl --user resume "$ONE"
+		tell one exec "$(command -v puppet)"
+	done
+	tell one exec "$WORK/last"
+	eventually grep -q '"last"' signals
+	phasectl --user pause "$ONE"
+	local changes='map(.payload.data[1] | objects)'
+	eventually holds signals "$changes | map(.Paused // empty) | last.data"
+	holds signals "$changes | [map(.Name // empty), map(.Paused // empty)] |
+		all(length <= $((SECONDS - began + 2)))"
+}
