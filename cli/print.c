@@ -179,8 +179,8 @@ static void print_note(FILE *stream, struct json_object *event, const char *name
 static void print_target(FILE *stream, struct json_object *event, const char *name)
 {
 	print_subject(stream, event, "onset", name);
-	fprintf(stream, "is in phase %s, %s\n", json_text(event, "phase"),
-		json_text(event, "class"));
+	fprintf(stream, "is in phase %s, %s%s\n", json_text(event, "phase"),
+		json_text(event, "class"), json_number(event, "paused") > 0 ? "; paused" : "");
 }
 
 static void print_pause(FILE *stream, struct json_object *event, const char *name)

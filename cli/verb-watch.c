@@ -7,6 +7,7 @@
 #include "cli/client.h"
 #include "cli/print.h"
 #include "cli/verb.h"
+#include "source/clock.h"
 
 struct watcher {
 	struct client client;
@@ -30,6 +31,15 @@ static struct json_object *event_about(struct json_object *target, const char *k
 	return json_event(kind, (uint32_t)json_number(target, "pid"));
 }
 
+/* For a signal that carries no time. The daemon's clock is ours. */
+static struct json_object *event_now(struct json_object *target, const char *kind)
+{
+	struct json_object *event = event_about(target, kind);
+
+	json_set_number(event, "time_usec", phd_now_nsec() / PHD_USEC);
+	return event;
+}
+
 static void tell(const struct watcher *watcher, struct json_object *target,
 		 struct json_object *event)
 {
@@ -39,7 +49,9 @@ static void tell(const struct watcher *watcher, struct json_object *target,
 /* Takes over the reference, and tells the state that the target is found in. */
 static void adopt(struct watcher *watcher, struct json_object *target)
 {
-	static const char *const keys[] = { "name", "sequence", "onset", "phase", "class" };
+	static const char *const keys[] = {
+		"name", "sequence", "onset", "phase", "class", "paused"
+	};
 	PHD_AUTO(json_object_put) struct json_object *owned = target;
 	struct json_object *event;
 
@@ -87,7 +99,7 @@ static void on_merge(struct watcher *watcher, struct json_object *target, sd_bus
 
 static void on_end(struct watcher *watcher, struct json_object *target, sd_bus_message *signal)
 {
-	struct json_object *event = event_about(target, "end");
+	struct json_object *event = event_now(target, "end");
 	const char *reason;
 
 	json_set(event, "reason", bus_read_json(signal));
@@ -103,22 +115,24 @@ static void on_properties(struct watcher *watcher, struct json_object *target,
 			  sd_bus_message *signal)
 {
 	PHD_AUTO(json_object_put) struct json_object *changed = NULL;
-	struct json_object *event;
+	struct json_object *event, *paused;
 
 	sd_bus_message_skip(signal, "s");
 	changed = bus_read_properties(signal);
+	paused = json_get(changed, "paused");
 	if (json_get(changed, "name"))
 		json_set_text(target, "name", json_text(changed, "name"));
 	if (json_get(changed, "phase"))
 		json_set(target, "phase", json_object_get(json_get(changed, "phase")));
-	if (json_get(changed, "paused"))
+	if (paused && !json_object_equal(paused, json_get(target, "paused"))) {
+		json_set(target, "paused", json_object_get(paused));
 		tell(watcher, target,
-		     event_about(target,
-				 json_number(changed, "paused") > 0 ? "paused" : "resumed"));
+		     event_now(target, json_object_get_boolean(paused) ? "paused" : "resumed"));
+	}
 	if (!json_get(changed, "class") || json_get(changed, "sequence"))
 		return;
 
-	event = event_about(target, "class");
+	event = event_now(target, "class");
 	json_set(event, "phase", json_object_get(json_get(target, "phase")));
 	json_set_text(event, "class", json_text(changed, "class"));
 	tell(watcher, target, event);

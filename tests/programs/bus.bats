@@ -243,3 +243,14 @@ attach_puppet() {
 	holds signals "$changes | [map(.Name // empty), map(.Paused // empty)] |
 		all(length <= $((SECONDS - began + 2)))"
 }
+
+@test "watch says that a target is paused, and when it is resumed or ends" {
+	attach_puppet
+	phasectl --user pause "$ONE"
+	start_watching events "$ONE"
+	phasectl --user resume "$ONE"
+	phasectl --user detach "$ONE"
+	wait "$WATCHER"
+	holds events 'map(.event) == ["target", "resumed", "end"] and first.paused and
+		.[0].onset < .[1].time and .[1].time <= .[2].time'
+}
