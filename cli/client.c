@@ -8,6 +8,11 @@
 #include "cli/message.h"
 #include "source/process.h"
 
+enum {
+	/* A system bus lets a connection wait for 128 replies. */
+	CALLS_AT_ONCE = 64
+};
+
 int client_open(struct client *client, const struct options *options)
 {
 	struct phd_error error;
@@ -35,7 +40,7 @@ static bool is_shut_out(const struct client *client)
 				  "Ping", NULL, NULL, "") == -EACCES;
 }
 
-static int explain(const struct client *client, sd_bus_message *request, const sd_bus_error *error)
+static int explain(const struct client *client, const char *method, const sd_bus_error *error)
 {
 	/* NoSuchUnit: the bus would have started the service, but it is disabled. */
 	if (sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
@@ -55,8 +60,7 @@ static int explain(const struct client *client, sd_bus_message *request, const s
 	if (sd_bus_error_has_names(error, SD_BUS_ERROR_ACCESS_DENIED, SD_BUS_ERROR_INVALID_ARGS) ||
 	    strncmp(error->name, PHD_BUS_NAME, strlen(PHD_BUS_NAME)) == 0)
 		return fail("%s", error->message ?: error->name);
-	return fail("%s failed: %s", sd_bus_message_get_member(request),
-		    error->message ?: error->name);
+	return fail("%s failed: %s", method, error->message ?: error->name);
 }
 
 /* `built` is what building the request returned. */
@@ -68,7 +72,7 @@ static int call(const struct client *client, sd_bus_message *request, int built,
 	if (built < 0)
 		return fail("cannot call phased: %s", strerror(-built));
 	return sd_bus_call(client->bus, request, 0, &error, ret) < 0
-		       ? explain(client, request, &error)
+		       ? explain(client, sd_bus_message_get_member(request), &error)
 		       : 0;
 }
 
@@ -83,14 +87,13 @@ static int call_for_json(const struct client *client, sd_bus_message *request, i
 	return status;
 }
 
-int client_call_target(const struct client *client, const char *path, const char *method,
-		       struct json_object **ret)
+int client_call_target(const struct client *client, const char *path, const char *method)
 {
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;
 	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, path,
 					       PHD_BUS_TARGET, method);
 
-	return call_for_json(client, request, r, ret);
+	return call(client, request, r, NULL);
 }
 
 static int append_settings(sd_bus_message *request, const struct phd_settings *settings)
@@ -145,6 +148,58 @@ int client_get_target(const struct client *client, const char *path, struct json
 	if (!status)
 		*ret = read_properties(reply, path);
 	return status;
+}
+
+struct errand {
+	const struct client *client;
+	struct json_object *target;
+	sd_bus_slot *slot;
+	int *status;
+};
+
+static int on_phases(sd_bus_message *reply, void *userdata, sd_bus_error *unused)
+{
+	const sd_bus_error *error = sd_bus_message_get_error(reply);
+	struct errand *errand = userdata;
+
+	errand->slot = sd_bus_slot_unref(errand->slot);
+	if (!error)
+		json_set(errand->target, "phases", bus_read_json(reply));
+	else if (!*errand->status && !sd_bus_error_has_name(error, SD_BUS_ERROR_UNKNOWN_OBJECT))
+		*errand->status = explain(errand->client, "ListPhases", error);
+	return 0;
+}
+
+static int finish(const struct errand *errand)
+{
+	int r = 0;
+
+	while (errand->slot && (r >= 0 || r == -EINTR))
+		r = sd_bus_process(errand->client->bus, NULL)
+			    ?: sd_bus_wait(errand->client->bus, UINT64_MAX);
+	return errand->slot ? r : 0;
+}
+
+int client_add_phases(const struct client *client, struct json_object *targets)
+{
+	struct errand errands[CALLS_AT_ONCE] = { 0 };
+	int status = 0, r = 0;
+
+	for (size_t i = 0; i < json_length(targets) + CALLS_AT_ONCE && r >= 0 && !status; i++) {
+		struct errand *errand = &errands[i % CALLS_AT_ONCE];
+
+		r = finish(errand);
+		if (r < 0 || i >= json_length(targets))
+			continue;
+		*errand = (struct errand){ client, json_object_array_get_idx(targets, i), NULL,
+					   &status };
+		r = sd_bus_call_method_async(client->bus, &errand->slot, PHD_BUS_NAME,
+					     json_text(errand->target, "path"), PHD_BUS_TARGET,
+					     "ListPhases", on_phases, errand, "");
+	}
+	for (size_t i = 0; i < CALLS_AT_ONCE; i++)
+		sd_bus_slot_unref(errands[i].slot);
+	return r < 0 && !status ? fail("cannot call phased: %s", strerror(-r)) : status;
 }
 
 struct json_object *client_read_target(sd_bus_message *message)

@@ -14,9 +14,8 @@ struct client {
 int client_open(struct client *client, const struct options *options);
 void client_close_at(struct client *client);
 
-/* Calls a method that takes no arguments. `ret` gets its result as JSON, and may be NULL. */
-int client_call_target(const struct client *client, const char *path, const char *method,
-		       struct json_object **ret);
+/* Calls a method that takes no arguments and has no result. */
+int client_call_target(const struct client *client, const char *path, const char *method);
 
 /* Calls a method of the manager on a pidfd, which holds in any PID namespace, and on the given
  * `settings` unless they are NULL. */
@@ -29,6 +28,9 @@ int client_get_target(const struct client *client, const char *path, struct json
 /* An array of the targets that the arguments name by PID, or of all if there are none. */
 int client_get_targets(const struct client *client, const struct options *options,
 		       struct json_object **ret);
+
+/* Gives each of the targets its "phases", unless it has ended meanwhile. */
+int client_add_phases(const struct client *client, struct json_object *targets);
 
 /* Reads the `oa{sa{sv}}` of an ObjectManager. Returns NULL for an object that is no target. */
 struct json_object *client_read_target(sd_bus_message *message);

@@ -3,27 +3,22 @@
 #include "cli/print.h"
 #include "cli/verb.h"
 
-static int show_one(const struct client *client, struct json_object *target, bool json, bool first)
+static void show_one(struct json_object *target, bool json, bool first)
 {
-	PHD_AUTO(json_object_put) struct json_object *result = NULL;
-	struct json_object *phases;
-	int status = client_call_target(client, json_text(target, "path"), "ListPhases", &phases);
+	PHD_AUTO(json_object_put)
+	struct json_object *result = json_event("phases", (uint32_t)json_number(target, "pid"));
+	struct json_object *phases = json_get(target, "phases");
 
-	if (status)
-		return status;
-
-	result = json_event("phases", (uint32_t)json_number(target, "pid"));
 	json_set_text(result, "name", json_text(target, "name"));
 	json_set_number(result, "phase", (uint64_t)json_number(target, "phase"));
-	json_set(result, "phases", phases);
+	json_set(result, "phases", json_object_get(phases));
 	if (json) {
 		print_json(stdout, result);
-		return 0;
+		return;
 	}
 	printf("%s%s[%s], now in phase %s\n", first ? "" : "\n", json_text(target, "name"),
 	       json_text(target, "pid"), json_text(target, "phase"));
 	print_phases(stdout, phases);
-	return 0;
 }
 
 static int show_phases(const struct options *options)
@@ -32,12 +27,22 @@ static int show_phases(const struct options *options)
 	PHD_AUTO(client_close) struct client client = { 0 };
 	int status =
 		client_open(&client, options) ?: client_get_targets(&client, options, &targets);
+	size_t shown = 0;
 
-	if (!status && !json_length(targets))
+	status = status ?: client_add_phases(&client, targets);
+	if (status)
+		return status;
+
+	for (size_t i = 0; i < json_length(targets); i++) {
+		struct json_object *target = json_object_array_get_idx(targets, i);
+
+		if (json_get(target, "phases"))
+			show_one(target, options->values[OPTION_JSON], shown++ == 0);
+		else if (options->argument_count)
+			status = fail("PID %s is no longer attached", json_text(target, "pid"));
+	}
+	if (!shown && !status)
 		say("there are no targets; use `phasectl attach PID`");
-	for (size_t i = 0; i < json_length(targets); i++)
-		status |= show_one(&client, json_object_array_get_idx(targets, i),
-				   options->values[OPTION_JSON], i == 0);
 	return status;
 }
 

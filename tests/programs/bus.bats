@@ -254,3 +254,21 @@ attach_puppet() {
 	holds events 'map(.event) == ["target", "resumed", "end"] and first.paused and
 		.[0].onset < .[1].time and .[1].time <= .[2].time'
 }
+
+@test "phases lists a crowd in order, and passes over targets that end meanwhile" {
+	start_daemon
+	local pids=()
+	for _ in {1..150}; do
+		start sleep 600
+		pids+=("$PID")
+	done
+	phasectl --user attach "${pids[@]}" >/dev/null
+	phasectl --user phases --json >listed
+	holds listed 'length == 150 and . == sort_by(.pid) and all(.phases[0].phase == 0)'
+
+	start bash -c 'while sleep 0.01; do :; done'
+	phasectl --user attach --children "$PID"
+	for _ in {1..10}; do
+		phasectl --user phases >/dev/null
+	done
+}
