@@ -125,7 +125,7 @@ void target_free(struct target *target)
 	on_open(target);
 	announcer_release(&target->announcer);
 	if (target->watch)
-		phd_watch_free(target->watch);
+		phd_watch_retire(target->watch);
 	if (target->tracker)
 		phd_tracker_free(target->tracker);
 	free(target);

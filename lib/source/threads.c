@@ -181,6 +181,15 @@ void phd_threads_close(struct phd_threads *threads)
 	threads->outdated = false;
 }
 
+bool phd_threads_close_slice(struct phd_threads *threads)
+{
+	uint64_t deadline_nsec = phd_now_nsec() + threads->slice_nsec;
+
+	while (threads->list && (!threads->slice_nsec || phd_now_nsec() < deadline_nsec))
+		close_thread(threads->list);
+	return !threads->list;
+}
+
 void phd_threads_rename(struct phd_threads *threads, pid_t tid, const char *name)
 {
 	struct phd_thread *thread = find(threads, tid);

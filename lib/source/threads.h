@@ -40,6 +40,9 @@ struct phd_survey {
 int phd_threads_open(struct phd_threads *threads, struct phd_error *error);
 void phd_threads_close(struct phd_threads *threads);
 
+/* Closes those that it has time for. Returns true if none is left. */
+bool phd_threads_close_slice(struct phd_threads *threads);
+
 /* These take what the records tell. None closes a thread. */
 void phd_threads_add(struct phd_threads *threads, pid_t tid);
 void phd_threads_rename(struct phd_threads *threads, pid_t tid, const char *name);

@@ -383,6 +383,36 @@ void phd_watch_free(struct phd_watch *watch)
 	free(watch);
 }
 
+static int on_retired_timer(sd_event_source *source, uint64_t usec, void *userdata)
+{
+	struct phd_watch *watch = userdata;
+
+	if (phd_threads_close_slice(&watch->threads))
+		phd_watch_free(watch);
+	else
+		set_timer(watch, phd_now_nsec(), PHD_USEC);
+	return 0;
+}
+
+static int on_exit_of_loop(sd_event_source *source, void *userdata)
+{
+	phd_watch_free(userdata);
+	return 0;
+}
+
+void phd_watch_retire(struct phd_watch *watch)
+{
+	sd_event *loop = watch->threads.context.loop;
+
+	watch->timer = sd_event_source_disable_unref(watch->timer);
+	watch->exit = sd_event_source_disable_unref(watch->exit);
+	if (phd_threads_close_slice(&watch->threads) ||
+	    sd_event_add_exit(loop, &watch->exit, on_exit_of_loop, watch) < 0 ||
+	    sd_event_add_time(loop, &watch->timer, CLOCK_MONOTONIC, phd_now_nsec() / PHD_USEC, 1,
+			      on_retired_timer, watch) < 0)
+		phd_watch_free(watch);
+}
+
 int phd_watch_stop(struct phd_watch *watch, struct phd_error *error)
 {
 	return drain_all(watch, error) ?: emit_mark(watch, PHD_RECORD_END, phd_now_nsec(), error);

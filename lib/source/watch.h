@@ -57,6 +57,10 @@ int phd_watch_new(sd_event *loop, struct phd_process *process,
 		  struct phd_error *error);
 void phd_watch_free(struct phd_watch *watch);
 
+/* Frees it too, but closes many threads a slice at a time, with no more calls to the listener. The
+ * quota must last until the loop has exited. */
+void phd_watch_retire(struct phd_watch *watch);
+
 /* Hands over the last records and the END, without calling ended(). Free the watch next. */
 int phd_watch_stop(struct phd_watch *watch, struct phd_error *error);
 

@@ -292,3 +292,17 @@ gathers() {
 	refuses 1 'not attached' phasectl --user status "$grandchild"
 	target_has "$PID" '.paused | not'
 }
+
+@test "a crowd's threads are all closed after a detach, and when the daemon stops" {
+	start_daemon
+	local before
+	before=$(descriptors)
+	start_puppet one
+	tell one sleepers 2000
+	phasectl --user attach "$PID" || skip "this user's limits do not allow so many threads"
+	phasectl --user detach "$PID"
+	eventually has_descriptors "$before"
+	phasectl --user attach "$PID"
+	phasectl --user detach "$PID"
+	stop_daemon
+}
