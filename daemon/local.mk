@@ -12,6 +12,7 @@ phased_SOURCES = \
 	daemon/ini-file.c daemon/ini-file.h \
 	daemon/log.c daemon/log.h \
 	daemon/manager.c daemon/manager.h \
+	daemon/outcasts.c daemon/outcasts.h \
 	daemon/roster.c daemon/roster.h \
 	daemon/store.c daemon/store.h \
 	daemon/target.c daemon/target.h

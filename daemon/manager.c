@@ -138,7 +138,7 @@ void manager_follow(struct target *parent, struct phd_process *child, bool newbo
 	struct target *target;
 	int r;
 
-	if (manager_find(manager, child->pid)) {
+	if (manager_find(manager, child->pid) || outcasts_include(parent->outcasts, child->pid)) {
 		phd_process_free(child);
 		return;
 	}
@@ -183,6 +183,8 @@ void manager_detach(struct target *target)
 		if (target_leads_to(target, member))
 			detach_one(member);
 	}
+	if (target->parent)
+		outcasts_add(&target->parent->outcasts, target->pid);
 	detach_one(target);
 }
 

@@ -123,6 +123,7 @@ int target_start(struct target *target, struct phd_process *process,
 void target_free(struct target *target)
 {
 	on_open(target);
+	outcasts_clear(&target->outcasts);
 	announcer_release(&target->announcer);
 	if (target->watch)
 		phd_watch_retire(target->watch);

@@ -6,6 +6,7 @@
 #include "daemon/announcer.h"
 #include "daemon/config.h"
 #include "daemon/log.h"
+#include "daemon/outcasts.h"
 #include "phase/tracker.h"
 #include "source/watch.h"
 
@@ -37,6 +38,7 @@ struct target {
 	bool unchecked; /* it has made an exec, which may have given it rights */
 	bool has_led;	/* to a followed child */
 	bool unruled;	/* a reload has left it with no rule, and is about to end it */
+	struct outcast *outcasts;
 	struct announcer announcer;
 
 	UT_hash_handle by_pid, by_serial;

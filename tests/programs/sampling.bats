@@ -291,6 +291,12 @@ gathers() {
 	phasectl --user detach "$child"
 	refuses 1 'not attached' phasectl --user status "$grandchild"
 	target_has "$PID" '.paused | not'
+
+	# A target that is resumed looks for its children again.
+	phasectl --user pause "$PID"
+	phasectl --user resume "$PID"
+	target_has "$PID" '.paused | not'
+	refuses 1 'not attached' phasectl --user status "$child"
 }
 
 @test "a crowd's threads are all closed after a detach, and when the daemon stops" {

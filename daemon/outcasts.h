@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The children of a target that were detached on their own. After any gap in its records, a target
+ * looks for its children again, and must pass these over. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct outcast;
+
+/* Also drops those that have exited. Without memory, the child may be followed again. */
+void outcasts_add(struct outcast **list, pid_t pid);
+bool outcasts_include(const struct outcast *list, pid_t pid);
+void outcasts_clear(struct outcast **list);
