@@ -61,9 +61,15 @@ struct phd_settings manager_settings_for(const struct manager *manager, const st
 	return settings;
 }
 
+/* Whether it was attached by hand, and its process still has its PID. */
+static bool is_stored(const struct target *target)
+{
+	return !*target->rule && !target->followed && target->by_pid.tbl;
+}
+
 static void save(const struct target *target)
 {
-	if (target_is_stored(target))
+	if (is_stored(target))
 		store_save(&target->manager->store, target->status->process,
 			   &(struct stored_target){ target->given, target->owner,
 						    target->status->paused });
@@ -163,7 +169,7 @@ static void end(struct target *target, const char *reason)
 
 void manager_end(struct target *target, const char *reason)
 {
-	if (target_is_stored(target))
+	if (is_stored(target))
 		store_forget(&target->manager->store, target->pid);
 	discovery_reconsider(&target->manager->discovery, target->pid);
 	end(target, reason);

@@ -43,18 +43,25 @@ static uint64_t examine(void *userdata, pid_t pid)
 	return r < 0 ? RETRY_NSEC : DISCOVERY_TAKEN;
 }
 
-static int restore(void *userdata, struct phd_process *process, const struct stored_target *stored,
-		   struct phd_error *error)
+/* Takes over `process`. `rule` is NULL for one that was attached by hand. */
+static int revive(struct manager *manager, struct phd_process *process, const struct rule *rule,
+		  const struct stored_target *stored, struct phd_error *error)
 {
-	struct request request = { stored->settings, stored->owner };
+	struct request request = { stored->settings, stored->owner, rule };
 	struct target *target;
 
-	if (manager_find(userdata, process->pid)) {
+	if (manager_find(manager, process->pid)) {
 		phd_process_free(process);
 		return 0;
 	}
-	return manager_attach(userdata, process, &request, &target, error)
+	return manager_attach(manager, process, &request, &target, error)
 		       ?: manager_set_paused(target, stored->paused, error);
+}
+
+static int restore(void *userdata, struct phd_process *process, const struct stored_target *stored,
+		   struct phd_error *error)
+{
+	return revive(userdata, process, NULL, stored, error);
 }
 
 static void discover(struct manager *manager)
@@ -70,19 +77,19 @@ static void discover(struct manager *manager)
 }
 
 /* Starts afresh, under a new path, so that no phase id gets a second meaning. */
-static void replace(struct target *target)
+static void replace(struct target *target, const struct rule *rule)
 {
 	struct stored_target stored = { target->given, target->owner, target->status->paused };
 	struct manager *manager = target->manager;
 	struct phd_process *process;
 	struct phd_error error;
-	int r = target_is_stored(target)
+	int r = !target->followed
 			? phd_process_open_pidfd(target->status->process->pidfd, &process, &error)
 			: -ESRCH;
 
-	/* The rules and the parent find the others again. */
+	/* A followed child is found again by its parent. */
 	manager_end(target, "reconfigured");
-	r = r ?: restore(manager, process, &stored, &error);
+	r = r ?: revive(manager, process, rule, &stored, &error);
 	if (r < 0 && r != -ESRCH)
 		log_event(LOG_WARNING, "refused", "%s", error.message);
 }
@@ -112,7 +119,7 @@ static void reconfigure(struct target *target)
 	if (target->unruled)
 		manager_end(target, "detached");
 	else if (target_configure(target, &settings, NULL) < 0)
-		replace(target);
+		replace(target, rule);
 }
 
 void roster_reload(struct manager *manager, struct config *config)

@@ -71,12 +71,6 @@ static inline bool target_leads_to(const struct target *target, const struct tar
 	return other;
 }
 
-/* Whether it was attached by hand, and its process still has its PID. */
-static inline bool target_is_stored(const struct target *target)
-{
-	return !*target->rule && !target->followed && target->by_pid.tbl;
-}
-
 #define target_log(target, priority, event, ...)                                        \
 	log_entry(priority,                                                             \
 		  (struct log_subject){ (event), (target)->pid, (target)->status->name, \

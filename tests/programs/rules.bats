@@ -200,3 +200,13 @@ faulty() {
 	reload
 	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
 }
+
+@test "a rule's target that starts afresh at a reload stays paused" {
+	start_own_puppet a
+	configure '[rule ours]' "executable = $PROGRAM"
+	start_daemon --config phased.conf
+	eventually phasectl --user pause "$PID"
+	configure '[rule ours]' "executable = $PROGRAM" 'detector = chunks'
+	reload
+	target_has "$PID" '.rule == "ours" and .settings.detector == "chunks" and .paused'
+}
