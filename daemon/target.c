@@ -171,6 +171,14 @@ int target_configure(struct target *target, const struct phd_settings *settings,
 	return phd_watch_configure(target->watch, settings, error);
 }
 
+static const char *explain_sleep(const struct phd_process *process)
+{
+	struct phd_task task = { 0 };
+
+	phd_process_task(process, process->pid, &task);
+	return task.stopped ? "stopped" : "asleep";
+}
+
 const char *target_activity(const struct target *target)
 {
 	const struct phd_history *history = phd_tracker_history(target->tracker);
@@ -187,5 +195,6 @@ const char *target_activity(const struct target *target)
 		return "in a phase still shorter than min-phase";
 	if (history->phase->behaviour.running)
 		return "working steadily";
-	return status->silence->asleep ? "asleep" : "too little work to name a phase";
+	return status->silence->asleep ? explain_sleep(status->process)
+				       : "too little work to name a phase";
 }

@@ -51,6 +51,7 @@ static int read_task(int directory, const char *folder, pid_t id, struct phd_tas
 	flags = strtoul(fields[STAT_FLAGS], NULL, 10);
 	*ret = (struct phd_task){
 		.runnable = *fields[STAT_STATE] == 'R',
+		.stopped = *fields[STAT_STATE] == 'T' || *fields[STAT_STATE] == 't',
 		.exiting = flags & PF_EXITING,
 		.kernel = flags & PF_KTHREAD,
 		.parent = (pid_t)strtol(fields[STAT_PARENT], NULL, 10),

@@ -17,7 +17,7 @@ struct phd_process {
 
 struct phd_task {
 	char name[PHD_NAME_MAX]; /* raw bytes */
-	bool runnable, exiting, kernel;
+	bool runnable, stopped, exiting, kernel;
 	pid_t parent;
 	uint64_t start_nsec; /* on CLOCK_BOOTTIME, rounded down to a clock tick */
 };

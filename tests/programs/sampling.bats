@@ -312,3 +312,12 @@ gathers() {
 	phasectl --user detach "$PID"
 	stop_daemon
 }
+
+@test "a stopped process is idle, and status says why" {
+	attach_puppet
+	becomes add
+	kill -STOP "$ONE"
+	eventually target_has "$ONE" '.phase == 0 and .activity == "stopped"'
+	kill -CONT "$ONE"
+	eventually target_has "$ONE" ".phase == $PHASE"
+}
