@@ -153,7 +153,12 @@ static int introduce(struct phd_watch *watch, enum phd_record_kind kind, uint64_
 	struct phd_record record = { .kind = kind, .time_nsec = now_nsec };
 	struct phd_task task = { 0 };
 
-	phd_process_task(watch->process, watch->process->pid, &task);
+	/* One that was reaped a moment ago has no name, and nothing more to tell. */
+	if (phd_process_task(watch->process, watch->process->pid, &task) == -ESRCH)
+		return kind == PHD_RECORD_START ? phd_error_set(error, -ESRCH, "PID %d has exited",
+								watch->process->pid)
+						: 0;
+
 	on_rename(watch, task.name);
 	watch->seek_children = watch->seek_mappings = true;
 	if (kind == PHD_RECORD_START)
