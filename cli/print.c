@@ -2,10 +2,14 @@
 #include "cli/print.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 #include "cli/message.h"
 #include "cli/table.h"
+
+#define QUANTITY_WIDTH strlen("0.0001")
+#define TOTALS_WIDTH strlen("PHASE  unknown  100.0%  VISITS  MEAN LENGTH")
 
 void print_json(FILE *stream, struct json_object *value)
 {
@@ -40,18 +44,51 @@ static struct json_object *rate_names(struct json_object *phases)
 	return names;
 }
 
-void print_phases(FILE *stream, struct json_object *phases)
+static void add_totals(struct libscols_table *table, struct json_object *phase)
 {
-	PHD_AUTO(json_object_put) struct json_object *rates = rate_names(phases);
+	char text[DURATION_TEXT_MAX];
+
+	table_add_cell(table, "%s", json_text(phase, "class"));
+	table_add_cell(table, "%.1f%%", 100 * json_number(phase, "share"));
+	table_add_cell(table, "%s", json_text(phase, "visits"));
+	table_add_cell(table, "%s", format_duration(json_number(phase, "mean_length"), text));
+}
+
+/* Takes out of `rates` those that fit in `width` after `used` columns, and at least one if
+ * `forced`. */
+static struct json_object *take_fitting(struct json_object *rates, size_t used, size_t width,
+					bool forced)
+{
+	struct json_object *taken = need(json_object_new_object());
+
+	json_object_object_foreach(rates, name, value) {
+		used += strlen(TABLE_SEPARATOR) + MAX(strlen(name), QUANTITY_WIDTH);
+		if (used > width && !forced)
+			break;
+		json_set(taken, name, json_object_get(value));
+		json_object_object_del(rates, name);
+		forced = false;
+	}
+	return taken;
+}
+
+static void print_some_rates(FILE *stream, struct json_object *phases, struct json_object *left,
+			     bool totals)
+{
 	struct libscols_table *table = table_new(stream);
+	PHD_AUTO(json_object_put)
+	struct json_object *rates = take_fitting(left, totals ? TOTALS_WIDTH : strlen("PHASE"),
+						 table_width(table), !totals);
 	struct json_object_iter rate;
 	char text[DURATION_TEXT_MAX];
 
 	table_add_column(table, "PHASE", SCOLS_FL_RIGHT);
-	table_add_column(table, "CLASS", 0);
-	table_add_column(table, "SHARE", SCOLS_FL_RIGHT);
-	table_add_column(table, "VISITS", SCOLS_FL_RIGHT);
-	table_add_column(table, "MEAN LENGTH", SCOLS_FL_RIGHT);
+	if (totals) {
+		table_add_column(table, "CLASS", 0);
+		table_add_column(table, "SHARE", SCOLS_FL_RIGHT);
+		table_add_column(table, "VISITS", SCOLS_FL_RIGHT);
+		table_add_column(table, "MEAN LENGTH", SCOLS_FL_RIGHT);
+	}
 	json_object_object_foreachC(rates, rate)
 		table_add_column(table, rate.key, SCOLS_FL_RIGHT);
 
@@ -59,11 +96,8 @@ void print_phases(FILE *stream, struct json_object *phases)
 		struct json_object *phase = json_object_array_get_idx(phases, i);
 
 		table_add_cell(table, "%s", json_text(phase, "phase"));
-		table_add_cell(table, "%s", json_text(phase, "class"));
-		table_add_cell(table, "%.1f%%", 100 * json_number(phase, "share"));
-		table_add_cell(table, "%s", json_text(phase, "visits"));
-		table_add_cell(table, "%s",
-			       format_duration(json_number(phase, "mean_length"), text));
+		if (totals)
+			add_totals(table, phase);
 		json_object_object_foreachC(rates, rate) {
 			struct json_object *value = json_get(json_get(phase, "rates"), rate.key);
 
@@ -73,6 +107,18 @@ void print_phases(FILE *stream, struct json_object *phases)
 		}
 	}
 	table_finish(table);
+}
+
+/* The rates that a terminal has no room for go in further tables. */
+void print_phases(FILE *stream, struct json_object *phases)
+{
+	PHD_AUTO(json_object_put) struct json_object *left = rate_names(phases);
+
+	print_some_rates(stream, phases, left, true);
+	while (json_object_object_length(left)) {
+		fputc('\n', stream);
+		print_some_rates(stream, phases, left, false);
+	}
 }
 
 /* Starts a line with the time under `time_key`, if there is one, and the process. */

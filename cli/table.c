@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <unistd.h>
 
 #include "cli/message.h"
@@ -13,12 +14,18 @@ struct libscols_table *table_new(FILE *stream)
 	struct libscols_table *table = need(scols_new_table());
 
 	scols_table_set_stream(table, stream);
-	scols_table_set_column_separator(table, "  ");
+	scols_table_set_column_separator(table, TABLE_SEPARATOR);
 	/* Cells hold printable text already. */
 	scols_table_enable_noencoding(table, true);
 	if (!isatty(fileno(stream)))
 		scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 	return table;
+}
+
+size_t table_width(const struct libscols_table *table)
+{
+	return isatty(fileno(scols_table_get_stream(table))) ? scols_table_get_termwidth(table)
+							     : SIZE_MAX;
 }
 
 void table_add_column(struct libscols_table *table, const char *heading, int flags)

@@ -7,12 +7,18 @@
 
 #include "base/error.h"
 
+#define TABLE_SEPARATOR "  "
+
 enum {
 	DURATION_TEXT_MAX = 32
 };
 
 /* `flags` are SCOLS_FL_ bits. */
 struct libscols_table *table_new(FILE *stream);
+
+/* That of the terminal, or SIZE_MAX for a file or a pipe. */
+size_t table_width(const struct libscols_table *table);
+
 void table_add_column(struct libscols_table *table, const char *heading, int flags);
 
 /* Fills the next cell, from left to right; a full row is followed by a new one. */

@@ -272,3 +272,14 @@ attach_puppet() {
 		phasectl --user phases >/dev/null
 	done
 }
+
+@test "the table of phases fits a narrow terminal, and loses no rate" {
+	attach_puppet
+	tell one add
+	eventually target_has "$ONE" '.phase != 0 and .samples > 100'
+	phasectl --user pause "$ONE"
+	script -qec 'stty cols 50 rows 24; phasectl --user phases' /dev/null </dev/null >narrow
+	(($(wc -L <narrow) <= 50))
+	phasectl --user phases | grep -o '[a-z0-9_]*_[a-z_]*' >names
+	grep -owFf names narrow | diff names -
+}
