@@ -23,7 +23,7 @@ TESTS =
 man_MANS =
 EXTRA_DIST = .clang-format ruff.toml
 CLEANFILES =
-EXTRA_DIST += dev README.md CHANGELOG.md bench docs
+EXTRA_DIST += dev README.md CHANGELOG.md docs
 
 include lib/base/local.mk
 include lib/detect/local.mk

@@ -1,1 +1,1 @@
-EXTRA_DIST += debian tests/rigs
+EXTRA_DIST += debian

@@ -16,7 +16,7 @@ lib_libcore_a_SOURCES += \
 	lib/detect/heck.c lib/detect/wavelet.c
 unit_tests += tests/unit/wavelet.c tests/unit/wavelet-rows.c
 TESTS += tests/programs/wavelet.bats
-EXTRA_DIST += bench/heck docs/wavelet.md
+EXTRA_DIST += bench/heck
 check_PROGRAMS += bench/wavelet-cost
 bench_wavelet_cost_LDADD = $(core_libraries)
 
@@ -26,6 +26,5 @@ lib_libcore_a_SOURCES += lib/detect/bag.c lib/detect/bag.h lib/detect/chunks.c \
 unit_tests += tests/unit/bag.c tests/unit/chunks.c tests/unit/chunks-paper.c \
 	tests/unit/spelling.c tests/unit/spelling.h
 TESTS += tests/programs/chunks.bats
-EXTRA_DIST += docs/chunks.md
 
 # End of the detectors

@@ -14,4 +14,4 @@ unit_tests += \
 	tests/unit/analysis.c tests/unit/class.c tests/unit/correlation.c tests/unit/forecast.c \
 	tests/unit/history.c tests/unit/totals.c tests/unit/tracker.c \
 	tests/unit/puppet.c tests/unit/puppet.h tests/unit/rig.c tests/unit/rig.h
-EXTRA_DIST += bench/cycle.py bench/forecast docs/phases.md
+EXTRA_DIST += bench/cycle.py bench/forecast

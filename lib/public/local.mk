@@ -15,7 +15,7 @@ pkginclude_HEADERS = lib/include/phased/phased.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = lib/public/libphased.pc
 man_MANS += man/libphased.3
-EXTRA_DIST += lib/public/libphased.map examples
+EXTRA_DIST += lib/public/libphased.map
 
 install-exec-hook:
 	ln -sf $(soname) '$(DESTDIR)$(libdir)/libphased.so'

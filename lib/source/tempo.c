@@ -68,9 +68,11 @@ static void review_thrift(struct phd_tempo *tempo, struct phd_threads *threads, 
 {
 	struct phd_activity activity = end_window(tempo, threads, now_nsec);
 	struct phd_thrift *thrift = &tempo->thrift;
+	double toll_nsec =
+		phd_thrift_wants_toll(thrift, &activity) ? phd_toll_nsec(threads->context.plan) : 0;
 
-	if (phd_thrift_wants_toll(thrift, &activity))
-		thrift->toll_nsec = phd_toll_nsec(threads->context.plan);
+	if (toll_nsec > 0 && (thrift->toll_nsec == 0 || toll_nsec < thrift->toll_nsec))
+		thrift->toll_nsec = toll_nsec;
 	phd_thrift_review(thrift, &activity, phd_pace_period_nsec(&tempo->pace));
 	if (thrift->gap_nsec)
 		tempo->gap_end_nsec = now_nsec + thrift->gap_nsec;

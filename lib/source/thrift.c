@@ -45,7 +45,7 @@ static double switches_hz(const struct phd_activity *activity)
 
 bool phd_thrift_wants_toll(const struct phd_thrift *thrift, const struct phd_activity *activity)
 {
-	return thrift->toll_nsec == 0 && isfinite(thrift->budget) &&
+	return (thrift->toll_nsec == 0 || thrift->warned) && isfinite(thrift->budget) &&
 	       switches_hz(activity) > least_switches_hz;
 }
 
@@ -64,8 +64,12 @@ void phd_thrift_review(struct phd_thrift *thrift, const struct phd_activity *act
 	double full = thrift->toll_nsec * (samples + switches);
 	double slow = thrift->toll_nsec *
 		      (samples / stretch + switches * fmax(slow_switch_share, 1 / stretch));
+	bool sampled_freely = thrift->level == PHD_THRIFT_FREE;
+	bool affordable = full <= allowed * (sampled_freely ? 1 : slow_margin);
 
-	if (full <= allowed * (thrift->level == PHD_THRIFT_FREE ? 1 : slow_margin))
+	/* One bad moment, as when another program starts on its CPU, is no reason to look away. */
+	thrift->warned = !affordable && sampled_freely && !thrift->warned;
+	if (affordable || thrift->warned)
 		thrift->level = PHD_THRIFT_FREE;
 	else
 		thrift->level = slow <= allowed * slow_margin ? PHD_THRIFT_SLOW : PHD_THRIFT_BURSTS;

@@ -24,13 +24,14 @@ struct phd_thrift {
 	double toll_nsec; /* what one sample takes from its thread, or 0 until that is measured */
 
 	enum phd_thrift_level level;
+	bool warned;	     /* the last review found the full rate too dear, for the first time */
 	uint64_t gap_nsec;   /* between bursts */
 	uint64_t doubt_nsec; /* when a change last seemed to be under way */
 };
 
 void phd_thrift_start(struct phd_thrift *thrift, const struct phd_settings *settings);
 
-/* Whether a review needs `toll_nsec`. */
+/* Whether to measure the toll before a review: noise only adds to it, so keep the least. */
 bool phd_thrift_wants_toll(const struct phd_thrift *thrift, const struct phd_activity *activity);
 
 /* Here and below, `period_nsec` is that of the full rate. */

@@ -32,7 +32,7 @@ unit_tests += $(transcript) tests/unit/reading.c tests/unit/reading.h \
 	tests/unit/native.c tests/unit/number.c tests/unit/perf-script.c tests/unit/perf-stat.c \
 	tests/unit/profiles.c tests/unit/reader.c tests/unit/table-import.c
 TESTS += tests/programs/formats.bats
-EXTRA_DIST += tests/fuzz/seeds tests/fuzz/version-1.txt tests/measure-formats docs/formats.md
+EXTRA_DIST += tests/fuzz/seeds tests/fuzz/version-1.txt tests/measure-formats
 
 check_PROGRAMS += tests/bin/transcribe tests/bin/mutate-traces
 tests_bin_transcribe_SOURCES = tests/fuzz/transcribe.c $(transcript)

@@ -36,7 +36,7 @@ on_stand_in() {
 }
 
 # Tests are quicker if the rate stays up in a long phase. let_rate_fall gives the default back.
-full_rate=(--set steady-rate=1000)
+full_rate=(--set steady-rate=1000 --set budget=100)
 let_rate_fall() {
 	full_rate=()
 }

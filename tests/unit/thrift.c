@@ -24,11 +24,28 @@ static double stretch(struct phd_thrift *thrift, uint64_t steady_msec, uint64_t 
 	return phd_thrift_stretch(thrift, PHD_MSEC, steady_msec * PHD_MSEC, now_msec * PHD_MSEC);
 }
 
-static enum phd_thrift_level review(struct phd_thrift *thrift, uint64_t cpus, uint64_t switches_hz)
+static enum phd_thrift_level review_once(struct phd_thrift *thrift, uint64_t cpus,
+					 uint64_t switches_hz)
 {
 	phd_thrift_review(thrift, &(struct phd_activity){ PHD_SEC, cpus * PHD_SEC, switches_hz },
 			  PHD_MSEC);
 	return thrift->level;
+}
+
+static enum phd_thrift_level review(struct phd_thrift *thrift, uint64_t cpus, uint64_t switches_hz)
+{
+	review_once(thrift, cpus, switches_hz);
+	return review_once(thrift, cpus, switches_hz);
+}
+
+CLAIM(a_moment_of_many_switches_changes_nothing)
+{
+	struct phd_thrift thrift = start(NULL, NULL);
+
+	for (int i = 0; i < 3; i++) {
+		ck_assert_int_eq(review_once(&thrift, 1, 200000), PHD_THRIFT_FREE);
+		ck_assert_int_eq(review_once(&thrift, 1, 100), PHD_THRIFT_FREE);
+	}
 }
 
 CLAIM(the_rate_falls_in_a_long_phase_and_returns_at_the_first_doubt)
