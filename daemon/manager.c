@@ -196,9 +196,10 @@ void manager_detach(struct target *target)
 
 int manager_set_paused(struct target *target, bool paused, struct phd_error *error)
 {
-	int r = 0;
+	int r = target_set_paused(target, paused, error);
 
-	for (struct target *member = target; member && r >= 0; member = member->by_serial.next)
+	for (struct target *member = target->by_serial.next; member && r >= 0;
+	     member = member->by_serial.next)
 		if (target_leads_to(target, member))
 			r = target_set_paused(member, paused, error);
 	save(target);

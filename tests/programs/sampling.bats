@@ -278,6 +278,7 @@ gathers() {
 @test "pausing or detaching a followed child reaches its own children, and not its parent" {
 	start_daemon
 	mkfifo never
+	# shellcheck disable=SC2016 # for that shell
 	start bash -c '(cat never & echo $BASHPID $! >family; wait) & wait; exec cat never'
 	local child grandchild
 	eventually test -s family
