@@ -148,58 +148,48 @@ def delay() -> None:
         print(live.score(Path(truth.name), arrivals[:-1]).row("after over 2 s"))
 
 
-def compare_throughput(start: Callable[[ExitStack], tuple[int, Callable[[], float]]]) -> None:
+def compare_throughput(pid: int, throughput: Callable[[float], float]) -> None:
     slowdowns = defaultdict(list)
-    with ExitStack() as stack:
-        pid, throughput = start(stack)
-        for _ in range(ROUNDS):
-            for name in ("phased", *PEERS):
-                bare = throughput()
-                with watching(name, pid):
-                    throughput()
-                    slowdowns[name].append(100 * (bare / throughput() - 1))
+    for _ in range(3):
+        # The kernel keeps its hooks in the scheduler for a second after the last event.
+        time.sleep(2)
+        bare = throughput(6)
+        for name in ("phased", *PEERS):
+            with watching(name, pid):
+                throughput(1)
+                # Long enough for several of phased's bursts
+                seconds = 12 if name == "phased" else 2
+                slowdowns[name].append(100 * (bare / throughput(seconds) - 1))
     for name, values in slowdowns.items():
         print(f"{name:12} slowed by {spread(values, '%')}")
 
 
 def ping_pong() -> None:
     """Two threads that pass a byte through pipes, on one CPU"""
-
-    def start(stack: ExitStack) -> tuple[int, Callable[[], float]]:
-        target = stack.enter_context(load("ping-pong", cpu=TARGET_CPU))
-        return target.pid, lambda: progress(target, 3)[1]
-
-    compare_throughput(start)
+    with load("ping-pong", cpu=TARGET_CPU) as target:
+        compare_throughput(target.pid, lambda seconds: progress(target, seconds)[1])
 
 
 def redis() -> None:
     """Redis under redis-benchmark, with one client on the same CPU"""
+    with tempfile.TemporaryDirectory() as work, ExitStack() as stack:
+        socket = f"{work}/socket"
+        server = f"redis-server --port 0 --unixsocket {socket} --dir {work} --logfile /dev/null"
+        client = f"redis-benchmark -s {socket} -c 1 -n 2000000000 -t get --csv"
 
-    def start(stack: ExitStack) -> tuple[int, Callable[[], float]]:
-        socket = f"{stack.enter_context(tempfile.TemporaryDirectory())}/socket"
-        server = [
-            "redis-server",
-            "--port",
-            0,
-            "--unixsocket",
-            socket,
-            "--save",
-            "",
-            "--logfile",
-            "/dev/null",
-        ]
-        client = ["redis-benchmark", "-s", socket, "-c", 1, "-n", 200000, "-t", "get", "--csv"]
+        def commands() -> int:
+            stats = subprocess.check_output(["redis-cli", "-s", socket, "info"], text=True)
+            return int(stats.split("total_commands_processed:")[1].split()[0])
 
-        def throughput() -> float:
-            with running(client, TARGET_CPU) as process:
-                next_line(process)
-                return float(next_line(process).split('"')[3])
+        def throughput(seconds: float) -> float:
+            before = commands()
+            time.sleep(seconds)
+            return (commands() - before) / seconds
 
-        pid = stack.enter_context(running(server, TARGET_CPU)).pid
+        pid = stack.enter_context(running(server.split(), TARGET_CPU)).pid
         time.sleep(0.5)
-        return pid, throughput
-
-    compare_throughput(start)
+        stack.enter_context(running(client.split(), TARGET_CPU))
+        compare_throughput(pid, throughput)
 
 
 def rest(pid: int, seconds: int) -> str:

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/units.h"
+#include "source/clock.h"
 #include "source/kernel-file.h"
 #include "source/toll.h"
 
@@ -85,7 +85,9 @@ bool phd_tempo_keep(struct phd_tempo *tempo, struct phd_threads *threads, uint64
 
 	if (burst) {
 		tempo->gap_end_nsec = 0;
-		end_window(tempo, threads, now_nsec);
+		phd_threads_unpark(threads, now_nsec);
+		/* The first event on a machine that has had none takes a while to open. */
+		end_window(tempo, threads, phd_now_nsec());
 	} else if (!tempo->gap_end_nsec &&
 		   now_nsec >= tempo->since_nsec + phd_thrift_window_nsec(&tempo->thrift)) {
 		review_thrift(tempo, threads, now_nsec);
@@ -99,7 +101,8 @@ bool phd_tempo_keep(struct phd_tempo *tempo, struct phd_threads *threads, uint64
 	tempo->stretch = phd_thrift_stretch(&tempo->thrift, phd_pace_period_nsec(&tempo->pace),
 					    steady_nsec, now_nsec);
 	phd_threads_set_period(threads, llround(tempo->stretch * (double)tempo->pace.period));
-	phd_threads_enable_busy(threads, !tempo->gap_end_nsec);
+	if (tempo->gap_end_nsec)
+		phd_threads_park(threads);
 
 	if (!steady_nsec || now_nsec < tempo->hurried_nsec)
 		tempo->read_nsec = READ_QUICK_NSEC;

@@ -99,7 +99,7 @@ int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool bu
 	return 0;
 }
 
-void phd_thread_free(struct phd_thread *thread)
+void phd_thread_park(struct phd_thread *thread)
 {
 	FOR_EACH_TAP(tap, thread) {
 		sd_event_source_disable_unref(tap->readable);
@@ -108,6 +108,14 @@ void phd_thread_free(struct phd_thread *thread)
 	if (thread->papi && thread->enabled)
 		phd_papi_enable(thread->papi, false);
 	phd_papi_close_at(&thread->papi);
+	thread->papi = NULL;
+	thread->tap_count = 0;
+	thread->enabled = false;
+}
+
+void phd_thread_free(struct phd_thread *thread)
+{
+	phd_thread_park(thread);
 	free(thread);
 }
 

@@ -78,7 +78,8 @@ void phd_thread_rename(struct phd_thread *thread, const char *name);
 /* Takes up the context's period. */
 void phd_thread_keep_pace(struct phd_thread *thread);
 
-/* A disabled thread costs its process next to nothing, and tells of nothing but its end. */
+/* Closes its groups for good. Even disabled ones slow each of the thread's context switches. */
+void phd_thread_park(struct phd_thread *thread);
 void phd_thread_enable(struct phd_thread *thread, bool enabled);
 
 bool phd_thread_has_records(struct phd_thread *thread);

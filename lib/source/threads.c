@@ -328,11 +328,23 @@ void phd_threads_set_period(struct phd_threads *threads, uint64_t period)
 			phd_thread_keep_pace(thread);
 }
 
-void phd_threads_enable_busy(struct phd_threads *threads, bool enabled)
+void phd_threads_park(struct phd_threads *threads)
 {
 	FOR_EACH_ACTIVE(thread, threads)
-		if (thread->busy && !thread->gone)
-			phd_thread_enable(thread, enabled);
+		if (!thread->gone)
+			phd_thread_park(thread);
+}
+
+/* One that cannot be opened again is left to the next scan, which says why. */
+void phd_threads_unpark(struct phd_threads *threads, uint64_t now_nsec)
+{
+	FOR_EACH_ACTIVE(thread, threads) {
+		if (thread->gone || thread->tap_count)
+			continue;
+		thread->heard_nsec = now_nsec;
+		reopen(thread, thread->busy);
+		phd_threads_exit(thread);
+	}
 }
 
 uint64_t phd_threads_count_switches(struct phd_threads *threads)

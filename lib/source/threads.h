@@ -66,7 +66,10 @@ struct phd_tap *phd_threads_pending(struct phd_threads *threads, uint64_t now_ns
 bool phd_threads_settle(struct phd_threads *threads, uint64_t now_nsec, bool asleep);
 
 void phd_threads_set_period(struct phd_threads *threads, uint64_t period);
-void phd_threads_enable_busy(struct phd_threads *threads, bool enabled);
+/* Stops sampling the active threads, and opens them again. The quiet ones go on telling of forks.
+ */
+void phd_threads_park(struct phd_threads *threads);
+void phd_threads_unpark(struct phd_threads *threads, uint64_t now_nsec);
 
 /* Estimates the busy threads' context switches since the last call. */
 uint64_t phd_threads_count_switches(struct phd_threads *threads);

@@ -20,7 +20,7 @@ static const double least_switches_hz = 500;
 static const double slow_switch_share = 1.0 / 3;
 
 /* Estimates are rough, so a cheaper way of sampling must fit this share of the budget. */
-static const double slow_margin = 0.7, burst_margin = 0.4;
+static const double slow_margin = 0.7, burst_margin = 0.25;
 
 /* Whoever asks for a rate gets it, unless they also ask for the saving. */
 static bool applies(const struct phd_settings *settings, const char *saving)

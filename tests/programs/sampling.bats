@@ -192,6 +192,7 @@ gathers() {
 	tell one nap
 	eventually target_has "$ONE" '.phase != 0 and (.notes | any(test("bursts")))'
 	eventually target_has "$ONE" '.coverage < 0.9'
+	eventually fails grep perf_event "/proc/$DAEMON/maps"
 	tell one exec "$WORK/second"
 	tell one crew 2
 	eventually target_has "$ONE" '.name == "second" and .threads == 3 and .phase == 0'
