@@ -108,7 +108,7 @@ a new one on the same process.
 	The rate once a phase has lasted 2 seconds. It returns to *rate* at the first doubt.
 	A prime keeps it out of step with the kernel's tick and with timed loops.
 
-*budget*=5
+*budget*=8
 	The percentage of the time, or of the CPU time if that is more, that sampling may take from a
 	target that switches context very often. Past it the rate falls to *steady-rate*, and then
 	sampling goes in short bursts.

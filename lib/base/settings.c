@@ -29,7 +29,7 @@ const struct phd_setting phd_setting_table[] = {
 	  RANGE(10, 200000), .live = true },
 	{ ROW("steady-rate", WHOLE, steady_rate_hz, "197", "the rate in a phase that has lasted"),
 	  RANGE(10, 50000), .live = true },
-	{ ROW("budget", REAL, budget_percent, "5", "percent of the time that sampling may take"),
+	{ ROW("budget", REAL, budget_percent, "8", "percent of the time that sampling may take"),
 	  RANGE(0.1, 100), .live = true },
 	{ ROW("events", TEXT, events, "", "perf, libpfm4 or PAPI events, with commas") },
 	{ ROW("threads", TEXT, threads, "*", "sample only threads whose names match"),

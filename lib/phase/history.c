@@ -223,14 +223,19 @@ void phd_history_classify(struct phd_history *history)
 static void merge_phase(struct phd_history *history, struct phd_phase *gone, struct phd_phase *kept)
 {
 	struct phd_event event = { .kind = PHD_EVENT_MERGE, .merge = { gone->id, kept->id } };
+	bool reclassed = history->phase == gone && gone->class != kept->class;
 
-	if (history->phase == gone) {
+	if (history->phase == gone)
 		history->phase = kept;
-		kept->class = gone->class;
-	}
 	phd_forecast_rename(&history->forecast, gone->id, kept->id);
 	phd_table_merge(&history->table, gone, kept);
 	emit(history, event);
+
+	/* What is merged back is often a pause, whose class says nothing of the phase around it. */
+	if (reclassed)
+		emit(history,
+		     (struct phd_event){ .kind = PHD_EVENT_CLASS,
+					 .class = { history->now_nsec, kept->id, kept->class } });
 }
 
 /* The phase joins `into`; if there is none, it takes over the labels and nobody need be told. */

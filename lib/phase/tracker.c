@@ -85,7 +85,7 @@ static struct phd_visit visit_of(const struct phd_tracker *tracker, const struct
 		.first = first,
 		.end = change->end,
 		.confidence = change->confidence,
-		.detectors = { detector->ops ? detector->ops->name : "idle" },
+		.detectors = { (detector->ops ?: tracker->rates.ops)->name },
 	};
 }
 

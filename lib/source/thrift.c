@@ -19,8 +19,9 @@ static const double least_switches_hz = 500;
  * long period the timer seldom has to be reprogrammed, which saves most of that. */
 static const double slow_switch_share = 1.0 / 3;
 
-/* Estimates are rough, so a cheaper way of sampling must fit this share of the budget. */
-static const double slow_margin = 0.7, burst_margin = 0.25;
+/* The shares of the budget that the full rate must fit to be taken up again, that the slow rate
+ * must fit, and that bursts aim at. What finds phases later is worth less. */
+static const double return_margin = 0.7, slow_margin = 0.5, burst_margin = 0.1;
 
 /* Whoever asks for a rate gets it, unless they also ask for the saving. */
 static bool applies(const struct phd_settings *settings, const char *saving)
@@ -65,7 +66,7 @@ void phd_thrift_review(struct phd_thrift *thrift, const struct phd_activity *act
 	double slow = thrift->toll_nsec *
 		      (samples / stretch + switches * fmax(slow_switch_share, 1 / stretch));
 	bool sampled_freely = thrift->level == PHD_THRIFT_FREE;
-	bool affordable = full <= allowed * (sampled_freely ? 1 : slow_margin);
+	bool affordable = full <= allowed * (sampled_freely ? 1 : return_margin);
 
 	/* One bad moment, as when another program starts on its CPU, is no reason to look away. */
 	thrift->warned = !affordable && sampled_freely && !thrift->warned;

@@ -242,3 +242,15 @@ CLAIM(in_random_lives_transitions_form_one_chain_and_shares_sum_to_1)
 		check_random_life("min-phase=80ms", seed);
 	}
 }
+
+CLAIM(a_pause_that_is_merged_back_leaves_the_phase_its_class)
+{
+	PHD_AUTO(rig_free) struct rig *rig = played("", "a");
+
+	rig_run(rig, &(struct job){ .base = 'b', .kernel_share = 1, .counts = { 1 } }, 30);
+	ck_assert_int_eq(rig->transitions[1].class, PHD_CLASS_KERNEL);
+	puppet_merge('b', 'a');
+	ck_assert_int_eq(puppet_summary(rig, 1).class, PHD_CLASS_UNKNOWN);
+	ck_assert_uint_eq(rig->class_count, 1);
+	ck_assert_int_eq(rig->classes[0].class.class, PHD_CLASS_UNKNOWN);
+}

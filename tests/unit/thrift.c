@@ -82,8 +82,8 @@ CLAIM(frequent_switches_lower_the_rate_and_then_bring_bursts_within_the_budget)
 	struct phd_thrift thrift = start(NULL, NULL);
 	double cost = TOLL_NSEC * 201000.0 / PHD_SEC;
 
-	ck_assert_int_eq(review(&thrift, 1, 10000), PHD_THRIFT_FREE);
-	ck_assert_int_eq(review(&thrift, 1, 20000), PHD_THRIFT_SLOW);
+	ck_assert_int_eq(review(&thrift, 1, 18000), PHD_THRIFT_FREE);
+	ck_assert_int_eq(review(&thrift, 1, 25000), PHD_THRIFT_SLOW);
 	ck_assert_double_gt(stretch(&thrift, 0, 1000), 5);
 	ck_assert_int_eq(review(&thrift, 1, 200000), PHD_THRIFT_BURSTS);
 	ck_assert_double_lt(cost / phd_thrift_scale(&thrift), 0.05);
@@ -95,8 +95,8 @@ CLAIM(a_load_on_the_edge_of_the_budget_does_not_flap)
 {
 	struct phd_thrift thrift = start(NULL, NULL);
 
-	ck_assert_int_eq(review(&thrift, 1, 12000), PHD_THRIFT_SLOW);
-	ck_assert_int_eq(review(&thrift, 1, 11000), PHD_THRIFT_SLOW);
+	ck_assert_int_eq(review(&thrift, 1, 20000), PHD_THRIFT_SLOW);
+	ck_assert_int_eq(review(&thrift, 1, 18000), PHD_THRIFT_SLOW);
 }
 
 CLAIM(the_budget_grows_with_the_cpus_in_use)
