@@ -9,7 +9,7 @@ export PATH=$BUILD:$BUILD/tests/bin:$PATH
 export CORPUS=$SOURCE/tests/corpus
 
 # Published counter files are not ours to ship; the tests that read them skip without them.
-export PUBLISHED_COUNTERS=${PUBLISHED_COUNTERS:-$SOURCE/../shared/counters}
+export PUBLISHED_COUNTERS=${PUBLISHED_COUNTERS-}
 
 # refuses STATUS PATTERN COMMAND...: it fails with that status and one line that matches.
 refuses() {
