@@ -3,7 +3,11 @@ tests_bin_unit_SOURCES = tests/unit/main.c tests/unit/claim.h $(unit_tests)
 tests_bin_unit_LDADD = $(core_libraries) $(CHECK_LIBS)
 
 TESTS += tests/bin/unit
-EXTRA_DIST += tests/programs tests/corpus tests/rigs
+# Naming the folder itself would ship the logs that the tests leave there.
+programs_source = $(srcdir)/tests/programs
+EXTRA_DIST += $(programs_source)/*.bats $(programs_source)/*.bash $(programs_source)/*.c \
+	$(programs_source)/*.py tests/programs/.shellcheckrc tests/programs/simulated
+EXTRA_DIST += tests/corpus tests/rigs
 
 TEST_EXTENSIONS = .bats
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh

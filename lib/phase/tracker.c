@@ -85,7 +85,7 @@ static struct phd_visit visit_of(const struct phd_tracker *tracker, const struct
 		.first = first,
 		.end = change->end,
 		.confidence = change->confidence,
-		.detectors = { (detector->ops ?: tracker->rates.ops)->name },
+		.detectors = { detector->ops->name },
 	};
 }
 
@@ -99,7 +99,7 @@ static void on_code_change(void *userdata, const struct phd_change *change)
 		return;
 
 	tracker->code_label = change->label;
-	visit = visit_of(tracker, change, &tracker->code);
+	visit = visit_of(tracker, change, tracker->code.ops ? &tracker->code : &tracker->rates);
 	if (follows(tracker)) {
 		visit.behaviour.signature = tracker->rates.ops->follow(
 			tracker->rates.state, visit.first, change->label, &stepped);
