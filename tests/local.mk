@@ -6,7 +6,8 @@ TESTS += tests/bin/unit
 # Naming the folder itself would ship the logs that the tests leave there.
 programs_source = $(srcdir)/tests/programs
 EXTRA_DIST += $(programs_source)/*.bats $(programs_source)/*.bash $(programs_source)/*.c \
-	$(programs_source)/*.py tests/programs/.shellcheckrc tests/programs/simulated
+	$(programs_source)/*.py tests/programs/.shellcheckrc tests/programs/press-tab \
+	tests/programs/simulated
 EXTRA_DIST += tests/corpus tests/rigs
 
 TEST_EXTENSIONS = .bats

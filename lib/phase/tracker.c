@@ -21,6 +21,7 @@ enum {
 
 struct detector {
 	const struct phd_detector_ops *ops; /* NULL if there is none */
+	const char *name;
 	struct phd_detector_context context;
 	void *state;
 };
@@ -85,7 +86,7 @@ static struct phd_visit visit_of(const struct phd_tracker *tracker, const struct
 		.first = first,
 		.end = change->end,
 		.confidence = change->confidence,
-		.detectors = { detector->ops->name },
+		.detectors = { detector->name },
 	};
 }
 
@@ -189,6 +190,7 @@ static int create_detector(struct phd_tracker *tracker, struct detector *detecto
 		return r;
 
 	detector->ops = ops;
+	detector->name = ops->name;
 	tracker->offline |= ops->offline;
 	return 0;
 }
