@@ -49,7 +49,7 @@ static sd_bus *check_bus(struct json_object *checks, bool user)
 
 static enum answer check_daemon(struct json_object *checks, sd_bus *bus, bool user)
 {
-	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error error = SD_BUS_ERROR_NULL;
+	PHD_AUTO(sd_bus_error_free) sd_bus_error error = SD_BUS_ERROR_NULL;
 	PHD_AUTO(free) char *version = NULL;
 	int r = sd_bus_get_property_string(bus, PHD_BUS_NAME, PHD_BUS_ROOT, PHD_BUS_MANAGER,
 					   "Version", &error, &version);

@@ -67,7 +67,7 @@ static int explain(const struct client *client, const char *method, const sd_bus
 static int call(const struct client *client, sd_bus_message *request, int built,
 		sd_bus_message **ret)
 {
-	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error error = SD_BUS_ERROR_NULL;
+	PHD_AUTO(sd_bus_error_free) sd_bus_error error = SD_BUS_ERROR_NULL;
 
 	if (built < 0)
 		return fail("cannot call phased: %s", strerror(-built));

@@ -225,7 +225,7 @@ static int sample(struct sampler *sampler, struct command *command)
 void sampler_set_command(struct sampler *sampler, char **words)
 {
 	sampler->command = words;
-	if (!phd_settings_given(&sampler->settings, phd_setting_find("children")))
+	if (!phd_settings_has(&sampler->settings, "children"))
 		phd_settings_set(&sampler->settings, "children", "yes", NULL);
 }
 

@@ -93,8 +93,7 @@ static int analyze(const struct options *options)
 	int status;
 
 	reading.report.points = options->values[OPTION_SERIES] != NULL;
-	if ((reading.report.points || changes) &&
-	    !phd_settings_given(&settings, phd_setting_find("detector")))
+	if ((reading.report.points || changes) && !phd_settings_has(&settings, "detector"))
 		phd_settings_set(&settings, "detector", "chunks", NULL);
 
 	status = changes ? correlator_parse(&reading.correlator, changes, &settings) : 0;

@@ -25,7 +25,7 @@ void accounts_bind_rate(struct phd_settings *settings)
 {
 	char text[32];
 
-	if (phd_settings_given(settings, phd_setting_find("max-rate")))
+	if (phd_settings_has(settings, "max-rate"))
 		return;
 	snprintf(text, sizeof(text), "%" PRIu64, MAX(settings->max_rate_hz, settings->rate_hz));
 	phd_settings_set(settings, "max-rate", text, NULL);

@@ -12,8 +12,6 @@
 #define BLANKS " \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-PHD_DEFINE_AUTO(FILE *, fclose)
-
 enum {
 	LINE_BYTES_MAX = 4096,
 	/* More than all the keys that any handler knows */

@@ -81,7 +81,7 @@ static void on_open(void *userdata)
 
 static void refuse_asker(struct target *target, int code, const struct phd_error *error)
 {
-	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error failure = SD_BUS_ERROR_NULL;
+	PHD_AUTO(sd_bus_error_free) sd_bus_error failure = SD_BUS_ERROR_NULL;
 
 	bus_refuse(&failure, code, error);
 	sd_bus_reply_method_error(target->asker, &failure);

@@ -21,5 +21,10 @@
 PHD_DEFINE_AUTO(sd_bus_message *, sd_bus_message_unref)
 PHD_DEFINE_AUTO(sd_event *, sd_event_unref)
 
+static inline void sd_bus_error_free_at(sd_bus_error *error)
+{
+	sd_bus_error_free(error);
+}
+
 /* Says why the bus could not be opened, and returns `code`. */
 int phd_bus_explain_absence(int code, bool user, struct phd_error *error);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
+#include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,6 +34,9 @@
 		(fd) = -1;        \
 		taken;            \
 	})
+
+PHD_DEFINE_AUTO(DIR *, closedir)
+PHD_DEFINE_AUTO(FILE *, fclose)
 
 static inline void free_at(void *variable)
 {

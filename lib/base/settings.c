@@ -255,6 +255,11 @@ bool phd_settings_given(const struct phd_settings *settings, const struct phd_se
 	return settings->given & bit_of(setting);
 }
 
+bool phd_settings_has(const struct phd_settings *settings, const char *name)
+{
+	return phd_settings_given(settings, phd_setting_find(name));
+}
+
 static void format_duration(uint64_t nsec, char *value)
 {
 	size_t unit = 0;

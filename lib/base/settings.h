@@ -108,6 +108,9 @@ int phd_settings_assign(struct phd_settings *settings, const char *assignment,
 
 bool phd_settings_given(const struct phd_settings *settings, const struct phd_setting *setting);
 
+/* The same, for the setting of this name, which must exist. */
+bool phd_settings_has(const struct phd_settings *settings, const char *name);
+
 /* Writes the value in a form that phd_settings_set() reads back exactly, and returns `value`. */
 char *phd_settings_format(const struct phd_settings *settings, const struct phd_setting *setting,
 			  char value[PHD_SETTING_TEXT_MAX]);

@@ -26,7 +26,7 @@ static double most_hz(const struct phd_pace *pace)
 {
 	double max_hz = (double)pace->settings->max_rate_hz;
 
-	if (phd_settings_given(pace->settings, phd_setting_find("max-rate")))
+	if (phd_settings_has(pace->settings, "max-rate"))
 		return max_hz;
 	return fmax(max_hz, PHD_SEC / asked_nsec(pace));
 }

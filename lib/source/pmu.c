@@ -12,8 +12,6 @@
 
 #define DEVICES "/sys/bus/event_source/devices"
 
-PHD_DEFINE_AUTO(DIR *, closedir)
-
 /* A core's PMU is called "cpu" or lists its CPUs. The others count for more than one process. */
 static bool read_core_type(DIR *devices, const char *pmu, uint32_t *ret)
 {

@@ -16,8 +16,6 @@
 #include "source/kernel-file.h"
 
 PHD_DEFINE_AUTO(cap_t, cap_free)
-PHD_DEFINE_AUTO(DIR *, closedir)
-PHD_DEFINE_AUTO(FILE *, fclose)
 
 /* From proc_pid_stat(5) and the kernel's include/linux/sched.h */
 enum {

@@ -26,8 +26,8 @@ static const double return_margin = 0.7, slow_margin = 0.5, burst_margin = 0.1;
 /* Whoever asks for a rate gets it, unless they also ask for the saving. */
 static bool applies(const struct phd_settings *settings, const char *saving)
 {
-	return phd_settings_given(settings, phd_setting_find(saving)) ||
-	       !(phd_settings_given(settings, phd_setting_find("rate")) || settings->period_cycles);
+	return phd_settings_has(settings, saving) ||
+	       !(phd_settings_has(settings, "rate") || settings->period_cycles);
 }
 
 void phd_thrift_start(struct phd_thrift *thrift, const struct phd_settings *settings)
