@@ -17,7 +17,7 @@ refuses a later one by its number.
 
 # NATIVE FORMAT, VERSION 2
 
-Version 1 is the same, without the tags 8 to 12.
+Version 1 is the same, without the tags 8 to 12 and the memory estimates.
 
 ## Types
 
@@ -64,8 +64,8 @@ Tags 1 to 6 and 8 to 12 go on with the PID as a number and the time as a differe
 
 *1*, start
 	The process's name as text. Flags as a number: 1, samples have addresses; 2, kernel code was
-	sampled; 4, times are real; 8, ticks mark idle time; 16, settings follow. The number of counters,
-	up to 12, and for each its event as text and its role as a number. Then, with flag 16, for each
+	sampled; 4, times are real; 8, ticks mark idle time; 16, settings follow; 32, samples may have
+	memory estimates. The number of counters, up to 12, and for each its event as text and its role as a number. Then, with flag 16, for each
 	setting its name and value as text and the number 1 if it was given or 0 if it was a default; an
 	empty name ends them.
 
@@ -132,12 +132,17 @@ sample.
 |  0x08
 :  Kind of core
 |  0x10
-:  Mask of the counters that were measured; bit 12 says that their counts are estimates
+:  Mask of the counters that were measured; bit 12 says that their counts are estimates, and bit 13 that there is a memory estimate
 |  0x20
 :  Span: the CPU time that the sample stands for
 
-Then come the time at the end of the span and the instruction address, as differences, and a count
-for each counter in the mask, from the lowest. Kernel and user addresses have a running value each.
+Then come the time at the end of the span and the instruction address, as differences, the memory
+estimate if there is one, and a count for each counter in the mask, from the lowest. Kernel and user
+addresses have a running value each.
+
+A memory estimate is one number: 64 times the percentage of the span that waited for memory, plus the
+binary logarithm of the bytes over which the code's data is scattered, or 0 if it is not. A trace holds
+no register and no address of data.
 
 # SEE ALSO
 

@@ -203,6 +203,10 @@ other change ends the target and starts a new one on the same process.
 *kernel*=yes
 	Sample kernel code, where that is allowed.
 
+*memory-estimate*=yes
+	Estimate *memory_share* from the registers of each sample, as *phased-phases*(7) describes. With
+	*no*, registers are never taken.
+
 ## Phases
 
 *detector*=combined

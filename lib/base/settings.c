@@ -43,6 +43,8 @@ const struct phd_setting phd_setting_table[] = {
 	{ ROW("children", FLAG, children, "no", "follow child processes"), .live = true },
 	{ ROW("group", FLAG, group, "no", "one target for a process and all its descendants") },
 	{ ROW("kernel", FLAG, kernel, "yes", "sample kernel code where that is allowed") },
+	{ ROW("memory-estimate", FLAG, memory_estimate, "yes",
+	      "estimate waits for memory from registers") },
 
 	{ ROW("detector", CHOICE, detector, "combined", "how phases are found"),
 	  CHOICES("combined", "working-set", "wavelet", "chunks", "heck") },

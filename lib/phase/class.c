@@ -9,6 +9,7 @@ struct band {
 };
 
 static const struct band kernel_share = { 0.4, 0.6, 0.6 };
+static const struct band memory_share = { 0.4, 0.5, 0.55 };
 static const struct band stall_share = { 0.4, 0.5, 0.6 };
 static const struct band llc_misses_per_instruction = { 0.003, 0.005, 0.008 };
 
@@ -41,6 +42,7 @@ enum phd_class phd_class_of(const struct phd_totals *totals, const struct phd_ra
 	double stalls = phd_totals_per_cycle(totals, basis, PHD_ROLE_STALLS);
 	double misses = phd_totals_per_instruction(totals, basis, PHD_ROLE_LLC_MISSES);
 	double ipc = phd_totals_per_cycle(totals, basis, PHD_ROLE_INSTRUCTIONS);
+	double share = phd_totals_memory_share(totals, basis);
 	bool fast = is_high(&fast_instructions_per_cycle, ipc, compute, false);
 
 	if (is_high(&kernel_share, phd_totals_kernel_share(totals, basis),
@@ -58,6 +60,9 @@ enum phd_class phd_class_of(const struct phd_totals *totals, const struct phd_ra
 		return stalled && missing ? PHD_CLASS_MEMORY : PHD_CLASS_COMPUTE;
 	}
 
+	if (!isnan(share))
+		return is_high(&memory_share, share, memory, compute) ? PHD_CLASS_MEMORY
+								      : PHD_CLASS_COMPUTE;
 	if (ipc > 0 && is_high(&slow_cycles_per_instruction, 1 / ipc, memory, false))
 		return PHD_CLASS_MEMORY;
 	return fast ? PHD_CLASS_COMPUTE : PHD_CLASS_UNKNOWN;

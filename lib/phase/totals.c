@@ -12,11 +12,25 @@
 #define UNSAMPLED_SLACK_NSEC (100.0 * PHD_MSEC)
 #define UNSAMPLED_SLACK_FACTOR 1.25
 
+/* Below this share, the few samples that wait say little about the size of a phase's data. */
+#define SIZED_SHARE_LEAST 0.2
+
 void phd_rate_basis_init(struct phd_rate_basis *basis, const struct phd_source *source)
 {
 	basis->source = source;
 	basis->instructions = phd_layout_find(&source->layout, PHD_ROLE_INSTRUCTIONS);
 	basis->cycles = phd_layout_find(&source->layout, PHD_ROLE_CYCLES);
+}
+
+static void add_memory_estimate(struct phd_memory_total *total, const struct phd_sample *sample)
+{
+	double wait_nsec = (double)sample->span_nsec * sample->memory.percent / 100;
+
+	total->samples++;
+	total->span_nsec += (double)sample->span_nsec;
+	total->wait_nsec += wait_nsec;
+	total->sized_nsec += sample->memory.size_log2 ? wait_nsec : 0;
+	total->size_log2_nsec += wait_nsec * sample->memory.size_log2;
 }
 
 void phd_totals_add(struct phd_totals *totals, const struct phd_rate_basis *basis,
@@ -33,6 +47,8 @@ void phd_totals_add(struct phd_totals *totals, const struct phd_rate_basis *basi
 	totals->unknown_cpu |= sample->cpu >= CPU_SETSIZE;
 	totals->unknown_thread |= !sample->tid;
 
+	if (sample->memory.known)
+		add_memory_estimate(&totals->memory, sample);
 	for (unsigned int left = sample->measured; left; left &= left - 1) {
 		struct phd_counter_total *total = &totals->counters[__builtin_ctz(left)];
 		double count = sample->counts[__builtin_ctz(left)];
@@ -62,6 +78,12 @@ void phd_totals_merge(struct phd_totals *totals, const struct phd_totals *other)
 	CPU_OR(&totals->threads, &totals->threads, &other->threads);
 	totals->unknown_cpu |= other->unknown_cpu;
 	totals->unknown_thread |= other->unknown_thread;
+
+	totals->memory.samples += other->memory.samples;
+	totals->memory.span_nsec += other->memory.span_nsec;
+	totals->memory.wait_nsec += other->memory.wait_nsec;
+	totals->memory.sized_nsec += other->memory.sized_nsec;
+	totals->memory.size_log2_nsec += other->memory.size_log2_nsec;
 
 	for (size_t i = 0; i < PHD_COUNTERS_MAX; i++) {
 		struct phd_counter_total *total = &totals->counters[i];
@@ -120,6 +142,24 @@ double phd_totals_per_cycle(const struct phd_totals *totals, const struct phd_ra
 double phd_totals_kernel_share(const struct phd_totals *totals, const struct phd_rate_basis *basis)
 {
 	return basis->source->kernel ? ratio(totals->kernel_nsec, totals->span_nsec) : NAN;
+}
+
+double phd_totals_estimated_memory_share(const struct phd_totals *totals)
+{
+	return ratio(totals->memory.wait_nsec, totals->memory.span_nsec);
+}
+
+double phd_totals_memory_share(const struct phd_totals *totals, const struct phd_rate_basis *basis)
+{
+	return phd_totals_estimated_memory_share(totals);
+}
+
+/* The geometric mean, over the time that waits. */
+static double data_bytes(const struct phd_totals *totals)
+{
+	if (phd_totals_estimated_memory_share(totals) < SIZED_SHARE_LEAST)
+		return NAN;
+	return round(exp2(ratio(totals->memory.size_log2_nsec, totals->memory.sized_nsec)));
 }
 
 static bool add_rate(struct phd_rates *rates, const char *stem, const char *unit, double value)
@@ -213,6 +253,8 @@ void phd_totals_rates(const struct phd_totals *totals, const struct phd_rate_bas
 	if (has_load(source))
 		add_rate(ret, "cpu_load", "", load);
 	add_rate(ret, "kernel_share", "", phd_totals_kernel_share(totals, basis));
+	add_rate(ret, "memory_share", "", phd_totals_memory_share(totals, basis));
+	add_rate(ret, "data_bytes", "", data_bytes(totals));
 
 	for (unsigned int i = 0; i < source->layout.count; i++) {
 		const struct phd_counter *counter = &source->layout.counters[i];

@@ -14,6 +14,12 @@ struct phd_counter_total {
 	double count_with_cycles, cycles;
 };
 
+/* Over the samples that have a memory estimate. */
+struct phd_memory_total {
+	double samples, span_nsec, wait_nsec;
+	double sized_nsec, size_log2_nsec; /* the wait with a known size, and that times the size */
+};
+
 struct phd_totals {
 	double samples, span_nsec, kernel_nsec;
 	double unsampled_nsec; /* CPU time that no sample stands for */
@@ -22,6 +28,7 @@ struct phd_totals {
 	cpu_set_t cpus, threads; /* a thread by its serial, modulo the size of the set */
 	bool unknown_cpu, unknown_thread;
 
+	struct phd_memory_total memory;
 	struct phd_counter_total counters[PHD_COUNTERS_MAX];
 };
 
@@ -39,7 +46,7 @@ struct phd_rate {
 /* What was not measured is absent. */
 struct phd_rates {
 	unsigned int count;
-	struct phd_rate items[PHD_COUNTERS_MAX + 2];
+	struct phd_rate items[PHD_COUNTERS_MAX + 4];
 };
 
 /* The rate in which a kind of counter is usually quoted: `factor` times its count, over that of the
@@ -71,6 +78,11 @@ double phd_totals_per_instruction(const struct phd_totals *totals,
 double phd_totals_per_cycle(const struct phd_totals *totals, const struct phd_rate_basis *basis,
 			    enum phd_role role);
 double phd_totals_kernel_share(const struct phd_totals *totals, const struct phd_rate_basis *basis);
+
+/* The share of CPU time that waits for memory: as registers show it, and as it is published. Both
+ * are NAN where it is not known. */
+double phd_totals_estimated_memory_share(const struct phd_totals *totals);
+double phd_totals_memory_share(const struct phd_totals *totals, const struct phd_rate_basis *basis);
 
 /* In both, `wall_nsec` is the time over which the samples were taken. The load is in CPUs, and at
  * most the number of the threads, or of the CPUs, that did the work. */

@@ -21,6 +21,14 @@ enum {
 	PHD_WAKE_SAMPLES = 8,
 };
 
+/* What is left of a sample's registers, once they have been reduced. */
+struct phd_memory_estimate {
+	bool known;	   /* otherwise the rest is 0 */
+	uint8_t percent;   /* of the span, spent waiting for memory */
+	uint8_t size_log2; /* of the bytes over which the code's data is scattered; 0 if it is not
+			    */
+};
+
 /* One sample of one thread, or one row of a table of counters. */
 struct phd_sample {
 	uint64_t time_nsec; /* the end of its span */
@@ -32,6 +40,7 @@ struct phd_sample {
 	uint8_t core_type; /* tells the kinds of core apart on a hybrid CPU */
 	bool kernel;
 	bool estimated; /* the counts come from rare overflows: only sums of many are right */
+	struct phd_memory_estimate memory;
 	double counts[PHD_COUNTERS_MAX]; /* within the span, corrected for multiplexing */
 
 	/* A tracker fills these in as the sample enters its ring. */
@@ -58,6 +67,7 @@ struct phd_source {
 	bool addresses; /* samples of threads, with addresses, as opposed to rows of counters */
 	bool kernel;	/* kernel code would have been sampled */
 	bool timed;	/* false if times only number the rows, `interval` apart */
+	bool memory;	/* samples may have a memory estimate */
 	bool ticks;	/* TICK records tell of idleness; otherwise long gaps do */
 };
 

@@ -10,7 +10,12 @@ enum {
 	PHD_NATIVE_FRAME_SIZE = 12, /* a block's length, the length's complement and a checksum */
 	PHD_NATIVE_BLOCK_MAX = UINT16_MAX,
 	PHD_NATIVE_REAL = 1, /* in place of a doubled whole count: an IEEE 754 double follows */
-	PHD_NATIVE_ESTIMATED = 1 << PHD_COUNTERS_MAX, /* in the mask of measured counters */
+
+	/* In the mask of measured counters. */
+	PHD_NATIVE_ESTIMATED = 1 << PHD_COUNTERS_MAX,
+	PHD_NATIVE_MEMORY = PHD_NATIVE_ESTIMATED << 1,
+
+	PHD_NATIVE_SIZE_BITS = 6, /* of a memory estimate, below its percentage */
 };
 
 /* A record's first byte, by its kind. Only text files yield SYMBOL records. */
@@ -41,6 +46,7 @@ enum phd_native_source_flag {
 	PHD_NATIVE_HAS_TIMES = 0x04,
 	PHD_NATIVE_HAS_TICKS = 0x08,
 	PHD_NATIVE_HAS_SETTINGS = 0x10,
+	PHD_NATIVE_HAS_MEMORY = 0x20,
 };
 
 /* The last sample of any process, from which the next is stored as a difference. */

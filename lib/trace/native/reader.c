@@ -98,6 +98,17 @@ static uint64_t get_if_new(struct decoder *decoder, bool is_new, uint64_t *last,
 	return is_new ? at_most(decoder, most, get_difference(decoder, last)) : *last;
 }
 
+static struct phd_memory_estimate get_memory_estimate(struct decoder *decoder)
+{
+	uint64_t number = get_number(decoder);
+
+	return (struct phd_memory_estimate){
+		.known = true,
+		.percent = at_most(decoder, 100, number >> PHD_NATIVE_SIZE_BITS),
+		.size_log2 = number % (1 << PHD_NATIVE_SIZE_BITS),
+	};
+}
+
 static void get_sample(struct decoder *decoder, uint8_t tag, struct phd_record *record)
 {
 	struct phd_native_history *last = &decoder->last;
@@ -112,13 +123,15 @@ static void get_sample(struct decoder *decoder, uint8_t tag, struct phd_record *
 	sample->core_type =
 		get_if_new(decoder, tag & PHD_NATIVE_NEW_CORE_TYPE, &last->core_type, UINT8_MAX);
 	measured = get_if_new(decoder, tag & PHD_NATIVE_NEW_MEASURED, &last->measured,
-			      2 * PHD_NATIVE_ESTIMATED - 1);
+			      2 * PHD_NATIVE_MEMORY - 1);
 	sample->measured = measured % PHD_NATIVE_ESTIMATED;
 	sample->estimated = measured & PHD_NATIVE_ESTIMATED;
 	sample->span_nsec =
 		get_if_new(decoder, tag & PHD_NATIVE_NEW_SPAN, &last->span_nsec, UINT64_MAX);
 	sample->time_nsec = get_difference(decoder, &last->time_nsec);
 	sample->address = get_difference(decoder, &last->addresses[sample->kernel]);
+	if (measured & PHD_NATIVE_MEMORY)
+		sample->memory = get_memory_estimate(decoder);
 
 	for (unsigned int left = sample->measured; left; left &= left - 1)
 		sample->counts[__builtin_ctz(left)] = get_count(decoder);
@@ -171,6 +184,7 @@ static void get_start(struct decoder *decoder, struct phd_start *start)
 		.addresses = flags & PHD_NATIVE_HAS_ADDRESSES,
 		.kernel = flags & PHD_NATIVE_HAS_KERNEL,
 		.timed = flags & PHD_NATIVE_HAS_TIMES,
+		.memory = flags & PHD_NATIVE_HAS_MEMORY,
 		.ticks = flags & PHD_NATIVE_HAS_TICKS,
 	};
 	get_layout(decoder, &decoder->source.layout);

@@ -96,10 +96,14 @@ static void put_sample(struct phd_writer *writer, uint32_t pid, const struct phd
 	*tag |= put_if_new(writer, PHD_NATIVE_NEW_CPU, &last->cpu, sample->cpu);
 	*tag |= put_if_new(writer, PHD_NATIVE_NEW_CORE_TYPE, &last->core_type, sample->core_type);
 	*tag |= put_if_new(writer, PHD_NATIVE_NEW_MEASURED, &last->measured,
-			   sample->measured | (sample->estimated ? PHD_NATIVE_ESTIMATED : 0));
+			   sample->measured | (sample->estimated ? PHD_NATIVE_ESTIMATED : 0) |
+				   (sample->memory.known ? PHD_NATIVE_MEMORY : 0));
 	*tag |= put_if_new(writer, PHD_NATIVE_NEW_SPAN, &last->span_nsec, sample->span_nsec);
 	put_difference(writer, &last->time_nsec, sample->time_nsec);
 	put_difference(writer, &last->addresses[sample->kernel], sample->address);
+	if (sample->memory.known)
+		put_number(writer, sample->memory.percent << PHD_NATIVE_SIZE_BITS |
+					   sample->memory.size_log2);
 
 	for (int i = 0; i < PHD_COUNTERS_MAX; i++)
 		if (phd_sample_measured(sample, i))
@@ -128,6 +132,7 @@ static void put_start(struct phd_writer *writer, const struct phd_start *start)
 				   (source->kernel ? PHD_NATIVE_HAS_KERNEL : 0) |
 				   (source->timed ? PHD_NATIVE_HAS_TIMES : 0) |
 				   (source->ticks ? PHD_NATIVE_HAS_TICKS : 0) |
+				   (source->memory ? PHD_NATIVE_HAS_MEMORY : 0) |
 				   (start->settings ? PHD_NATIVE_HAS_SETTINGS : 0));
 	put_number(writer, source->layout.count);
 	for (unsigned int i = 0; i < source->layout.count; i++) {
