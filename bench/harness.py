@@ -217,6 +217,7 @@ def phased(config: str = "", cpu: int | None = None, plain: bool = False) -> Ite
 
         (work / "phased.conf").write_text(config)
         command = ["env", f"RUNTIME_DIRECTORY={work}", f"DBUS_SESSION_BUS_ADDRESS={address}"]
+        command += [f"STATE_DIRECTORY={work}/state"]
         command += AS_PLAIN_USER if plain else []
         command += ["phased", "--user", "--config", f"{work}/phased.conf"]
         process = stack.enter_context(running(command, cpu))

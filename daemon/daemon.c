@@ -34,6 +34,7 @@ void daemon_init(struct daemon *daemon, sd_event *loop, bool user_mode, struct c
 			{ NULL },
 		},
 	};
+	state_folder_init(&daemon->state_folder, user_mode);
 }
 
 void daemon_release(struct daemon *daemon)
@@ -44,5 +45,6 @@ void daemon_release(struct daemon *daemon)
 
 	/* Before the name goes, since the next daemon may start at once. */
 	store_close(&daemon->store);
+	state_folder_close(&daemon->state_folder);
 	connection_release(&daemon->connection);
 }

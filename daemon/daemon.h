@@ -5,12 +5,14 @@
 #include "daemon/bus/connection.h"
 #include "daemon/bus/interfaces.h"
 #include "daemon/reconcile.h"
+#include "daemon/storage/state-folder.h"
 
 struct daemon {
 	const char *config_path; /* as it was given, or NULL */
 	struct manager manager;
 	struct statistics statistics;
 	struct store store;
+	struct state_folder state_folder;
 	struct reconciler reconciler;
 	struct service service;
 	struct connection connection;

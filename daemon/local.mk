@@ -20,6 +20,7 @@ daemon_sources = \
 	daemon/config/ini-file.c daemon/config/ini-file.h \
 	daemon/log/log.c daemon/log/log.h \
 	daemon/storage/save.c daemon/storage/save.h \
+	daemon/storage/state-folder.c daemon/storage/state-folder.h \
 	daemon/storage/store.c daemon/storage/store.h \
 	daemon/targets/detached.c daemon/targets/detached.h \
 	daemon/targets/group.c daemon/targets/group.h \
@@ -30,7 +31,7 @@ daemon_sources = \
 	daemon/targets/statistics.c daemon/targets/statistics.h \
 	daemon/targets/target.c daemon/targets/target.h
 phased_SOURCES = daemon/main.c $(daemon_sources)
-phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS)
+phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS) $(SQLITE_LIBS)
 
 TESTS += tests/programs/access.bats tests/programs/access-broker.bash
 TESTS += tests/programs/limits.bats tests/programs/merges.bats tests/programs/store.bats

@@ -69,8 +69,8 @@ The machine reboots
 	Only the rules' targets come back.
 
 The package is upgraded, removed or purged
-	An upgrade restarts a running service; users restart their own. Only a purge deletes _phased.conf_
-	and _/run/phased_. Drop-ins, the user and the group stay.
+	An upgrade restarts a running service; users restart their own. Only a purge deletes _phased.conf_,
+	_/run/phased_ and _/var/lib/phased_. Drop-ins, the user and the group stay.
 
 # ACCESS
 
@@ -136,7 +136,8 @@ CAP_IPC_LOCK
 	Only if started as root, for the ring buffers.
 
 The service runs as user *phased*, with up to 524,288 descriptors and 1 GiB of locked memory. It has no
-network and no devices, and can write only to _/run/phased_. It cannot call ptrace, process_vm_readv or
+network and no devices, and can write only to _/run/phased_ and _/var/lib/phased_.
+It cannot call ptrace, process_vm_readv or
 pidfd_getfd, nor change namespaces or mounts. Keep three options out of a drop-in: *PrivateUsers=*
 voids the capabilities, *ProtectProc=* hides the targets, and *ProcSubset=* hides the kernel's settings.
 _/proc_ must be that of the daemon's PID namespace.
@@ -205,6 +206,10 @@ _/etc/phased/phased.conf_, _~/.config/phased/phased.conf_
 _/run/phased_, _$XDG_RUNTIME_DIR/phased_
 	What was attached by hand, paused or detached. *RUNTIME_DIRECTORY* names another folder. A call that
 	cannot write its change there fails, and changes nothing.
+
+_/var/lib/phased_, _$XDG_STATE_HOME/phased_
+	The state folder, which outlasts a reboot. Only the daemon's user can read it. *XDG_STATE_HOME* is
+	_~/.local/state_ by default, and *STATE_DIRECTORY* names another folder.
 
 # EXIT STATUS
 

@@ -76,7 +76,7 @@ make_world() {
 	umask 022
 	export WORLD=$WORK/root
 	mkdir -p "$WORLD"/{etc,run/systemd/journal,proc/sys/kernel} "$WORK/bin"
-	install -d -o "$PHASED" -m 700 "$RUNTIME_DIRECTORY"
+	install -d -o "$PHASED" -m 700 "$RUNTIME_DIRECTORY" "$STATE_DIRECTORY"
 	write_users
 	write_bus_config
 	: >"$WORK/phased.conf"

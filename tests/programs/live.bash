@@ -11,7 +11,7 @@ setup() {
 	WORK=$(mktemp -d)
 	chmod 755 "$WORK"
 	cd "$WORK" || return
-	export RUNTIME_DIRECTORY=$WORK/runtime XDG_CONFIG_HOME=$WORK/config
+	export RUNTIME_DIRECTORY=$WORK/runtime STATE_DIRECTORY=$WORK/state XDG_CONFIG_HOME=$WORK/config
 	export DBUS_SESSION_BUS_ADDRESS=unix:path=$WORK/session-bus
 	export DBUS_SYSTEM_BUS_ADDRESS=unix:path=$WORK/system-bus
 }

@@ -340,8 +340,9 @@ watchdog_fed_since() {
 	signals_arrive
 }
 
-@test "removal stops the daemon and keeps the configuration" {
+@test "removal stops the daemon and keeps the configuration and the state" {
 	apt-get remove --yes phased
+	[[ $(stat -c '%U %a' /var/lib/phased) == 'phased 700' ]]
 	run -1 pgrep --uid phased
 	[[ ! -e /var/lib/prometheus/node-exporter/phased.prom ]]
 	grep -q 'rule first' /etc/phased/phased.conf

@@ -74,9 +74,9 @@ set_paranoid() {
 start_daemon() {
 	local capabilities=${CAPABILITIES-+bpf,+perfmon,+sys_ptrace,+sys_admin}
 	printf '%s\n' "$@" >phased.conf
-	mkdir runtime
-	chown phased runtime
-	export RUNTIME_DIRECTORY="$PWD/runtime"
+	mkdir runtime state
+	chown phased runtime state
+	export RUNTIME_DIRECTORY="$PWD/runtime" STATE_DIRECTORY="$PWD/state"
 	start as phased --inh-caps="$capabilities" --ambient-caps="$capabilities" \
 		phased --config phased.conf >daemon.log 2>&1
 	DAEMON=$PID
