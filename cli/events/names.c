@@ -110,9 +110,8 @@ static char *copy_escaped(const char *raw)
 	return need(strdup(phd_text_escape(text, sizeof(text), raw)));
 }
 
-static struct function function_of(const struct phd_ranked_function *ranked)
+char *names_spell(const struct phd_name *name)
 {
-	const struct phd_name *name = &ranked->name;
 	PHD_AUTO(free) char *demangled = need(phd_demangle(name->function, false));
 	char place[TEXT_MAX];
 
@@ -121,10 +120,15 @@ static struct function function_of(const struct phd_ranked_function *ranked)
 	else
 		snprintf(place, sizeof(place), "%s",
 			 *name->file ? basename(name->file) : NAMES_UNKNOWN);
+	return copy_escaped(*demangled ? demangled : place);
+}
 
-	return (struct function){ copy_escaped(*demangled ? demangled : place),
-				  copy_escaped(name->file), name->has_offset, name->offset,
-				  round(1000 * ranked->share) / 1000 };
+static struct function function_of(const struct phd_ranked_function *ranked)
+{
+	const struct phd_name *name = &ranked->name;
+
+	return (struct function){ names_spell(name), copy_escaped(name->file), name->has_offset,
+				  name->offset, round(1000 * ranked->share) / 1000 };
 }
 
 struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,

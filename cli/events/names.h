@@ -61,6 +61,9 @@ struct phase_samples *phase_samples_new(uint32_t pid, size_t capacity);
 struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 					    struct phd_symbolizer *symbolizer);
 
+/* The name as users see it: demangled and printable, or else the place in its file. Free it. */
+char *names_spell(const struct phd_name *name);
+
 /* NULL if the phase has no functions, or `names` is NULL. */
 const struct functions *names_of_phase(const struct phase_names *names, uint32_t id);
 

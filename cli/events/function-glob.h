@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The rule of --function: whether a phase or a visit mostly runs the functions that a glob matches.
+ * FILTERS in phasectl-watch(1) gives it for users. */
+#pragma once
+
+#include "symbols/symbolizer.h"
+
+/* `code` is where the CPU time went, at addresses that `symbolizer` can name. If the glob chooses
+ * it, returns the name of the busiest function that matches; free it. Otherwise NULL.
+ * `ret_share`, unless NULL, gets the share of the time that the matching functions take. */
+char *function_glob_choose(const char *glob, const struct phd_reservoir *code,
+			   struct phd_symbolizer *symbolizer, double *ret_share);
