@@ -78,6 +78,13 @@
    <arg type="a(tttayay)" name="mappings" direction="out"/>
    <arg type="a(ut)" name="processes" direction="out"/>
   </method>
+  <method name="GetMappedCode">
+   <arg type="u" name="phase" direction="in"/>
+   <arg type="t" name="start_usec" direction="out"/>
+   <arg type="a(ua(std))" name="code" direction="out"/>
+   <arg type="a(tttayay)" name="mappings" direction="out"/>
+   <arg type="a(ut)" name="processes" direction="out"/>
+  </method>
   <method name="Pause">
   </method>
   <method name="Resume">

@@ -217,6 +217,10 @@ These are read when they are asked for.
 	in the file, the file's path and its build id. _processes_ has the PID and the start time of each in
 	*Pids*, in whose roots the files may be.
 
+*GetMappedCode*(u phase) → t start_usec, a(ua(std)) code, a(tttayay) mappings, a(ut) processes
+	The same for one phase, which is cheap enough for each transition. It has the samples since the onset
+	as soon as a first visit is announced. _code_ is empty if there is no such phase, or it runs no code.
+
 *Pause*(), *Resume*()
 	Close every event of the target and its followed children, and open them again. The phases are
 	kept, and the time between counts for none.

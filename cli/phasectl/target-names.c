@@ -106,25 +106,37 @@ static struct phd_symbolizer *read_processes(struct names *names, sd_bus_message
 	return symbolizer;
 }
 
+bool target_code_read(struct target_code *code, struct names *names, pid_t pid,
+		      sd_bus_message *reply)
+{
+	if (!sd_bus_message_has_signature(reply, "ta(ua(std))a(tttayay)a(ut)"))
+		return false;
+
+	code->symbolizer = read_processes(names, reply);
+	if (!code->symbolizer)
+		return false;
+
+	phd_symbolizer_refresh(code->symbolizer);
+	sd_bus_message_skip(reply, "t");
+	code->samples = read_samples(reply, pid);
+	read_mappings(reply, code->symbolizer);
+	return phd_symbolizer_take(code->symbolizer, &earlier_program) >= 0;
+}
+
+void target_code_release_at(struct target_code *code)
+{
+	if (code->symbolizer)
+		phd_symbolizer_free(code->symbolizer);
+	free(code->samples);
+}
+
 struct phase_names *names_of_reply(struct names *names, pid_t pid, sd_bus_message *reply)
 {
-	PHD_AUTO(phd_symbolizer_free) struct phd_symbolizer *symbolizer = NULL;
-	PHD_AUTO(free) struct phase_samples *samples = NULL;
+	PHD_AUTO(target_code_release) struct target_code code = { 0 };
 
-	if (!sd_bus_message_has_signature(reply, "ta(ua(std))a(tttayay)a(ut)"))
-		return NULL;
-
-	symbolizer = read_processes(names, reply);
-	if (!symbolizer)
-		return NULL;
-
-	phd_symbolizer_refresh(symbolizer);
-	sd_bus_message_skip(reply, "t");
-	samples = read_samples(reply, pid);
-	read_mappings(reply, symbolizer);
-	return phd_symbolizer_take(symbolizer, &earlier_program) < 0
-		       ? NULL
-		       : phase_samples_symbolize(samples, symbolizer);
+	return target_code_read(&code, names, pid, reply)
+		       ? phase_samples_symbolize(code.samples, code.symbolizer)
+		       : NULL;
 }
 
 struct phase_names *names_of_target(struct names *names, const struct client *client,

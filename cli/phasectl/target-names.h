@@ -12,3 +12,14 @@
 struct phase_names *names_of_target(struct names *names, const struct client *client,
 				    const struct target *target);
 struct phase_names *names_of_reply(struct names *names, pid_t pid, sd_bus_message *reply);
+
+/* Where a target's phases spend their time, before any of it is named. Zero it to start. */
+struct target_code {
+	struct phase_samples *samples;
+	struct phd_symbolizer *symbolizer;
+};
+
+/* Reads a reply to NAMES_METHOD or GetMappedCode. Returns false where the above return NULL. */
+bool target_code_read(struct target_code *code, struct names *names, pid_t pid,
+		      sd_bus_message *reply);
+void target_code_release_at(struct target_code *code);

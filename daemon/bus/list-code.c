@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* ListCode and ListMappedCode, the one place where addresses leave the daemon. */
+/* ListCode, ListMappedCode and GetMappedCode, the one place where addresses leave the daemon. */
 #include <string.h>
 
+#include "base/list.h"
 #include "daemon/bus/access.h"
 #include "daemon/bus/interfaces.h"
 #include "daemon/bus/values.h"
@@ -11,7 +12,8 @@
 struct listing {
 	const struct phd_code_map *map;
 	bool root;
-	bool mapped; /* it gives code addresses, and the mappings that they lie in */
+	bool mapped;	/* it gives code addresses, and the mappings that they lie in */
+	uint32_t phase; /* the only one to list, or PHD_NONE */
 	bool used[PHD_SPACE_REGIONS_MAX];
 };
 
@@ -71,11 +73,13 @@ static int append_phases(sd_bus_message *reply, struct listing *listing,
 	struct phd_reservoir reservoir;
 
 	for (unsigned int i = 0; i < history->table.count && r >= 0; i++) {
-		if (!history->table.phases[i]->code)
+		const struct phd_phase *phase = history->table.phases[i];
+
+		if (!phase->code || (listing->phase != PHD_NONE && listing->phase != phase->id))
 			continue;
 		phd_history_reservoir(history, i, history->ring->end, &reservoir);
 		r = sd_bus_message_open_container(reply, 'r', "ua(std)");
-		r = r < 0 ? r : sd_bus_message_append(reply, "u", history->table.phases[i]->id);
+		r = r < 0 ? r : sd_bus_message_append(reply, "u", phase->id);
 		r = r < 0 ? r : append_samples(reply, listing, &reservoir);
 		r = r < 0 ? r : sd_bus_message_close_container(reply);
 	}
@@ -126,10 +130,10 @@ static int append_processes(sd_bus_message *reply, const struct target *target, 
 int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure)
 {
 	const struct target *target = userdata;
-	bool mapped = sd_bus_message_is_method_call(message, NULL, "ListMappedCode") > 0;
+	bool mapped = sd_bus_message_is_method_call(message, NULL, "ListCode") <= 0;
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	struct listing listing = { phd_tracker_code_map(phd_session_tracker(target->session)),
-				   .mapped = mapped };
+				   .mapped = mapped, .phase = PHD_NONE };
 	int64_t offset_nsec = phd_clock_offset_nsec(CLOCK_BOOTTIME);
 	struct phd_error error;
 	uid_t caller;
@@ -142,7 +146,9 @@ int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure
 	/* Whoever runs a daemon of their own may do all with it, but is not root. */
 	listing.root = caller == PHD_ANYONE && (!target->manager->user_mode || geteuid() == 0);
 
-	r = sd_bus_message_new_method_return(message, &reply);
+	if (sd_bus_message_has_signature(message, "u"))
+		r = sd_bus_message_read(message, "u", &listing.phase);
+	r = r < 0 ? r : sd_bus_message_new_method_return(message, &reply);
 	r = r < 0 ? r
 		  : sd_bus_message_append(reply, "t",
 					  (target->start_nsec - offset_nsec) / PHD_USEC);
