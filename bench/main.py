@@ -12,8 +12,10 @@ import inspect
 import io
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import cost
+import memory_share
 import old_phase
 import replay
 import service_phases
@@ -30,6 +32,7 @@ CASES: dict[str, Callable[..., None]] = {
     "services-steady": service_phases.steady,
     "services-changes": service_phases.changes,
     "stalls": stalls.stalls,
+    "memory-share": memory_share.memory_share,
     "throughput": throughput.throughput,
     "replay": replay.replay,
     "sleepers": cost.sleepers,
@@ -65,6 +68,14 @@ def parse_arguments() -> tuple[list[str], dict[str, object]]:
     add = parser.add_argument
     add("cases", metavar="CASE", nargs="*", default=[case for case in CASES if case != "hour"])
     add("--services", nargs="+", metavar="NAME", help="the programs to watch")
+    add(
+        "--workloads",
+        nargs="+",
+        choices=memory_share.NAMES,
+        metavar="NAME",
+        help=f"for memory-share, of {', '.join(memory_share.NAMES)}",
+    )
+    add("--keep", type=Path, metavar="FOLDER", help="save the recordings and their truth there")
     add("--users", nargs="+", choices=USERS, help="who runs the daemon")
     add("--loads", nargs="+", type=float, metavar="PERCENT", help="of a CPU; inf is flat out")
     add("--clients", nargs="+", type=int, metavar="N", help="Redis's connections")
