@@ -65,6 +65,12 @@
   <property name="Model" type="s" access="read">
    <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
   </property>
+  <property name="PhaseSet" type="s" access="read">
+   <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="false"/>
+  </property>
+  <property name="PhaseIds" type="a{uu}" access="read">
+   <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="false"/>
+  </property>
   <method name="ListPhases">
    <arg type="aa{sv}" name="phases" direction="out"/>
   </method>

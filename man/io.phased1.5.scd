@@ -103,6 +103,9 @@ Also on the root object.
 |  novel
 :  b
 :  The model does not know this work; absent without a model
+|  phase_set
+:  s
+:  The set of ids that _to_ is from; see *PhaseSet*
 |  last_length_usec
 :  t
 :  The length of the visit that ended
@@ -192,6 +195,16 @@ These are read when they are asked for.
 *Model* s
 	The checksum of its trained model, in hexadecimal, or "". Ids that are not *novel* mean the same for
 	all targets that have the same model, and outlast the daemon.
+
+*PhaseSet* s
+	Names the set that its phase ids are from, or is "" before its first transition. An id means the same work
+	wherever this name is the same: in another target, or after a restart. It changes only with a transition, as
+	when the process has come to run another build. With a model it equals *Model*, and the ids that the model does
+	not have are from another set, which lasts only as long as the target.
+
+*PhaseIds* a{uu}
+	Each id that the set still has, with the id that its work has now. The two differ after a merge. Other ids were
+	never given, or have been forgotten and will not come again.
 
 ## Methods
 

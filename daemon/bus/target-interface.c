@@ -52,6 +52,7 @@ VALUE(pid, "u", target->pid)
 VALUE(name, "s", target->status->name)
 VALUE(rule, "s", target->rule)
 VALUE(phase, "u", target_history(target)->phase->id)
+VALUE(phase_set, "s", target_history(target)->phase_set)
 VALUE(class, "s", phd_class_name(target_history(target)->phase->class))
 VALUE(sequence, "t", target_history(target)->sequence)
 VALUE(onset, "t", onset_nsec(target) / PHD_USEC)
@@ -73,6 +74,19 @@ GETTER(pids)
 
 	for (const struct member *member = target->members; member && r >= 0; member = member->next)
 		r = sd_bus_message_append(reply, "u", member->pid);
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
+GETTER(phase_ids)
+{
+	const struct phd_table *table = &target_history(target)->table;
+	int r = sd_bus_message_open_container(reply, 'a', "{uu}");
+
+	for (uint32_t id = 0; id <= table->fixed_ids && r >= 0; id++)
+		r = sd_bus_message_append(reply, "{uu}", id, id);
+	for (unsigned int i = 1; !table->fixed_ids && i < table->count && r >= 0; i++)
+		r = sd_bus_message_append(reply, "{uu}", table->phases[i]->id,
+					  table->phases[i]->id);
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }
 
@@ -187,6 +201,8 @@ static const sd_bus_vtable vtable[] = {
 	SD_BUS_PROPERTY("Notes", "as", get_notes, 0, 0),
 	SD_BUS_PROPERTY("Settings", "a{ss}", get_settings, 0, 0),
 	SD_BUS_PROPERTY("Model", "s", get_model, 0, SD_BUS_VTABLE_PROPERTY_CONST),
+	SD_BUS_PROPERTY("PhaseSet", "s", get_phase_set, 0, 0),
+	SD_BUS_PROPERTY("PhaseIds", "a{uu}", get_phase_ids, 0, 0),
 	SD_BUS_METHOD_WITH_ARGS("ListPhases", SD_BUS_NO_ARGS, SD_BUS_RESULT("aa{sv}", phases),
 				list_phases, SD_BUS_VTABLE_UNPRIVILEGED),
 	SD_BUS_METHOD_WITH_ARGS("ListCode", SD_BUS_NO_ARGS,

@@ -274,6 +274,7 @@ static int start(struct target *target, struct phd_process *process,
 	int r = phd_select_events_cached(&manager->event_sets, settings,
 					 &options.sampling.event_set, error);
 
+	arc4random_buf(&options.set_name, sizeof(options.set_name));
 	if (r < 0) {
 		phd_process_free(process);
 		return r;

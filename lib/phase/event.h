@@ -9,6 +9,10 @@
 #include "phase/forecast.h"
 #include "phase/shares.h"
 
+enum {
+	PHD_SET_NAME_SIZE = 17
+};
+
 struct phd_transition {
 	uint64_t sequence; /* from 1 */
 	uint64_t onset_nsec, detected_nsec;
@@ -19,6 +23,7 @@ struct phd_transition {
 	const char *detectors[3]; /* those that saw it, then NULL */
 	bool first;		  /* `to` was never visited before */
 	bool trained, novel;	  /* there is a model, and `to` is work that it does not know */
+	char phase_set[PHD_SET_NAME_SIZE]; /* the set of ids that `to` is from, or "" */
 	uint64_t last_length_nsec;
 	struct phd_prediction prediction;
 

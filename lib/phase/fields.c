@@ -25,6 +25,8 @@ struct phd_fields phd_transition_details(const struct phd_transition *transition
 	ADD(fields, "first", FLAG, number, transition->first);
 	if (transition->trained)
 		ADD(fields, "novel", FLAG, number, transition->novel);
+	if (*transition->phase_set)
+		ADD(fields, "phase_set", TEXT, text, transition->phase_set);
 	ADD(fields, "last_length_usec", NUMBER, number, transition->last_length_nsec / PHD_USEC);
 	if (prediction->known) {
 		ADD(fields, "expected_length_usec", NUMBER, number,

@@ -2,6 +2,8 @@
 #include "phase/history.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -148,6 +150,22 @@ static int measure(struct phd_history *history, struct phd_phase *phase,
 	return 0;
 }
 
+static void format_set(char name[PHD_SET_NAME_SIZE], uint64_t set)
+{
+	if (set)
+		snprintf(name, PHD_SET_NAME_SIZE, "%016" PRIx64, set);
+}
+
+static void name_set(struct phd_history *history, struct phd_transition *transition)
+{
+	const struct phd_table *table = &history->table;
+	uint64_t lasting = table->fixed_set ?: table->own_set;
+
+	format_set(history->phase_set, lasting);
+	format_set(transition->phase_set,
+		   transition->to > table->fixed_ids ? table->own_set : lasting);
+}
+
 static int announce(struct phd_history *history)
 {
 	const struct phd_visit *visit = &history->candidate;
@@ -170,6 +188,7 @@ static int announce(struct phd_history *history)
 
 	memcpy(transition.detectors, visit->detectors, sizeof(transition.detectors));
 	transition.to = phase->id;
+	name_set(history, &transition);
 	transition.class = phase->class;
 	transition.wait = phd_wait_name(visit->behaviour.wait);
 	transition.first = phase->visits++ == 0;

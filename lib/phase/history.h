@@ -33,6 +33,7 @@ struct phd_history {
 	/* What subscribers were last told */
 	struct phd_phase *phase;
 	uint64_t sequence, onset_nsec, onset_unobserved_nsec;
+	char phase_set[PHD_SET_NAME_SIZE]; /* that of the ids that last, or "" */
 
 	/* A visit that is still shorter than min-phase */
 	bool waiting;

@@ -38,6 +38,7 @@ struct phd_table {
 	unsigned int count;
 	uint32_t next_id;
 	uint32_t fixed_ids; /* a code label up to this, from a model, is its phase's id too */
+	uint64_t fixed_set, own_set; /* name the sets of those ids and of the others, unless 0 */
 };
 
 static inline bool phd_behaviour_equal(const struct phd_behaviour *a, const struct phd_behaviour *b)

@@ -250,6 +250,13 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 	return r >= 0 && tracker->failure ? phd_error_set(error, tracker->failure, "%m") : r;
 }
 
+void phd_tracker_name_set(struct phd_tracker *tracker, uint64_t name)
+{
+	tracker->history.table.own_set = name;
+	tracker->history.table.fixed_set =
+		tracker->binding.model ? tracker->binding.model->checksum : 0;
+}
+
 void phd_tracker_configure(struct phd_tracker *tracker, const struct phd_settings *settings)
 {
 	tracker->settings = *settings;

@@ -34,6 +34,9 @@ PHD_DEFINE_AUTO(struct phd_tracker *, phd_tracker_free)
 int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *record,
 		     struct phd_error *error);
 
+/* Gives its ids a name, which its transitions then carry. A model's ids go by its checksum. */
+void phd_tracker_name_set(struct phd_tracker *tracker, uint64_t name);
+
 /* Takes settings that differ only in those marked `live`. */
 void phd_tracker_configure(struct phd_tracker *tracker, const struct phd_settings *settings);
 

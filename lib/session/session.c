@@ -111,6 +111,8 @@ int phd_session_new(sd_event *loop, struct phd_process *process,
 	if (r < 0)
 		return r;
 
+	if (options->set_name)
+		phd_tracker_name_set(session->tracker, options->set_name);
 	*ret = PHD_TAKE(session);
 	return 0;
 }

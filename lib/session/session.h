@@ -31,6 +31,7 @@ struct phd_session_options {
 	struct phd_sampler_options sampling;   /* but for its `parent` */
 	const struct phd_session *parent;      /* whose listener took the process over, or NULL */
 	const struct phd_trained_model *model; /* outlives the session; may be NULL */
+	uint64_t set_name; /* for phd_tracker_name_set(), or 0 */
 };
 
 /* Takes over `process`, also when it fails. */
