@@ -67,7 +67,7 @@ int main(void)
 	struct phd_detector_context context = {
 		.ring = &ring,
 		.source = &source,
-		.settings = &(struct phd_settings){ 0 },
+		.settings = &(struct phd_settings){ .sensitivity = 1 },
 		.findings = { .change = count_change, .userdata = &changes },
 	};
 	struct phd_error error;

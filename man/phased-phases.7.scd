@@ -237,7 +237,7 @@ Nothing is fetched from the network. A wrong name is worse than none, so:
 	phase. It remembers 28 phases; one that was forgotten comes back with a new id.
 
 *wavelet*
-	Watches counter rates. Choose it if there are only counters.
+	Watches counter rates and the memory estimate. Choose it if there are only counters.
 
 *chunks*, *heck*
 	Published methods, for comparison and study; see *phasectl-analyze*(1).
@@ -277,12 +277,44 @@ These changes are found late or not at all:
 
 ## Limits of wavelet
 
-A change is reported after 32 to 64 ms with hardware counters, after 320 to 510 ms with page faults alone, and
-after 4 rows of a table. In noise it can take four times as long, or 32 rows. Above 3,000 samples a second, a
-step in page faults gets a late onset.
+The setting *sensitivity* divides these steps. The times are for the full rate.
 
-- It does not see a step under a fixed factor, from 1.16 to 2.7 by the counter, nor a change of spread or
-  period at the same level.
+[[ *Series*
+:[ *Least step*
+:[ *Reported after*
+|  Hardware counts
+:  A factor of 1.35 to 2.2, by the counter
+:  32 to 64 ms
+|  The same
+:  A clean quarter
+:  340 ms; 630 ms in cycles, stalls and events of unknown kind
+|  Rows of a table
+:  A factor of 1.16 to 2.7
+:  4 rows
+|  The same
+:  A clean quarter
+:  56 rows
+|  Page faults alone
+:  A factor of 2.7
+:  320 to 510 ms
+|  The estimate of *memory_share*
+:  0.3, and 0.4 to be sure
+:  50 to 100 ms
+|  The estimated size of the data
+:  A factor of 16, between 16 KiB and 16 MiB
+:  150 ms or more
+
+In noise a large step can take four times as long, or 32 rows. Counts are sampled less often in a phase that has
+lasted, and a quarter then takes two to six times as long. The memory estimate brings the full rate back, and
+after a phase of several seconds takes about 70 ms longer. It is left aside where cycles or last-level misses
+are counted exactly. A change that is found over 1,024 samples after it began gets a late onset.
+
+- It does not see a smaller step, nor a change of spread or period at the same level. A share that drifts slowly
+  stays one phase, whose class can change.
+- A change of the memory estimate that other code or other threads could explain, as in a garbage collection, must
+  last a second. After a visit of under 120 ms, the next change must last twice as long as that visit.
+- Code that has run on several kinds of data is named about 40 ms later, once the estimate has shown which it is.
+- With a PMU, a sibling hyperthread that stays busy can make a phase, since it changes the IPC.
 - A false transition, after spikes or in noise, can leave the same work with a second id.
 - In rows with cycles but no cache misses, a change of frequency in memory-bound code looks like a change of
   phase.

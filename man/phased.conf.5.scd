@@ -213,6 +213,11 @@ other change ends the target and starts a new one on the same process.
 	*working-set*, *wavelet*, *combined*, *chunks* or, for a whole trace, *heck*. *phased-phases*(7) says
 	which to choose.
 
+*sensitivity*=1
+	From 0.25 to 4. It divides every step that the *wavelet* detector needs, in counter rates and in the memory
+	estimate: 2 finds steps half as large, and 0.5 only those twice as large. A step must still stand out from
+	the noise. It has no effect on changes of code. *phased-phases*(7) has the steps.
+
 *idle-after*=100ms
 	The time without work after which a target is idle. After a light load it takes longer, as
 	*phased-phases*(7) says.

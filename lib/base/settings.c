@@ -48,6 +48,8 @@ const struct phd_setting phd_setting_table[] = {
 
 	{ ROW("detector", CHOICE, detector, "combined", "how phases are found"),
 	  CHOICES("combined", "working-set", "wavelet", "chunks", "heck") },
+	{ ROW("sensitivity", REAL, sensitivity, "1", "wavelet: 2 finds steps half as large"),
+	  RANGE(0.25, 4) },
 	{ ROW("idle-after", DURATION, idle_after_nsec, "100ms", "quiet time that means idle"),
 	  RANGE(0.01, 86400), .live = true },
 	{ ROW("min-phase", DURATION, min_phase_nsec, "0s", "announce only phases this long"),

@@ -59,6 +59,7 @@ struct phd_settings {
 
 	/* Phases */
 	enum phd_method detector;
+	double sensitivity;
 	uint64_t idle_after_nsec, min_phase_nsec;
 
 	/* The daemon */

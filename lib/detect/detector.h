@@ -92,6 +92,14 @@ struct phd_detector_ops {
 	 * for the rate detector's. */
 	bool (*suspects_change)(const void *detector);
 
+	/* Optional, for rate detectors, and cheap: more samples a second would decide sooner
+	 * whether there is a change. */
+	bool (*needs_full_rate)(const void *detector);
+
+	/* Optional, for rate detectors: the label that follow() gave may yet prove wrong. A change
+	 * at the same onset then replaces it, so the transition waits. */
+	bool (*is_undecided)(const void *detector);
+
 	/* Online rate detectors: from sample `onset` to the ring's end the process ran `code` (0 if
 	 * there is no code detector). Start a new stretch there and return its signature's label,
 	 * without reporting a change. `stepped` tells whether the rates changed there too. Some of

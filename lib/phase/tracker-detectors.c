@@ -7,7 +7,7 @@
 #define ASSUMED_CONFIDENCE 0.5
 
 enum {
-	/* How long a change of rates may wait for the code detector to decide. */
+	/* How long one detector's change may wait for the other to decide. */
 	HOLD_SAMPLES = 200,
 };
 
@@ -25,7 +25,17 @@ static bool suspects_change(const struct phd_detector *detector)
 
 bool phd_tracker_suspects_change(const struct phd_tracker *tracker)
 {
-	return suspects_change(&tracker->code);
+	const struct phd_detector_ops *ops = tracker->rates.ops;
+
+	return suspects_change(&tracker->code) ||
+	       (ops && ops->needs_full_rate && ops->needs_full_rate(tracker->rates.state));
+}
+
+static bool is_undecided(const struct phd_detector *detector)
+{
+	const struct phd_detector_ops *ops = detector->ops;
+
+	return ops && ops->is_undecided && ops->is_undecided(detector->state);
 }
 
 /* The rate detector's answer is costly, so it is asked only while the class is in question. */
@@ -36,13 +46,50 @@ void phd_tracker_classify(struct phd_tracker *tracker)
 				     (tracker->holding || suspects_change(&tracker->rates)));
 }
 
-void phd_tracker_begin_visit(struct phd_tracker *tracker, const struct phd_visit *visit)
+static void begin_visit(struct phd_tracker *tracker, const struct phd_visit *visit)
 {
-	tracker->holding = false;
+	tracker->holding = PHD_HOLDING_NOTHING;
 	tracker->named = visit->behaviour.running;
 	tracker->wait = visit->behaviour.wait;
 	tracker->visit_first = visit->first;
 	tracker->failure = tracker->failure ?: phd_history_begin_visit(&tracker->history, visit);
+}
+
+static void hold(struct phd_tracker *tracker, const struct phd_visit *visit, enum phd_holding what)
+{
+	if (!tracker->holding)
+		tracker->held_at = tracker->ring.end;
+	tracker->held = *visit;
+	tracker->holding = what;
+}
+
+static void release(struct phd_tracker *tracker)
+{
+	tracker->held.first = MAX(tracker->held.first, tracker->ring.first);
+	begin_visit(tracker, &tracker->held);
+}
+
+/* A change of code is certain, whatever comes next. A change of rates is part of what does. */
+static void end_hold(struct phd_tracker *tracker)
+{
+	if (tracker->holding == PHD_HOLDING_CODE)
+		release(tracker);
+	tracker->holding = PHD_HOLDING_NOTHING;
+}
+
+static void release_if_decided(struct phd_tracker *tracker)
+{
+	bool waits = tracker->holding == PHD_HOLDING_CODE ? is_undecided(&tracker->rates)
+							  : suspects_change(&tracker->code);
+
+	if (!waits || tracker->ring.end > tracker->held_at + HOLD_SAMPLES)
+		release(tracker);
+}
+
+void phd_tracker_begin_visit(struct phd_tracker *tracker, const struct phd_visit *visit)
+{
+	end_hold(tracker);
+	begin_visit(tracker, visit);
 }
 
 static struct phd_visit visit_of(const struct phd_tracker *tracker, const struct phd_change *change,
@@ -97,35 +144,36 @@ static void on_code_change(void *userdata, const struct phd_change *change)
 	if (follows(tracker)) {
 		visit.behaviour.signature = tracker->rates.ops->follow(
 			tracker->rates.state, visit.first, change->label, &stepped);
-		if (tracker->named && (stepped || tracker->holding))
+		if (tracker->named && (stepped || tracker->holding == PHD_HOLDING_RATES))
 			visit.detectors[1] = tracker->rates.ops->name;
 	}
 	if (first_code)
 		phd_history_merge(&tracker->history, 0, change->label, &visit.behaviour.signature);
-	phd_tracker_begin_visit(tracker, &visit);
-}
 
-static void release_rate_change(struct phd_tracker *tracker)
-{
-	struct phd_visit visit = visit_of(tracker, &tracker->held, &tracker->rates);
-
-	visit.behaviour.signature = tracker->held.label;
-	phd_tracker_begin_visit(tracker, &visit);
+	end_hold(tracker);
+	if (tracker->named && is_undecided(&tracker->rates))
+		hold(tracker, &visit, PHD_HOLDING_CODE);
+	else
+		begin_visit(tracker, &visit);
 }
 
 static void on_rate_change(void *userdata, const struct phd_change *change)
 {
 	struct phd_tracker *tracker = userdata;
+	struct phd_visit visit;
 
 	if (!tracker->named && !tracker->offline)
 		return;
 
-	if (!tracker->holding)
-		tracker->held_at = tracker->ring.end;
-	tracker->held = *change;
-	tracker->holding = true;
-	if (!phd_tracker_suspects_change(tracker))
-		release_rate_change(tracker);
+	if (tracker->holding == PHD_HOLDING_CODE) {
+		tracker->held.behaviour.signature = change->label;
+		tracker->held.detectors[1] = tracker->rates.name;
+	} else {
+		visit = visit_of(tracker, change, &tracker->rates);
+		visit.behaviour.signature = change->label;
+		hold(tracker, &visit, PHD_HOLDING_RATES);
+	}
+	release_if_decided(tracker);
 }
 
 static void on_merge(void *userdata, uint64_t gone, uint64_t kept)
@@ -135,8 +183,8 @@ static void on_merge(void *userdata, uint64_t gone, uint64_t kept)
 	uint64_t signature = 0;
 
 	if (running) {
+		end_hold(tracker);
 		tracker->code_label = kept;
-		tracker->holding = false;
 		if (follows(tracker))
 			signature = tracker->rates.ops->follow(
 				tracker->rates.state,
@@ -220,8 +268,7 @@ int phd_tracker_observe(struct phd_tracker *tracker, uint64_t index, struct phd_
 	if (r >= 0 && tracker->rates.ops)
 		r = tracker->rates.ops->observe(tracker->rates.state, index, error);
 
-	if (tracker->holding && (!phd_tracker_suspects_change(tracker) ||
-				 tracker->ring.end > tracker->held_at + HOLD_SAMPLES))
-		release_rate_change(tracker);
+	if (tracker->holding)
+		release_if_decided(tracker);
 	return r;
 }

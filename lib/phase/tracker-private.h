@@ -13,6 +13,13 @@ struct phd_detector {
 	void *state;
 };
 
+/* One real change gives one transition, so a detector's finding may wait for the other's. */
+enum phd_holding {
+	PHD_HOLDING_NOTHING,
+	PHD_HOLDING_RATES, /* while the code detector suspects a change */
+	PHD_HOLDING_CODE,  /* while the rate detector is undecided */
+};
+
 struct phd_tracker {
 	struct phd_settings settings;
 	struct phd_source source;
@@ -36,8 +43,8 @@ struct phd_tracker {
 	uint64_t code_label;
 	uint64_t visit_first;
 
-	bool holding; /* a change of rates, while the code detector suspects one */
-	struct phd_change held;
+	enum phd_holding holding;
+	struct phd_visit held;
 	uint64_t held_at;
 };
 
@@ -69,6 +76,7 @@ void phd_tracker_resume(struct phd_tracker *tracker, uint64_t onset);
 
 int phd_tracker_observe(struct phd_tracker *tracker, uint64_t index, struct phd_error *error);
 
+/* Whether a change may be under way, so that the full rate is needed. */
 bool phd_tracker_suspects_change(const struct phd_tracker *tracker);
 
 void phd_tracker_classify(struct phd_tracker *tracker);

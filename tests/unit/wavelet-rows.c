@@ -69,6 +69,76 @@ CLAIM(clean_step_too_small_to_matter_is_not_a_transition)
 	ck_assert_str_eq(rig_phases(rig), "1");
 }
 
+CLAIM(clean_steps_in_l1_misses_are_phases)
+{
+	static const double misses[] = { 1, 2, 4, 20, 30, 40, 29, 1 };
+
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		PHD_AUTO(rig_free)
+		struct rig *rig = start("", "L1-dcache-load-misses instructions", seed);
+
+		for (size_t i = 0; i < PHD_LENGTH(misses); i++)
+			rows(rig, misses[i] * 1e6, 0.02, 200);
+		ck_assert_str_eq(rig_phases(rig), "1 2 3 4 5 6 5 1");
+	}
+}
+
+CLAIM(lasting_step_of_a_quarter_in_any_counter_is_a_phase_that_recurs)
+{
+	static const char *const events[] = {
+		"L1-dcache-load-misses instructions",
+		"LLC-load-misses instructions",
+		"branch-misses instructions",
+		"branches instructions",
+		"stalled-cycles-backend instructions",
+		"dTLB-load-misses instructions",
+		"page-faults instructions",
+		"cycles instructions",
+	};
+	static const double counts[] = { 1e6, 1e6, 1e6, 1e8, 2e8, 1e6, 1e4, 1e9 };
+
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		for (size_t i = 0; i < PHD_LENGTH(events); i++) {
+			PHD_AUTO(rig_free) struct rig *rig = start("", events[i], seed);
+			size_t length = 200 + seed;
+
+			for (int turn = 0; turn < 5; turn++)
+				rows(rig, counts[i] * pow(1.25, 2 - abs(turn - 2)), 0.02, length);
+			ck_assert_str_eq(rig_phases(rig), "1 2 3 2 1");
+			ck_assert_double_eq_tol(onset_row(rig, 1), (double)length, 1.5);
+		}
+	}
+}
+
+CLAIM(step_of_a_quarter_that_does_not_last_is_not_a_phase)
+{
+	PHD_AUTO(rig_free) struct rig *rig = start("", "L1-dcache-load-misses instructions", 1);
+
+	for (size_t i = 0; i < 20; i++) {
+		rows(rig, 20e6, 0.02, 200);
+		rows(rig, 25e6, 0.02, i);
+	}
+	ck_assert_str_eq(rig_phases(rig), "1");
+}
+
+CLAIM(sensitivity_sets_the_least_step)
+{
+	static const char *const cases[][2] = { { "sensitivity=2", "1 2 1 3" },
+						{ "", "1 2" },
+						{ "sensitivity=0.25", "1" } };
+
+	for (size_t i = 0; i < PHD_LENGTH(cases); i++) {
+		PHD_AUTO(rig_free)
+		struct rig *rig = start(cases[i][0], "L1-dcache-load-misses instructions", 1);
+
+		rows(rig, 20e6, 0.02, 200);
+		rows(rig, 22.5e6, 0.02, 200);
+		rows(rig, 20e6, 0.02, 200);
+		rows(rig, 35e6, 0.02, 200);
+		ck_assert_str_eq(rig_phases(rig), cases[i][1]);
+	}
+}
+
 CLAIM(noise_of_any_size_is_one_phase)
 {
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {

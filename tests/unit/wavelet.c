@@ -210,6 +210,29 @@ CLAIM(step_in_estimated_misses_is_a_transition)
 	}
 }
 
+CLAIM(lasting_step_of_a_quarter_in_samples_is_a_phase_that_recurs)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		for (int counter = INSTRUCTIONS; counter <= LLC_MISSES; counter++) {
+			PHD_AUTO(rig_free) struct rig *rig = with_pmu("", seed);
+			struct job job = missing(0, (double)seed);
+
+			job.noise = 0.02;
+			for (int turn = 0; turn < 5; turn++) {
+				uint64_t onset_nsec = rig->now_nsec;
+
+				run(rig, job, 800 + seed);
+				assert_latest(rig, onset_nsec, counter == INSTRUCTIONS ? 680 : 400);
+				/* If all but cycles move together, only the IPC changes. */
+				for (int i = counter;
+				     i <= (counter == INSTRUCTIONS ? STALLS : counter); i++)
+					job.counts[i] *= turn < 2 ? 1.25 : 0.8;
+			}
+			ck_assert_str_eq(rig_phases(rig), "1 2 3 2 1");
+		}
+	}
+}
+
 CLAIM(noisy_steady_counts_are_one_phase)
 {
 	PHD_AUTO(rig_free) struct rig *rig = with_pmu("detector=wavelet", 1);

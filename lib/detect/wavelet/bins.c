@@ -57,7 +57,8 @@ static void open_bin(struct phd_bins *bins, uint64_t index, const struct phd_sam
 /* Estimated counts need a longer bin, for as long as they keep coming. */
 static bool needs_estimates(const struct phd_bins *bins, const struct phd_sample *sample)
 {
-	return sample->estimated && bins->series[0].pool.estimates < PHD_POOL_LEAST_ESTIMATES;
+	return sample->estimated && bins->channels.count &&
+	       bins->series[0].pool.estimates < PHD_POOL_LEAST_ESTIMATES;
 }
 
 enum phd_binned phd_bins_add(struct phd_bins *bins, uint64_t index)

@@ -33,11 +33,14 @@ static const struct {
 #define SAMPLE_FAULTS_FLOOR_HZ 15e3
 /* Fewer events than this in a row or sample are mostly chance. */
 #define FLOOR_COUNT 8
+/* A lasting step adds this share of the rate, or of half the floor if that is more. It is under a
+ * quarter so that noise hides no step of a quarter. */
+#define LASTING_SHARE 0.19F
 
-static const struct phd_binning row_binning = { 1, 0, 2, 16, false };
-static const struct phd_binning hardware_binning = { 2, 4 * PHD_MSEC, 3, 32, false };
+static const struct phd_binning row_binning = { 1, 0, 2, 16, 8, false };
+static const struct phd_binning hardware_binning = { 2, 4 * PHD_MSEC, 3, 32, 12, false };
 /* Allocators and collectors fault in bursts of up to a few tenths of a second. */
-static const struct phd_binning fault_binning = { 16, 40 * PHD_MSEC, 3, 16, true };
+static const struct phd_binning fault_binning = { 16, 40 * PHD_MSEC, 3, 16, 0, true };
 
 static bool has(const struct phd_source *source, enum phd_role role)
 {
@@ -92,7 +95,8 @@ void phd_channels_init_single(struct phd_channels *channels, const struct phd_so
 {
 	*channels =
 		(struct phd_channels){ .binning = source->addresses ? &fault_binning : &row_binning,
-				       .watched = 1 };
+				       .watched = 1,
+				       .sensitivity = 1 };
 	add_channel(channels, source, counter, -1);
 }
 
@@ -105,7 +109,7 @@ static int add_single_counter(struct phd_channels *channels, const struct phd_so
 	if (counter < 0 && !source->addresses)
 		counter = phd_layout_find(&source->layout, PHD_ROLE_CYCLES);
 	if (counter < 0)
-		return -ENODATA;
+		return source->memory ? 0 : -ENODATA;
 
 	phd_channels_init_single(channels, source, counter);
 	return 0;
@@ -116,7 +120,8 @@ int phd_channels_init(struct phd_channels *channels, const struct phd_source *so
 	const struct phd_layout *layout = &source->layout;
 
 	*channels = (struct phd_channels){ .binning = source->addresses ? &hardware_binning
-									: &row_binning };
+									: &row_binning,
+					   .sensitivity = 1 };
 	for (int i = 0; i < (int)layout->count; i++)
 		if (is_watched(source, layout->counters[i].role))
 			add_channel(channels, source, i,
@@ -128,6 +133,22 @@ int phd_channels_init(struct phd_channels *channels, const struct phd_source *so
 	if (has_clock(source))
 		add_channel(channels, source, phd_layout_find(layout, PHD_ROLE_CYCLES), -1);
 	return 0;
+}
+
+void phd_channels_set_sensitivity(struct phd_channels *channels, float sensitivity)
+{
+	channels->sensitivity = sensitivity;
+	for (unsigned int i = 0; i < channels->count; i++)
+		channels->items[i].min_step /= sensitivity;
+}
+
+float phd_channels_lasting_step(const struct phd_channels *channels, unsigned int channel,
+				float value)
+{
+	float floor_share = (float)(channels->items[channel].floor / exp(value));
+
+	return log1pf(LASTING_SHARE * fmaxf(1 - floor_share, floor_share / 2)) /
+	       channels->sensitivity;
 }
 
 void phd_channels_calibrate(struct phd_channels *channels, const struct phd_sample *sample)

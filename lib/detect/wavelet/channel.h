@@ -10,7 +10,7 @@ struct phd_channel {
 	int counter;
 	int base;	/* the counter that it is divided by, or -1 for the time in seconds */
 	double floor;	/* 0 until phd_channels_calibrate() has seen a count of unknown size */
-	float min_step; /* the smallest step that matters */
+	float min_step; /* the smallest step that matters at once */
 	bool clocked;	/* the CPU's frequency can move it */
 };
 
@@ -20,6 +20,7 @@ struct phd_binning {
 	uint64_t bin_nsec;	  /* and covers at least this long */
 	int scale;		  /* the finest in use; a phase lasts at least 2^scale bins */
 	int loop_bins;		  /* what repeats within this many is a loop */
+	int block_bins;		  /* in a block of lasting-step.c; 0 if low steps never count */
 	bool bursty;		  /* a few samples say little about the rates */
 };
 
@@ -27,6 +28,7 @@ struct phd_channels {
 	const struct phd_binning *binning;
 	unsigned int watched; /* the channels before this one can show a change */
 	unsigned int count;   /* one more if the last one is the clock, in cycles a second */
+	float sensitivity;    /* the setting, which has divided each min_step */
 	struct phd_channel items[PHD_COUNTERS_MAX];
 };
 
@@ -46,8 +48,16 @@ struct phd_rate_profile {
 	struct phd_level levels[PHD_COUNTERS_MAX];
 };
 
-/* Returns 0, or -ENODATA if no counter can show a phase. */
+/* Returns 0, or -ENODATA if nothing can show a phase. A source with memory estimates needs no
+ * channel. */
 int phd_channels_init(struct phd_channels *channels, const struct phd_source *source);
+
+/* Call it at most once. */
+void phd_channels_set_sensitivity(struct phd_channels *channels, float sensitivity);
+
+/* The smallest step up from a value that matters if it is clean and lasts. */
+float phd_channels_lasting_step(const struct phd_channels *channels, unsigned int channel,
+				float value);
 
 /* Just one counter, against time. */
 void phd_channels_init_single(struct phd_channels *channels, const struct phd_source *source,

@@ -192,21 +192,19 @@ static bool separates_levels(const struct peak *peak, struct phd_edge *edge)
 	       3 * phd_bins_min_phase(bins);
 }
 
-/* Neither the CPU's frequency nor the scheduler's choice of threads is the program's behaviour. */
-static bool is_caused_by_program(const struct peak *peak, const struct phd_edge *edge)
+bool phd_edge_is_caused_by_program(const struct phd_bins *bins, const struct phd_edge *edge,
+				   int64_t start, int width, float least_step)
 {
-	const struct phd_bins *bins = peak->bins;
-	int64_t oldest = MAX(peak->start, bins->count - PHD_BINS_KEPT + 1);
+	int64_t oldest = MAX(start, bins->count - PHD_BINS_KEPT + 1);
 	struct phd_rate_profile before, after;
 	float within;
 
-	phd_bins_profile(bins, MAX(oldest, edge->bin - (1 << peak->scale)), edge->bin, &before);
-	phd_bins_profile(bins, edge->bin, bins->count, &after);
-	if (phd_channels_gap(&bins->channels, peak->channel, &before, &after) <
-	    bins->channels.items[peak->channel].min_step)
+	phd_bins_profile(bins, MAX(oldest, edge->bin - width), edge->bin, &before);
+	phd_bins_profile(bins, edge->bin, MIN(bins->count, edge->bin + 2 * width), &after);
+	if (phd_channels_gap(&bins->channels, edge->channel, &before, &after) < least_step)
 		return false;
 
-	within = phd_bins_step_within_threads(bins, peak->channel, oldest, edge->bin);
+	within = phd_bins_step_within_threads(bins, edge->channel, oldest, edge->bin);
 	return isnan(within) || within / (edge->to - edge->from) > 0.4F;
 }
 
@@ -252,7 +250,8 @@ static enum phd_peak_status test_peak(struct peak *peak, struct phd_edge *best)
 		return PHD_PEAK_ORDINARY;
 	if (edge.confidence <= best->confidence)
 		return PHD_PEAK_OUTSCORED;
-	if (!is_caused_by_program(peak, &edge))
+	if (!phd_edge_is_caused_by_program(peak->bins, &edge, peak->start, 1 << peak->scale,
+					   peak->bins->channels.items[peak->channel].min_step))
 		return PHD_PEAK_EXTERNAL;
 	if (belongs_to_loop(peak))
 		return PHD_PEAK_LOOP;

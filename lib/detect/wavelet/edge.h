@@ -40,6 +40,12 @@ struct phd_peak_log {
 	struct phd_peak_result results[PHD_COUNTERS_MAX * PHD_SPLINE_SCALES];
 };
 
+/* Whether a step of `least_step` is left of the edge, against the `width` bins before it, once the
+ * CPU's frequency and the scheduler's choice of threads are discounted. Its segment began at
+ * `start`. */
+bool phd_edge_is_caused_by_program(const struct phd_bins *bins, const struct phd_edge *edge,
+				   int64_t start, int width, float least_step);
+
 /* Looks at the peaks that the latest bin completed, for an edge in the segment that began at bin
  * `start`. Returns whether there is one, and gives the most persistent. Unless it is NULL,
  * the empty `peak_log` gets the result of each peak. */

@@ -24,6 +24,21 @@ float phd_signature_distance(const struct phd_signature *signature,
 	return distance;
 }
 
+bool phd_signature_is_level_with(const struct phd_signature *signature,
+				 const struct phd_channels *channels,
+				 const struct phd_rate_profile *profile)
+{
+	for (unsigned int i = 0; i < channels->watched; i++) {
+		const struct phd_level *level = &profile->levels[i];
+
+		if (phd_channels_gap(channels, i, &signature->profile, profile) >
+		    phd_channels_lasting_step(channels, i, level->centre) +
+			    phd_level_deviation(level) / 2)
+			return false;
+	}
+	return true;
+}
+
 void phd_signature_learn(struct phd_signature *signature, const struct phd_rate_profile *profile)
 {
 	for (size_t i = 0; i < PHD_COUNTERS_MAX; i++)
@@ -45,7 +60,10 @@ struct phd_signature *phd_signatures_nearest(struct phd_signatures *signatures,
 		if (!signature->used || signature->code != sought->code || signature == except)
 			continue;
 		if (signature->core_type == sought->core_type)
-			distance = phd_signature_distance(signature, channels, &sought->profile, 1);
+			distance = fmaxf(
+				phd_signature_distance(signature, channels, &sought->profile, 1),
+				phd_memory_distance(&signature->memory, &sought->memory, 1,
+						    channels->sensitivity));
 		if (!nearest || distance < least ||
 		    (distance == least && signature->used > nearest->used)) {
 			least = distance;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "detect/wavelet/channel.h"
+#include "detect/wavelet/memory-series.h"
 
 enum {
 	PHD_SIGNATURES_MAX = 256
@@ -14,6 +15,7 @@ struct phd_signature {
 	uint64_t used; /* higher is more recent; 0 is a free slot */
 	uint8_t core_type;
 	struct phd_rate_profile profile;
+	struct phd_memory_profile memory;
 };
 
 /* Start with zeros. When it is full, the least recently used signature is forgotten. */
@@ -29,10 +31,15 @@ float phd_signature_distance(const struct phd_signature *signature,
 			     const struct phd_channels *channels,
 			     const struct phd_rate_profile *profile, float deviations);
 
+/* Whether no channel is a lasting step away from the signature. */
+bool phd_signature_is_level_with(const struct phd_signature *signature,
+				 const struct phd_channels *channels,
+				 const struct phd_rate_profile *profile);
+
 void phd_signature_learn(struct phd_signature *signature, const struct phd_rate_profile *profile);
 
-/* The code's signature that is nearest to the profile, other than `except`; of equals, the latest.
- * Those from another kind of core come last. NULL if there is none. */
+/* The code's signature that is nearest to both profiles, other than `except`; of equals, the
+ * latest. Those from another kind of core come last. NULL if there is none. */
 struct phd_signature *phd_signatures_nearest(struct phd_signatures *signatures,
 					     const struct phd_channels *channels,
 					     const struct phd_signature *sought,

@@ -4,7 +4,8 @@
  *
  * Samples are pooled into bins (bins.c) of several rates (channel.c). A peak of their transform may
  * be an edge (edge.c), which ends a segment; this file names the segments by their levels
- * (signature.c). The cost is O(1) a sample, and memory is fixed.
+ * (signature.c). A step too low for a peak (lasting-step.c) and an edge in the memory estimates
+ * (memory-series.c) end a segment too. The cost is O(1) a sample, and memory is fixed.
  *
  * Departures: the paper takes one counter's whole series, keeps one scale and one threshold for all
  * of it, and does not name phases. Here each peak is scored against those before it. */
@@ -14,6 +15,7 @@
 
 #include "base/cleanup.h"
 #include "detect/wavelet/diagnostics.h"
+#include "detect/wavelet/lasting-step.h"
 #include "detect/wavelet/signature.h"
 
 enum {
@@ -21,6 +23,9 @@ enum {
 	BLOCK_BINS = 32,
 	/* What follow() needs before it gives known code a new signature */
 	MIN_PROFILE_SAMPLES = 8,
+	/* So many memory estimates cast doubt on a signature, and so many rule it out. */
+	DOUBTING_ESTIMATES = 3,
+	DECIDING_ESTIMATES = 32,
 };
 
 /* Without an edge to show a change, a new signature needs this distance at these deviations. */
@@ -29,6 +34,8 @@ enum {
 /* After an edge, the level must leave its signature by the least step and this many deviations. */
 #define EDGE_DEVIATIONS 0.5F
 #define DRIFT_CONFIDENCE 0.5
+/* The distance at which they do */
+#define FAR_MEMORY_DISTANCE 1.3F
 
 struct wavelet {
 	const struct phd_detector_context *context;
@@ -38,6 +45,8 @@ struct wavelet {
 	/* NULL until the process runs */
 	struct phd_bins *bins;
 	struct phd_signatures *signatures;
+	struct phd_blocks *blocks;
+	struct phd_memory_watch *memory;
 	bool out_of_memory; /* follow() could not allocate them, and cannot fail */
 
 	/* The present segment. It has no signature until the code has been named. */
@@ -45,6 +54,7 @@ struct wavelet {
 	int64_t start;
 	int64_t learnt;	    /* the first bin that the signature has not seen */
 	bool new_signature; /* the signature was created at its edge */
+	bool guessed;	    /* follow() chose it, and the memory estimates may overturn that */
 };
 
 static int create(const struct phd_detector_context *context, void **ret, struct phd_error *error)
@@ -64,6 +74,7 @@ static int create(const struct phd_detector_context *context, void **ret, struct
 			return phd_error_set(error, -ENOMEM, "%m");
 	}
 
+	phd_channels_set_sensitivity(&wavelet->channels, (float)context->settings->sensitivity);
 	wavelet->context = context;
 	*ret = PHD_TAKE(wavelet);
 	return 0;
@@ -73,6 +84,8 @@ static void destroy(void *detector)
 {
 	struct wavelet *wavelet = detector;
 
+	free(wavelet->memory);
+	free(wavelet->blocks);
 	free(wavelet->signatures);
 	free(wavelet->bins);
 	free(wavelet->diagnostics);
@@ -93,7 +106,7 @@ static void learn(struct wavelet *wavelet, int64_t end)
 }
 
 static void begin_segment(struct wavelet *wavelet, const struct phd_signature *known, uint64_t code,
-			  int64_t start)
+			  int64_t start, uint64_t onset)
 {
 	uint8_t core_type = wavelet->bins->core_type;
 
@@ -101,7 +114,8 @@ static void begin_segment(struct wavelet *wavelet, const struct phd_signature *k
 		known ? phd_signatures_use(wavelet->signatures, code, known->label, core_type)
 		      : phd_signatures_add(wavelet->signatures, code, core_type);
 	wavelet->start = wavelet->learnt = start;
-	wavelet->new_signature = false;
+	wavelet->new_signature = wavelet->guessed = false;
+	phd_memory_watch_begin(wavelet->memory, &wavelet->signature->memory, onset);
 }
 
 static float distance(const struct wavelet *wavelet, const struct phd_signature *signature,
@@ -117,38 +131,61 @@ static bool is_far(const struct wavelet *wavelet, const struct phd_signature *si
 	       distance(wavelet, signature, profile, FAR_DEVIATIONS) > FAR_DISTANCE;
 }
 
-/* Another signature of the running code that fits the profile, or NULL. */
+static float memory_distance(const struct wavelet *wavelet, const struct phd_signature *a,
+			     const struct phd_signature *b, float least_weight)
+{
+	return phd_memory_distance(&a->memory, &b->memory, least_weight,
+				   wavelet->channels.sensitivity);
+}
+
+/* The first samples after a change met cold caches, and some may belong to what ran before. */
+static uint64_t later_half(const struct wavelet *wavelet, uint64_t onset)
+{
+	const struct phd_ring *ring = wavelet->context->ring;
+
+	return MAX(onset + (ring->end - onset) / 2, ring->first);
+}
+
+/* Another signature of the running code that fits the profile, and the memory estimates since the
+ * onset, or NULL. */
 static const struct phd_signature *recognise(const struct wavelet *wavelet,
-					     const struct phd_rate_profile *profile)
+					     const struct phd_rate_profile *profile, uint64_t onset)
 {
 	struct phd_signature sought = *wavelet->signature;
 	const struct phd_signature *nearest;
 
 	sought.profile = *profile;
+	phd_memory_watch_latest(wavelet->memory, later_half(wavelet, onset), &sought.memory);
 	nearest = phd_signatures_nearest(wavelet->signatures, &wavelet->channels, &sought,
 					 wavelet->signature);
-	if (!nearest || nearest->core_type != sought.core_type)
+	if (!nearest || nearest->core_type != sought.core_type ||
+	    memory_distance(wavelet, nearest, &sought, 1) >= 1)
 		return NULL;
 	return distance(wavelet, nearest, profile, 2) < 1 ? nearest : NULL;
 }
 
-static void change(struct wavelet *wavelet, const struct phd_edge *edge,
+static void change(struct wavelet *wavelet, struct phd_change found, int64_t bin,
 		   const struct phd_signature *known)
 {
 	const struct phd_findings *findings = &wavelet->context->findings;
-	struct phd_change found = {
-		.onset = phd_bins_split_sample(wavelet->bins, edge->channel, edge->bin, edge->from,
-					       edge->to),
-		.confidence = edge->confidence,
-	};
 
-	begin_segment(wavelet, known, wavelet->signature->code, edge->bin);
+	begin_segment(wavelet, known, wavelet->signature->code, bin, found.onset);
 	wavelet->new_signature = !known;
 	if (!known)
 		learn(wavelet, wavelet->bins->count);
 
 	found.label = wavelet->signature->label;
 	findings->change(findings->userdata, &found);
+}
+
+static void change_at_edge(struct wavelet *wavelet, const struct phd_edge *edge,
+			   const struct phd_signature *known)
+{
+	uint64_t onset = phd_bins_split_sample(wavelet->bins, edge->channel, edge->bin, edge->from,
+					       edge->to);
+
+	change(wavelet, (struct phd_change){ .onset = onset, .confidence = edge->confidence },
+	       edge->bin, known);
 }
 
 /* An edge that leads back to the segment's own level only ends an excursion. The bin at the edge
@@ -160,7 +197,38 @@ static void cross_edge(struct wavelet *wavelet, const struct phd_edge *edge)
 	learn(wavelet, edge->bin);
 	phd_bins_profile(wavelet->bins, edge->bin + 1, wavelet->bins->count, &after);
 	if (distance(wavelet, wavelet->signature, &after, EDGE_DEVIATIONS) >= 1)
-		change(wavelet, edge, recognise(wavelet, &after));
+		change_at_edge(wavelet, edge,
+			       recognise(wavelet, &after,
+					 phd_bins_first_sample(wavelet->bins, edge->bin)));
+}
+
+/* The signature has by now learnt bins from after the step, so it takes the level before it. */
+static void cross_lasting_step(struct wavelet *wavelet, const struct phd_edge *edge)
+{
+	const struct phd_bins *bins = wavelet->bins;
+	const struct phd_signature *known;
+	struct phd_rate_profile after;
+
+	phd_bins_profile(bins, MAX(wavelet->start, edge->bin - BLOCK_BINS), edge->bin,
+			 &wavelet->signature->profile);
+	phd_bins_profile(bins, bins->count - BLOCK_BINS, bins->count, &after);
+	known = recognise(wavelet, &after, phd_bins_first_sample(bins, edge->bin));
+	if (known && !phd_signature_is_level_with(known, &wavelet->channels, &after))
+		known = NULL;
+	change_at_edge(wavelet, edge, known);
+}
+
+/* Page faults are too bursty to be pooled over so few samples, and are taken to go on as before. */
+static void cross_memory_edge(struct wavelet *wavelet, const struct phd_memory_edge *edge)
+{
+	struct phd_change found = { .onset = edge->onset, .confidence = edge->confidence };
+	struct phd_rate_profile after = wavelet->signature->profile;
+	int64_t bin = MAX(phd_bins_from_sample(wavelet->bins, found.onset), wavelet->start);
+
+	if (!wavelet->channels.binning->bursty)
+		phd_bins_pool_latest(wavelet->bins, later_half(wavelet, found.onset), &after);
+	learn(wavelet, bin - 1);
+	change(wavelet, found, bin, recognise(wavelet, &after, found.onset));
 }
 
 /* Whether three in four of the bins from `first` on lie to one side of the signature. */
@@ -197,7 +265,7 @@ static void check_drift(struct wavelet *wavelet)
 		return;
 
 	phd_bins_profile(bins, first, bins->count, &latest);
-	known = recognise(wavelet, &latest);
+	known = recognise(wavelet, &latest, phd_bins_first_sample(bins, first));
 	if (known ? distance(wavelet, wavelet->signature, &latest, 1) < 1
 		  : !is_far(wavelet, wavelet->signature, &latest))
 		return;
@@ -209,7 +277,7 @@ static void check_drift(struct wavelet *wavelet)
 			       MAX(wavelet->start + phd_bins_min_phase(bins), first - BLOCK_BINS),
 			       bins->count, edge.from, edge.to);
 	learn(wavelet, edge.bin);
-	change(wavelet, &edge, known);
+	change_at_edge(wavelet, &edge, known);
 }
 
 static void take_bin(struct wavelet *wavelet, uint64_t index)
@@ -225,6 +293,8 @@ static void take_bin(struct wavelet *wavelet, uint64_t index)
 				       &wavelet->context->findings);
 	if (found)
 		cross_edge(wavelet, &edge);
+	if (phd_lasting_step_find(wavelet->blocks, wavelet->bins, wavelet->start, &edge))
+		cross_lasting_step(wavelet, &edge);
 
 	if (count % phd_bins_min_phase(wavelet->bins) == 0)
 		check_drift(wavelet);
@@ -235,6 +305,7 @@ static void take_bin(struct wavelet *wavelet, uint64_t index)
 static int observe(void *detector, uint64_t index, struct phd_error *error)
 {
 	struct wavelet *wavelet = detector;
+	struct phd_memory_edge edge;
 
 	if (!wavelet->signature)
 		return wavelet->out_of_memory ? phd_error_set(error, -ENOMEM, "%m") : 0;
@@ -248,9 +319,14 @@ static int observe(void *detector, uint64_t index, struct phd_error *error)
 	case PHD_BINNED_NEW_CORE_TYPE:
 		learn(wavelet, wavelet->bins->count);
 		begin_segment(wavelet, wavelet->signature, wavelet->signature->code,
-			      wavelet->bins->count);
+			      wavelet->bins->count, index);
 		break;
 	}
+
+	if (phd_memory_watch_take(wavelet->memory, index, &edge))
+		cross_memory_edge(wavelet, &edge);
+	wavelet->guessed &= phd_memory_watch_is_early(wavelet->memory) ||
+			    phd_memory_watch_suspects(wavelet->memory);
 	return 0;
 }
 
@@ -268,14 +344,27 @@ static bool has_left(const struct wavelet *wavelet, int64_t end, float deviation
 	return distance(wavelet, wavelet->signature, &profile, deviations) >= 1;
 }
 
+static bool needs_full_rate(const void *detector)
+{
+	const struct wavelet *wavelet = detector;
+
+	return wavelet->signature && phd_memory_watch_suspects(wavelet->memory);
+}
+
+static bool is_undecided(const void *detector)
+{
+	return ((const struct wavelet *)detector)->guessed;
+}
+
 /* In noise, an edge shows only at a coarser scale, and so later. One that the coarsest scale has
  * passed will not be found. */
 static bool suspects_change(const void *detector)
 {
 	const struct wavelet *wavelet = detector;
 
-	return wavelet->signature && has_left(wavelet, wavelet->bins->count, 0) &&
-	       !has_left(wavelet, wavelet->bins->count - (1 << PHD_SPLINE_SCALES), 1);
+	return needs_full_rate(wavelet) ||
+	       (wavelet->signature && has_left(wavelet, wavelet->bins->count, 0) &&
+		!has_left(wavelet, wavelet->bins->count - (1 << PHD_SPLINE_SCALES), 1));
 }
 
 /* The code changed at this bin. An edge near it was caused by that change, so the signature that it
@@ -288,6 +377,41 @@ static void end_segment(struct wavelet *wavelet, int64_t bin)
 		learn(wavelet, bin - 1);
 }
 
+/* Returns whether it has all that it needs. */
+static bool allocate(struct wavelet *wavelet)
+{
+	const struct phd_detector_context *context = wavelet->context;
+
+	wavelet->bins = wavelet->bins ?: phd_bins_new(&wavelet->channels, context->ring);
+	wavelet->signatures = wavelet->signatures ?: calloc(1, sizeof(*wavelet->signatures));
+	wavelet->blocks = wavelet->blocks ?: calloc(1, sizeof(*wavelet->blocks));
+	wavelet->memory = wavelet->memory
+				  ?: phd_memory_watch_new(context->ring, context->source,
+							  wavelet->channels.sensitivity);
+	return wavelet->bins && wavelet->signatures && wavelet->blocks && wavelet->memory;
+}
+
+/* Whether the few samples since a change of code rule a signature out. */
+static bool is_ruled_out(const struct wavelet *wavelet, const struct phd_signature *known,
+			 const struct phd_signature *sought, uint64_t samples)
+{
+	return memory_distance(wavelet, known, sought, DECIDING_ESTIMATES) > FAR_MEMORY_DISTANCE ||
+	       (!wavelet->channels.binning->bursty && samples >= MIN_PROFILE_SAMPLES &&
+		is_far(wavelet, known, &sought->profile));
+}
+
+/* Whether the memory estimates disagree with it, or are all that tells it from another. */
+static bool is_guess(const struct wavelet *wavelet, const struct phd_signature *known,
+		     const struct phd_signature *sought)
+{
+	const struct phd_signature *other =
+		phd_signatures_nearest(wavelet->signatures, &wavelet->channels, sought, known);
+
+	return memory_distance(wavelet, known, sought, DOUBTING_ESTIMATES) > FAR_MEMORY_DISTANCE ||
+	       (other && sought->memory.means[PHD_MEMORY_SHARE].weight &&
+		memory_distance(wavelet, known, other, 1) >= 1);
+}
+
 static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *stepped)
 {
 	struct wavelet *wavelet = detector;
@@ -296,15 +420,13 @@ static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *step
 	const struct phd_signature *known;
 	int64_t start;
 
-	wavelet->bins = wavelet->bins ?: phd_bins_new(&wavelet->channels, ring);
-	wavelet->signatures = wavelet->signatures ?: calloc(1, sizeof(*wavelet->signatures));
-	wavelet->out_of_memory = !wavelet->bins || !wavelet->signatures;
+	wavelet->out_of_memory = !allocate(wavelet);
 	if (wavelet->out_of_memory)
 		return 1;
 
-	/* The first samples met cold caches, and some may belong to the code before. */
 	sought.core_type = wavelet->bins->core_type;
-	phd_bins_pool_latest(wavelet->bins, onset + (ring->end - onset) / 2, &sought.profile);
+	phd_bins_pool_latest(wavelet->bins, later_half(wavelet, onset), &sought.profile);
+	phd_memory_watch_latest(wavelet->memory, later_half(wavelet, onset), &sought.memory);
 	start = phd_bins_from_sample(wavelet->bins, onset);
 	if (wavelet->signature && wavelet->signature->code != code)
 		end_segment(wavelet, start);
@@ -312,13 +434,14 @@ static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *step
 		   distance(wavelet, wavelet->signature, &sought.profile, 2) >= 1;
 
 	known = phd_signatures_nearest(wavelet->signatures, &wavelet->channels, &sought, NULL);
-	if (known && !wavelet->channels.binning->bursty &&
-	    ring->end - onset >= MIN_PROFILE_SAMPLES && is_far(wavelet, known, &sought.profile))
+	if (known && is_ruled_out(wavelet, known, &sought, ring->end - onset))
 		known = NULL;
 
 	/* A process that wakes to the same work continues its segment, however briefly it runs. */
-	if (!known || known != wavelet->signature)
-		begin_segment(wavelet, known, code, start);
+	if (!known || known != wavelet->signature) {
+		begin_segment(wavelet, known, code, start, onset);
+		wavelet->guessed = known && is_guess(wavelet, wavelet->signature, &sought);
+	}
 	return wavelet->signature->label;
 }
 
@@ -328,5 +451,7 @@ const struct phd_detector_ops phd_wavelet_ops = {
 	.destroy = destroy,
 	.observe = observe,
 	.suspects_change = suspects_change,
+	.needs_full_rate = needs_full_rate,
+	.is_undecided = is_undecided,
 	.follow = follow,
 };
