@@ -2,8 +2,10 @@
 #include "daemon/privilege.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "proc/kernel-file.h"
@@ -51,6 +53,10 @@ int privilege_confine(struct phd_error *error)
 	/* The ambient set goes with the inheritable one. */
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || cap_set_proc(kept) < 0)
 		return phd_error_set(error, -errno, "cannot give up capabilities: %m");
+
+	/* Under hidepid, every look at another user's process takes it, and so it stays raised. */
+	if (faccessat(AT_FDCWD, "/proc/1/stat", F_OK, AT_EACCESS) < 0)
+		cap_free(phd_privilege_raise(PHD_PRIVILEGE_INSPECT));
 	return 0;
 }
 

@@ -127,7 +127,8 @@ CAP_BPF
 	To load the filter for CPU-wide sampling, and to tell it the targets.
 
 CAP_SYS_PTRACE
-	To read a target's executable, mappings, build ids and waits through _/proc_.
+	To read a target's executable, mappings, build ids and waits through _/proc_. If that is mounted with
+	*hidepid* when the daemon starts, this one stays effective, since every look at a process then needs it.
 
 CAP_SYS_ADMIN
 	Only if the sysctl is above 2. Restart the daemon after raising it.

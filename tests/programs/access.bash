@@ -13,13 +13,15 @@ as_alice=(setpriv --reuid "$ALICE" --regid "$ALICE" --groups "$PHASED")
 as_bob=(setpriv --reuid "$BOB" --regid "$BOB" --groups "$PHASED")
 as_olga=(setpriv --reuid "$OLGA" --regid "$OLGA" --clear-groups)
 
-# Runs a command with the files under $WORK/root in place of the machine's.
+# Runs a command with the files under $WORK/root in place of the machine's, and with a /proc of
+# its own if there are $PROC_OPTIONS.
 # shellcheck disable=SC2016
 in_world=(unshare --mount sh -ec '
 	cd "$WORLD"
 	for path in run etc/* proc/sys/kernel/*; do
 		[ ! -e "$path" ] || mount --no-mtab --bind "$path" "/$path"
 	done
+	[ -z "${PROC_OPTIONS-}" ] || mount --no-mtab -t proc -o "$PROC_OPTIONS" proc /proc
 	cd ..
 	exec "$@"' sh)
 

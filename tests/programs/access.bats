@@ -78,6 +78,19 @@ only_the_member_heard() {
 	done
 }
 
+@test "under hidepid the service still finds and samples other users' processes" {
+	make_world
+	configure '[rule puppets]' "executable = $WORK/bin/puppet"
+	start_puppet one "${as_olga[@]}"
+	one=$PID
+	start_system_bus
+	PROC_OPTIONS=hidepid=2 start_service
+	grep -q hidepid "/proc/$DAEMON/mounts"
+	keeps_announcing one "$one"
+	spawn bob sleep 600
+	can_control bob "$PID"
+}
+
 @test "an outsider hears nothing while the daemon starts, works and stops" {
 	make_world
 	configure '[rule puppets]' "executable = $WORK/bin/puppet"
