@@ -23,15 +23,8 @@ struct PHD_PERF_RING_VIEW mmap2_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	uint64_t start, length, offset;
-	union {
-		struct {
-			uint8_t build_id_size, reserved[3], build_id[PHD_BUILD_ID_MAX];
-		};
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		};
-	};
+	uint32_t major, minor;
+	uint64_t inode, generation;
 	uint32_t protection, flags;
 	char path[];
 };
@@ -118,15 +111,12 @@ static bool read_mapping(struct reader *reader)
 
 	reader->record.kind = PHD_RECORD_MAPPING;
 	*mapping = (struct phd_mapping){ mmap->start, mmap->length, mmap->offset, mmap->path };
-	if (mmap->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		mapping->build_id_size = MIN(mmap->build_id_size, PHD_BUILD_ID_MAX);
-		memcpy(mapping->build_id, mmap->build_id, mapping->build_id_size);
-	} else {
-		phd_build_id_find(
-			reader->threads->context.process,
-			(struct phd_inode){ makedev(mmap->major, mmap->minor), mmap->inode },
-			mapping);
-	}
+
+	/* Another tool's event can set PERF_RECORD_MISC_MMAP_BUILD_ID here. The fields stay ours.
+	 */
+	phd_build_id_find(reader->threads->context.process,
+			  (struct phd_inode){ makedev(mmap->major, mmap->minor), mmap->inode },
+			  mapping);
 	return true;
 }
 

@@ -64,7 +64,10 @@ static void make_leader(struct perf_event_attr *attr, const struct phd_event_gro
 			    PERF_SAMPLE_READ;
 	attr->sample_id_all = attr->task = true;
 	attr->comm = attr->comm_exec = !is_muted(options, PHD_SIDE_BAND_NAMES);
-	attr->mmap = attr->mmap2 = attr->build_id = !is_muted(options, PHD_SIDE_BAND_MAPPINGS);
+
+	/* Not build_id: on many kernels, one event that asks for it spoils the MMAP2 records of all
+	 * the others, such as a profiler's. */
+	attr->mmap = attr->mmap2 = !is_muted(options, PHD_SIDE_BAND_MAPPINGS);
 
 	/* wakeup_events counts only samples, and a sleeping process's fork must wake us too. */
 	attr->watermark = true;

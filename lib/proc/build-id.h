@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds the build ids of files that a process had mapped before we came, or for which the kernel
- * told none. The process may be hostile, so a file is touched only if it cannot keep us waiting.
- */
+/* Finds the build ids of the files that a process has mapped. The process may be hostile, so a file
+ * is touched only if it cannot keep us waiting. */
 #pragma once
 
 #include "base/token-bucket.h"
