@@ -134,15 +134,15 @@ Ids are those of the daemon's PID namespace. Names are chosen by the target; byt
 are written as \\xNN. A name or a PID that is not known is absent.
 *phased*(8) says who may see all this.
 
-The rates are *cpu_load* (CPUs), *kernel_share* (of the CPU time), *ipc*, *stall_share* (of the cycles),
-_NAME_*\_pki* (per 1,000 instructions: *l1_misses*, *llc_misses*, *branches*, *branch_misses*, or a chosen
+The rates are *cpu_load* (CPUs), *kernel_share* (of the CPU time), *ipc*, *stall_share* and *memory_stall_share* (of the cycles),
+_NAME_*\_pki* (per 1,000 instructions: *l1_misses*, *llc_misses*, *cache_misses*, *branches*, *branch_misses*, or a chosen
 event) and _NAME_*\_per_sec* (per second of wall time: *cycles*, *page_faults*, *context_switches*, and any
 count whose base was not measured). What was not measured is absent, never zero.
 
 *cpu_load* includes the CPU time that no sample stands for, and a count per second is the count for each
 second of CPU time that was measured, times that load. A few samples can suggest more than is possible, so
 rates are cut off at their limits: *cpu_load* at the number of threads, or of CPUs, that did the work,
-*stall_share* at 1, and *branches_pki* and *branch_misses_pki* at 1,000.
+the shares at 1, and *branches_pki* and *branch_misses_pki* at 1,000.
 
 ## Properties
 

@@ -43,6 +43,10 @@ stalls, page faults and context switches come first, under perf's, PAPI's or the
 case. Others follow in the file's order. Times and ratios, such as *task-clock*, are used only if there is
 nothing else.
 
+The class *memory* takes last-level misses or stalls on memory, such as *LLC-load-misses*. IPC, other stalls and
+*cache-misses* can only rule it out; see *phased-phases*(7). To give an event a role, rename it in the file, as
+to *llc_misses*.
+
 An event given as both *:u* and *:k* is added up, as in *cycles:uk*. Hardware events count towards IPC and the
 class only if they have the same privilege levels. Any other keeps its own name, with a warning.
 

@@ -136,30 +136,36 @@ on the present class, so that a phase near one does not keep changing class.
 :  ≥ 60%
 :  ≥ 40%
 :  ≥ 60%
-|  Stalled cycles
+|  *memory_share*
 :  memory, else compute
-:  ≥ 50%
-:  ≥ 40%
-:  ≥ 60%
-|  LLC misses per 1,000 instr.
-:  memory, else compute
-:  ≥ 5
-:  ≥ 3
-:  ≥ 8
-|  IPC
-:  memory
-:  ≤ 0.5
-:  ≤ 0.6
-:  ≤ 0.5
-|  IPC
+:  ≥ 0.5
+:  ≥ 0.4
+:  ≥ 0.55
+|  The least of the bounds below
 :  compute
-:  ≥ 1.5
-:  ≥ 1.3
+:  < 0.5
+:  < 0.55
 :  
 
-Anything else is *unknown*; L1 misses alone decide nothing. Stalls also come from long arithmetic, and
-prefetching hides misses. So where both are measured, *memory* takes both, and misses alone do not make a
-phase *memory* if its IPC says *compute*. A streaming program that the prefetcher keeps fed is *compute*.
+Anything else is *unknown*. With a PMU, *memory_share* comes from the first of these that was counted:
+
+[[ *Counted*
+:[ *memory_share*
+|  Stalls on memory
+:  Their share of the cycles
+|  Last-level misses and all stalls
+:  The least of the bounds
+|  Last-level misses
+:  _m_ / (_m_ + 5), for _m_ misses in 1,000 instructions, but at most the least of the bounds
+
+The last row is rough, since misses overlap. A streaming program that the prefetcher keeps fed is *compute*.
+Where these counters are absent, or missed over half of the time, the estimate from registers is used. So it
+is for a target that is sampled CPU-wide.
+
+Three measures bound the share from above: 400 cycles for each last-level miss, or each of perf's
+*cache-misses*; the share of all stalled cycles; and, without that, 1 - IPC / 3. They never make a phase
+*memory* by themselves. A chain of divisions also stalls and has a low IPC, and *cache-misses* counts the
+last level on Intel, but L2 on AMD and L1 on Arm. Few stalls beside an IPC under 0.5 decide nothing.
 
 A transition's class rests on all visits to the phase so far. Up to 192 samples, it is decided again each time
 that the phase has doubled in length. It also changes when three windows in a row disagree with it. A window

@@ -111,7 +111,8 @@ Tags 1 to 6 and 8 to 12 go on with the PID as a number and the time as a differe
 Tag *7* stands alone, as the last byte of a complete file.
 
 The roles are 0 other, 1 cycles, 2 instructions, 3 L1 misses, 4 branches, 5 branch misses, 6
-last-level misses, 7 stalls, 8 page faults and 9 context switches. A reader takes an unknown role as
+last-level misses, 7 stalls, 8 page faults, 9 context switches, 10 stalls on memory and 11 cache misses at
+an unknown level. A counter that has a role gets 10 or 11 if its name says so. A reader takes an unknown role as
 0, gives a missing setting its own default, and skips an unknown setting, with a warning if it was
 given.
 

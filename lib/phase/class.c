@@ -10,12 +10,10 @@ struct band {
 
 static const struct band kernel_share = { 0.4, 0.6, 0.6 };
 static const struct band memory_share = { 0.4, 0.5, 0.55 };
-static const struct band stall_share = { 0.4, 0.5, 0.6 };
-static const struct band llc_misses_per_instruction = { 0.003, 0.005, 0.008 };
 
-/* Between these two, IPC alone decides nothing. */
-static const struct band slow_cycles_per_instruction = { 1 / 0.6, 1 / 0.5, 1 / 0.5 };
-static const struct band fast_instructions_per_cycle = { 1.3, 1.5, 1.5 };
+/* Before Linux 6.9, Zen 2 and later offer a count of stalls that means nothing. Few stalls beside
+ * an IPC below this are not believed. */
+static const double least_unstalled_ipc = 0.5;
 
 static bool is_high(const struct band *band, double value, bool was_high, bool was_low)
 {
@@ -35,35 +33,32 @@ const char *phd_class_name(enum phd_class class)
 	return names[class];
 }
 
+/* A low IPC and many stalls also come from long arithmetic, so they never show memory. */
+static bool rules_out_memory(const struct phd_totals *totals, const struct phd_rate_basis *basis,
+			     bool compute)
+{
+	double most = phd_totals_most_memory_share(totals, basis);
+	double ipc = phd_totals_per_cycle(totals, basis, PHD_ROLE_INSTRUCTIONS);
+
+	if (ipc < least_unstalled_ipc &&
+	    phd_totals_per_cycle(totals, basis, PHD_ROLE_STALLS) < memory_share.high)
+		return false;
+	return !isnan(most) && !is_high(&memory_share, most, false, compute);
+}
+
 enum phd_class phd_class_of(const struct phd_totals *totals, const struct phd_rate_basis *basis,
 			    enum phd_class previous)
 {
 	bool memory = previous == PHD_CLASS_MEMORY, compute = previous == PHD_CLASS_COMPUTE;
-	double stalls = phd_totals_per_cycle(totals, basis, PHD_ROLE_STALLS);
-	double misses = phd_totals_per_instruction(totals, basis, PHD_ROLE_LLC_MISSES);
-	double ipc = phd_totals_per_cycle(totals, basis, PHD_ROLE_INSTRUCTIONS);
 	double share = phd_totals_memory_share(totals, basis);
-	bool fast = is_high(&fast_instructions_per_cycle, ipc, compute, false);
 
 	if (is_high(&kernel_share, phd_totals_kernel_share(totals, basis),
 		    previous == PHD_CLASS_KERNEL, false))
 		return PHD_CLASS_KERNEL;
 
-	/* Stalls also come from long arithmetic, and misses can be hidden by prefetching. Where
-	 * both are measured, memory takes both. Without stalls, a high IPC means hidden misses. */
-	if (!isnan(stalls) || !isnan(misses)) {
-		bool stalled =
-			isnan(stalls) ? !fast : is_high(&stall_share, stalls, memory, compute);
-		bool missing = isnan(misses) ||
-			       is_high(&llc_misses_per_instruction, misses, memory, compute);
-
-		return stalled && missing ? PHD_CLASS_MEMORY : PHD_CLASS_COMPUTE;
-	}
-
-	if (!isnan(share))
-		return is_high(&memory_share, share, memory, compute) ? PHD_CLASS_MEMORY
-								      : PHD_CLASS_COMPUTE;
-	if (ipc > 0 && is_high(&slow_cycles_per_instruction, 1 / ipc, memory, false))
-		return PHD_CLASS_MEMORY;
-	return fast ? PHD_CLASS_COMPUTE : PHD_CLASS_UNKNOWN;
+	if (isnan(share))
+		return rules_out_memory(totals, basis, compute) ? PHD_CLASS_COMPUTE
+								: PHD_CLASS_UNKNOWN;
+	return is_high(&memory_share, share, memory, compute) ? PHD_CLASS_MEMORY
+							      : PHD_CLASS_COMPUTE;
 }

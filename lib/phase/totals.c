@@ -15,6 +15,14 @@
 /* Below this share, the few samples that wait say little about the size of a phase's data. */
 #define SIZED_SHARE_LEAST 0.2
 
+/* A miss to DRAM holds a core up for at most this many cycles. As misses overlap, it usually takes
+ * as long as this many instructions. */
+#define MISS_MOST_CYCLES 400
+#define MISS_USUAL_INSTRUCTIONS 200
+
+/* Few programs keep up a higher IPC between their waits. */
+#define UNSTALLED_IPC 3
+
 void phd_rate_basis_init(struct phd_rate_basis *basis, const struct phd_source *source)
 {
 	basis->source = source;
@@ -149,9 +157,58 @@ double phd_totals_estimated_memory_share(const struct phd_totals *totals)
 	return ratio(totals->memory.wait_nsec, totals->memory.span_nsec);
 }
 
+/* fmin() passes over what was not measured. Whichever level cache-misses counts, it has every miss
+ * to DRAM. */
+double phd_totals_most_memory_share(const struct phd_totals *totals,
+				    const struct phd_rate_basis *basis)
+{
+	double ipc = phd_totals_per_cycle(totals, basis, PHD_ROLE_INSTRUCTIONS);
+	double stalls = phd_totals_per_cycle(totals, basis, PHD_ROLE_STALLS);
+	double misses = fmin(phd_totals_per_cycle(totals, basis, PHD_ROLE_LLC_MISSES),
+			     phd_totals_per_cycle(totals, basis, PHD_ROLE_CACHE_MISSES));
+	double most =
+		fmin(isnan(stalls) ? 1 - ipc / UNSTALLED_IPC : stalls, MISS_MOST_CYCLES * misses);
+
+	return isnan(most) ? NAN : fmin(fmax(most, 0), 1);
+}
+
+/* A count of all stalls tells how far misses overlap. Without one, they get their usual weight. */
+static double share_by_misses(const struct phd_totals *totals, const struct phd_rate_basis *basis)
+{
+	double most = phd_totals_most_memory_share(totals, basis);
+	double weight = MISS_USUAL_INSTRUCTIONS *
+			phd_totals_per_instruction(totals, basis, PHD_ROLE_LLC_MISSES);
+
+	if (!isnan(phd_totals_per_cycle(totals, basis, PHD_ROLE_STALLS)))
+		return most;
+	return isnan(weight) ? NAN : fmin(weight / (weight + 1), most);
+}
+
+/* Counters miss time in which others hold the PMU, or in which a target is sampled CPU-wide. */
+static bool can_decide(const struct phd_totals *totals, const struct phd_rate_basis *basis,
+		       enum phd_role role)
+{
+	const struct phd_counter_total *total = total_of(totals, basis, role);
+
+	return total->samples > 0 && 2 * total->span_nsec >= totals->memory.span_nsec;
+}
+
+double phd_totals_counted_memory_share(const struct phd_totals *totals,
+				       const struct phd_rate_basis *basis)
+{
+	double stalls = phd_totals_per_cycle(totals, basis, PHD_ROLE_MEMORY_STALLS);
+
+	if (!isnan(stalls) && can_decide(totals, basis, PHD_ROLE_MEMORY_STALLS))
+		return fmin(stalls, 1);
+	return can_decide(totals, basis, PHD_ROLE_LLC_MISSES) ? share_by_misses(totals, basis)
+							      : NAN;
+}
+
 double phd_totals_memory_share(const struct phd_totals *totals, const struct phd_rate_basis *basis)
 {
-	return phd_totals_estimated_memory_share(totals);
+	double counted = phd_totals_counted_memory_share(totals, basis);
+
+	return isnan(counted) ? phd_totals_estimated_memory_share(totals) : counted;
 }
 
 /* The geometric mean, over the time that waits. */
@@ -184,6 +241,8 @@ struct phd_quotient phd_counter_quotient(const struct phd_counter *counter)
 		return (struct phd_quotient){ "ipc", "", PHD_ROLE_CYCLES, 1, INFINITY };
 	case PHD_ROLE_STALLS:
 		return (struct phd_quotient){ "stall_share", "", PHD_ROLE_CYCLES, 1, 1 };
+	case PHD_ROLE_MEMORY_STALLS:
+		return (struct phd_quotient){ "memory_stall_share", "", PHD_ROLE_CYCLES, 1, 1 };
 	case PHD_ROLE_BRANCHES:
 	case PHD_ROLE_BRANCH_MISSES:
 		return (struct phd_quotient){ stem, "_pki", PHD_ROLE_INSTRUCTIONS, 1000, 1000 };

@@ -79,8 +79,15 @@ double phd_totals_per_cycle(const struct phd_totals *totals, const struct phd_ra
 			    enum phd_role role);
 double phd_totals_kernel_share(const struct phd_totals *totals, const struct phd_rate_basis *basis);
 
-/* The share of CPU time that waits for memory: as registers show it, and as it is published. Both
- * are NAN where it is not known. */
+/* The most of the CPU time that can have waited for memory, by all the counters; NAN without any.
+ */
+double phd_totals_most_memory_share(const struct phd_totals *totals,
+				    const struct phd_rate_basis *basis);
+
+/* The share of CPU time that waits for memory: as the counters show it, unless they missed most of
+ * the time; as registers show it; and the first of those that is known. Each may be NAN. */
+double phd_totals_counted_memory_share(const struct phd_totals *totals,
+				       const struct phd_rate_basis *basis);
 double phd_totals_estimated_memory_share(const struct phd_totals *totals);
 double phd_totals_memory_share(const struct phd_totals *totals, const struct phd_rate_basis *basis);
 

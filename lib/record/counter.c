@@ -36,14 +36,22 @@ static const struct {
 				     "br_mis_pred_retired "
 				     "br_misp_retired_all_branches mispredicted_branch_retired "
 				     "ex_ret_brn_misp papi_br_msp " },
-	[PHD_ROLE_LLC_MISSES] = { "llc_misses", " cache_misses llc_load_misses llc_misses llc_miss "
-						"l3_miss l3miss "
-						"l3_misses longest_lat_cache_miss ll_cache_miss_rd "
-						"mem_load_retired_l3_miss papi_l3_tcm " },
+	[PHD_ROLE_LLC_MISSES] = { "llc_misses",
+				  " llc_load_misses llc_misses llc_miss l3_miss l3miss l3_misses "
+				  "longest_lat_cache_miss ll_cache_miss_rd "
+				  "mem_load_retired_l3_miss "
+				  "mem_load_uops_retired_l3_miss mem_load_uops_retired_dram_hit "
+				  "ls_dmnd_fills_from_sys_dram_io_all papi_l3_tcm papi_l3_ldm " },
 	[PHD_ROLE_STALLS] = { "stalls", " stalled_cycles_backend idle_cycles_backend stalls "
-					"stall_cycles stall_backend stall_backend_mem "
-					"cycle_activity_stalls_mem_any "
-					"cycle_activity_stalls_l3_miss papi_mem_scy " },
+					"stall_cycles stall_backend cycle_activity_stalls_mem_any "
+					"ex_no_retire_load_not_complete papi_res_stl " },
+	[PHD_ROLE_MEMORY_STALLS] = { "memory_stalls",
+				     " memory_stalls cycle_activity_stalls_l3_miss "
+				     "memory_activity_stalls_l3_miss "
+				     "mem_bound_stalls_load_dram_hit "
+				     "mem_bound_stalls_load_llc_miss stall_backend_mem "
+				     "papi_mem_scy " },
+	[PHD_ROLE_CACHE_MISSES] = { "cache_misses", " cache_misses " },
 	[PHD_ROLE_PAGE_FAULTS] = { "page_faults", " page_faults faults " },
 	[PHD_ROLE_CONTEXT_SWITCHES] = { "context_switches", " context_switches cs " },
 };
@@ -75,11 +83,33 @@ static size_t bare_event(const char **event)
 	return strlen(*event);
 }
 
+/* The ROLE of ROLE=EVENT, or PHD_ROLE_COUNT. */
+static enum phd_role given_role(const char *name)
+{
+	enum phd_role role;
+
+	for (role = 0; role < PHD_ROLE_COUNT; role++) {
+		const char *word = roles[role].name ?: "other";
+
+		if (strncmp(name, word, strlen(word)) == 0 && name[strlen(word)] == '=')
+			break;
+	}
+	return role;
+}
+
+const char *phd_event_without_role(const char *name)
+{
+	return given_role(name) < PHD_ROLE_COUNT ? strchr(name, '=') + 1 : name;
+}
+
 enum phd_role phd_role_of(const char *event)
 {
 	char word[PHD_COUNTER_NAME_MAX + 3] = " ";
+	enum phd_role given = given_role(event);
 	size_t length = bare_event(&event);
 
+	if (given < PHD_ROLE_COUNT)
+		return given;
 	if (length > PHD_COUNTER_NAME_MAX)
 		return PHD_ROLE_OTHER;
 
@@ -99,6 +129,17 @@ enum phd_role phd_role_of(const char *event)
 const char *phd_role_name(enum phd_role role)
 {
 	return roles[role].name;
+}
+
+bool phd_role_is_hardware(enum phd_role role)
+{
+	return role != PHD_ROLE_OTHER && role != PHD_ROLE_PAGE_FAULTS &&
+	       role != PHD_ROLE_CONTEXT_SWITCHES;
+}
+
+bool phd_role_shows_memory(enum phd_role role)
+{
+	return role == PHD_ROLE_MEMORY_STALLS || role == PHD_ROLE_LLC_MISSES;
 }
 
 int phd_layout_add(struct phd_layout *layout, const char *event)

@@ -18,9 +18,11 @@ enum phd_role {
 	PHD_ROLE_BRANCHES,
 	PHD_ROLE_BRANCH_MISSES,
 	PHD_ROLE_LLC_MISSES,
-	PHD_ROLE_STALLS,
+	PHD_ROLE_STALLS, /* for memory, but also for the caches or for long arithmetic */
 	PHD_ROLE_PAGE_FAULTS,
 	PHD_ROLE_CONTEXT_SWITCHES, /* the scheduler's doing, so never evidence of a phase */
+	PHD_ROLE_MEMORY_STALLS,
+	PHD_ROLE_CACHE_MISSES, /* in the last level on Intel, L2 on AMD and L1 on Arm */
 	PHD_ROLE_COUNT,
 };
 
@@ -36,8 +38,17 @@ struct phd_layout {
 };
 
 /* The role of a perf, libpfm4, PAPI or vendor event name, in any letter case and with or without a
- * PMU and modifiers. */
+ * PMU and modifiers; or that which ROLE=EVENT gives. */
 enum phd_role phd_role_of(const char *event);
+
+/* The EVENT of ROLE=EVENT, where ROLE is "other" or a role's name; otherwise all of `name`. */
+const char *phd_event_without_role(const char *name);
+
+/* Whether the role's counter is one of the PMU's. */
+bool phd_role_is_hardware(enum phd_role role);
+
+/* Whether its counter can show that a program waits for memory. */
+bool phd_role_shows_memory(enum phd_role role);
 
 /* The "up" of cycles:up or cpu/cycles/up; the end of the name if it has no modifiers. */
 const char *phd_event_modifiers(const char *event);

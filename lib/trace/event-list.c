@@ -198,10 +198,14 @@ static struct role_events find_role(const struct phd_event_list *events, enum ph
 	return (struct role_events){ whole };
 }
 
-/* The levels at which most of these roles are counted. Cycles and instructions matter most, as the
- * others are divided by them. */
-static enum levels choose_levels(const struct phd_event_list *events, enum phd_role first,
-				 enum phd_role last)
+static bool shares_levels(enum phd_role a, enum phd_role b)
+{
+	return a == b || (phd_role_is_hardware(a) && phd_role_is_hardware(b));
+}
+
+/* The levels at which most of the roles that share them with `chosen` are counted. Cycles and
+ * instructions matter most, as the others are divided by them. */
+static enum levels choose_levels(const struct phd_event_list *events, enum phd_role chosen)
 {
 	static const enum levels choices[] = { USER_AND_KERNEL, USER, KERNEL, HYPERVISOR };
 	enum levels best = choices[0];
@@ -210,8 +214,9 @@ static enum levels choose_levels(const struct phd_event_list *events, enum phd_r
 	for (size_t i = 0; i < PHD_LENGTH(choices); i++) {
 		unsigned int score = 0;
 
-		for (enum phd_role role = first; role <= last; role++)
-			if (find_role(events, role, choices[i]).event)
+		for (enum phd_role role = 0; role < PHD_ROLE_COUNT; role++)
+			if (shares_levels(role, chosen) &&
+			    find_role(events, role, choices[i]).event)
 				score += role <= PHD_ROLE_INSTRUCTIONS ? PHD_ROLE_COUNT : 1;
 		if (score > best_score) {
 			best_score = score;
@@ -245,13 +250,8 @@ static void assign_role(struct phd_event_list *events, struct role_events found,
  * that gets none is like any other. */
 static void assign_by_role(struct phd_event_list *events, struct phd_layout *layout)
 {
-	enum levels levels = choose_levels(events, PHD_ROLE_CYCLES, PHD_ROLE_STALLS);
-
-	for (enum phd_role role = PHD_ROLE_OTHER + 1; role < PHD_ROLE_COUNT; role++) {
-		if (role > PHD_ROLE_STALLS)
-			levels = choose_levels(events, role, role);
-		assign_role(events, find_role(events, role, levels), layout);
-	}
+	for (enum phd_role role = PHD_ROLE_OTHER + 1; role < PHD_ROLE_COUNT; role++)
+		assign_role(events, find_role(events, role, choose_levels(events, role)), layout);
 
 	for (size_t i = 0; i < events->count; i++) {
 		struct phd_event_entry *entry = &events->entries[i];

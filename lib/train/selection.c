@@ -70,8 +70,8 @@ unsigned int phd_selection_candidates(const struct phd_trained_model *model, uns
 	bool taken[PHD_MODEL_CELLS_MAX] = { 0 };
 	unsigned int count = 0;
 
-	for (enum phd_role role = PHD_ROLE_INSTRUCTIONS; role <= PHD_ROLE_PAGE_FAULTS; role++)
-		if (roles >> role & 1)
+	for (enum phd_role role = PHD_ROLE_INSTRUCTIONS; role < PHD_ROLE_COUNT; role++)
+		if (role != PHD_ROLE_CONTEXT_SWITCHES && roles >> role & 1)
 			features[count++] = phd_feature_of_counter(role);
 
 	for (unsigned int regions = 0; count < CANDIDATES; regions++) {

@@ -5,14 +5,15 @@
 #include "puppet.h"
 
 static const char counters[] =
-	"cycles instructions stalled-cycles-backend LLC-load-misses L1-dcache-load-misses";
+	"cycles instructions stalled-cycles-backend LLC-load-misses L1-dcache-load-misses "
+	"stall_backend_mem cache-misses";
 
 /* NAN is a counter that was not measured. */
 static struct job job_of(double ipc, double stall_share, double llc_misses_pki)
 {
 	return (struct job){ .base = 1,
 			     .counts = { 1e6, 1e6 * ipc, 1e6 * stall_share,
-					 1e3 * ipc * llc_misses_pki, 1e5 } };
+					 1e3 * ipc * llc_misses_pki, 1e5, NAN, NAN } };
 }
 
 static struct rig *counting(void)
@@ -45,27 +46,39 @@ static const char *class_of(struct job job)
 	return class_after(PHD_CLASS_UNKNOWN, job);
 }
 
-CLAIM(stalls_decide_at_half_of_the_cycles_with_hysteresis)
+static struct job stalled_on_memory(double share)
 {
-	ck_assert_str_eq(class_of(job_of(1, 0.51, NAN)), "memory");
-	ck_assert_str_eq(class_of(job_of(1, 0.49, NAN)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, 0.41, NAN)), "memory");
-	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, 0.39, NAN)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, 0.59, NAN)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, 0.61, NAN)), "memory");
+	struct job job = job_of(1, NAN, NAN);
+
+	job.counts[5] = 1e6 * share;
+	return job;
 }
 
-CLAIM(last_level_misses_decide_at_5_in_1000_instructions_with_hysteresis)
+CLAIM(memory_stalls_decide_at_half_of_the_cycles_with_hysteresis)
+{
+	ck_assert_str_eq(class_of(stalled_on_memory(0.51)), "memory");
+	ck_assert_str_eq(class_of(stalled_on_memory(0.49)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, stalled_on_memory(0.41)), "memory");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, stalled_on_memory(0.39)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, stalled_on_memory(0.54)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, stalled_on_memory(0.56)), "memory");
+}
+
+CLAIM(last_level_misses_decide_at_5_in_1000_instructions)
 {
 	ck_assert_str_eq(class_of(job_of(1, NAN, 5.1)), "memory");
 	ck_assert_str_eq(class_of(job_of(1, NAN, 4.9)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, NAN, 3.1)), "memory");
-	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(1, NAN, 2.9)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, NAN, 7.9)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1, NAN, 8.1)), "memory");
+	ck_assert_str_eq(class_of(job_of(0.7, NAN, 30)), "memory");
+	ck_assert_str_eq(class_of(job_of(0.01, NAN, 300)), "memory");
 }
 
-CLAIM(where_both_are_measured_memory_takes_both)
+CLAIM(misses_too_few_to_fill_the_time_are_not_memory)
+{
+	ck_assert_str_eq(class_of(job_of(0.25, NAN, 0)), "compute");
+	ck_assert_str_eq(class_of(job_of(0.05, NAN, 10)), "compute");
+}
+
+CLAIM(where_all_stalls_and_misses_are_measured_memory_takes_both)
 {
 	ck_assert_str_eq(class_of(job_of(1, 0.9, 20)), "memory");
 	ck_assert_str_eq(class_of(job_of(1, 0.9, 1)), "compute");
@@ -78,19 +91,74 @@ CLAIM(misses_that_leave_the_ipc_high_are_not_memory)
 	ck_assert_str_eq(class_of(job_of(1.4, NAN, 6)), "memory");
 }
 
-CLAIM(ipc_alone_decides_only_at_its_extremes)
+CLAIM(ipc_alone_can_rule_memory_out_but_never_shows_it)
 {
-	ck_assert_str_eq(class_of(job_of(0.49, NAN, NAN)), "memory");
-	ck_assert_str_eq(class_of(job_of(0.51, NAN, NAN)), "unknown");
+	ck_assert_str_eq(class_of(job_of(0.05, NAN, NAN)), "unknown");
+	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(0.05, NAN, NAN)), "unknown");
 	ck_assert_str_eq(class_of(job_of(1.49, NAN, NAN)), "unknown");
 	ck_assert_str_eq(class_of(job_of(1.51, NAN, NAN)), "compute");
-	ck_assert_str_eq(class_after(PHD_CLASS_MEMORY, job_of(0.59, NAN, NAN)), "memory");
-	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1.31, NAN, NAN)), "compute");
+	ck_assert_str_eq(class_after(PHD_CLASS_COMPUTE, job_of(1.4, NAN, NAN)), "compute");
+}
+
+CLAIM(all_stalls_can_rule_memory_out_but_never_show_it)
+{
+	ck_assert_str_eq(class_of(job_of(0.25, 0.9, NAN)), "unknown");
+	ck_assert_str_eq(class_of(job_of(1, 0.2, NAN)), "compute");
+	ck_assert_str_eq(class_of(job_of(0.1, 0.001, NAN)), "unknown");
+}
+
+static struct job missing_some_cache(double ipc, double misses_pki)
+{
+	struct job job = job_of(ipc, NAN, NAN);
+
+	job.counts[6] = 1e3 * ipc * misses_pki;
+	return job;
+}
+
+CLAIM(misses_at_an_unknown_level_can_rule_memory_out_but_never_show_it)
+{
+	ck_assert_str_eq(class_of(missing_some_cache(0.3, 100)), "unknown");
+	ck_assert_str_eq(class_of(missing_some_cache(0.3, 0.1)), "compute");
+}
+
+/* Registers show a wait in every sample, and the counters none in those that they measured. */
+static double share_if_counted_in(int percent)
+{
+	PHD_AUTO(rig_free) struct rig *rig = counting();
+	struct job counted = stalled_on_memory(0), missed = job_of(1, NAN, NAN);
+	struct phd_totals totals = { 0 };
+	struct phd_rate_basis basis;
+
+	phd_rate_basis_init(&basis, &rig->source);
+	for (int i = 0; i < 100; i++) {
+		struct phd_record record = rig_sample(rig, i < percent ? &counted : &missed);
+
+		record.sample.memory = (struct phd_memory_estimate){ true, 100 };
+		phd_totals_add(&totals, &basis, &record.sample);
+	}
+	return phd_totals_memory_share(&totals, &basis);
+}
+
+CLAIM(counters_decide_and_registers_fill_in_where_they_are_too_few)
+{
+	ck_assert_double_eq(share_if_counted_in(100), 0);
+	ck_assert_double_eq(share_if_counted_in(60), 0);
+	ck_assert_double_eq(share_if_counted_in(40), 1);
+	ck_assert_double_eq(share_if_counted_in(0), 1);
+}
+
+CLAIM(any_event_can_be_given_a_role)
+{
+	ck_assert_int_eq(phd_role_of("llc_misses=r4843"), PHD_ROLE_LLC_MISSES);
+	ck_assert_int_eq(phd_role_of("memory_stalls=cpu/event=1/u"), PHD_ROLE_MEMORY_STALLS);
+	ck_assert_int_eq(phd_role_of("other=instructions"), PHD_ROLE_OTHER);
+	ck_assert_str_eq(phd_event_without_role("stalls=cpu/event=1/"), "cpu/event=1/");
+	ck_assert_str_eq(phd_event_without_role("cpu/event=1/"), "cpu/event=1/");
 }
 
 CLAIM(l1_misses_alone_give_no_class)
 {
-	ck_assert_str_eq(class_of((struct job){ .counts = { NAN, 1e6, NAN, NAN, 5e5 } }),
+	ck_assert_str_eq(class_of((struct job){ .counts = { NAN, 1e6, NAN, NAN, 5e5, NAN, NAN } }),
 			 "unknown");
 }
 
@@ -134,7 +202,7 @@ CLAIM(a_phase_does_not_get_the_class_of_the_next_before_that_is_found)
 		rig->seed = seed;
 		rig->source = (struct phd_source){ .timed = true };
 		rig->period_nsec = 100 * PHD_MSEC;
-		rig_count(rig, "cycles instructions cache-misses");
+		rig_count(rig, "cycles instructions LLC-load-misses");
 		rig_start(rig);
 		run(rig, (struct job){ .counts = { 1e6, 1.6e6, 3200 }, .noise = 0.2 }, 60 + seed);
 		run(rig, (struct job){ .counts = { 1e6, 0.7e6, 8400 }, .noise = 0.2 }, 60);

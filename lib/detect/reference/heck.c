@@ -35,9 +35,9 @@ struct heck {
 /* With no name given: the paper's counter, or else the one most like it. */
 static int choose_counter(const struct phd_layout *layout, const char *name)
 {
-	static const enum phd_role preferred[] = { PHD_ROLE_L1_MISSES, PHD_ROLE_LLC_MISSES,
-						   PHD_ROLE_INSTRUCTIONS, PHD_ROLE_PAGE_FAULTS,
-						   PHD_ROLE_OTHER };
+	static const enum phd_role preferred[] = { PHD_ROLE_L1_MISSES,	  PHD_ROLE_LLC_MISSES,
+						   PHD_ROLE_CACHE_MISSES, PHD_ROLE_INSTRUCTIONS,
+						   PHD_ROLE_PAGE_FAULTS,  PHD_ROLE_OTHER };
 	int counter = -1;
 
 	for (size_t i = 0; !*name && counter < 0 && i < PHD_LENGTH(preferred); i++)

@@ -24,7 +24,9 @@ static const struct {
 	[PHD_ROLE_BRANCHES] = { { 2e-2, 0.2F }, { 2e-2, 0.3F }, false },
 	[PHD_ROLE_BRANCH_MISSES] = { { 1e-3, 0.4F }, { 1e-3, 0.6F }, false },
 	[PHD_ROLE_LLC_MISSES] = { { 1e-3, 0.4F }, { 1e-3, 0.8F }, false },
+	[PHD_ROLE_CACHE_MISSES] = { { 1e-3, 0.4F }, { 1e-3, 0.8F }, false },
 	[PHD_ROLE_STALLS] = { { 0.2, 0.4F }, { 0.2, 0.8F }, true },
+	[PHD_ROLE_MEMORY_STALLS] = { { 0.2, 0.4F }, { 0.2, 0.8F }, true },
 	[PHD_ROLE_PAGE_FAULTS] = { { 2e-6, 1 }, { 2e-6, 1 }, false },
 };
 
@@ -87,7 +89,7 @@ static bool has_clock(const struct phd_source *source)
 {
 	return source->timed && has(source, PHD_ROLE_CYCLES) &&
 	       (source->addresses || has(source, PHD_ROLE_L1_MISSES) ||
-		has(source, PHD_ROLE_LLC_MISSES));
+		has(source, PHD_ROLE_LLC_MISSES) || has(source, PHD_ROLE_CACHE_MISSES));
 }
 
 void phd_channels_init_single(struct phd_channels *channels, const struct phd_source *source,

@@ -168,6 +168,10 @@ static void get_layout(struct decoder *decoder, struct phd_layout *layout)
 		phd_text_escape(counter->name, sizeof(counter->name),
 				get_text(decoder, sizeof(counter->name)));
 		role = get_number(decoder);
+
+		/* Older releases lacked the later roles, and gave their events the nearest. */
+		if (role != PHD_ROLE_OTHER && phd_role_of(counter->name) >= PHD_ROLE_MEMORY_STALLS)
+			role = phd_role_of(counter->name);
 		if (role < PHD_ROLE_COUNT && phd_layout_find(layout, role) < 0)
 			counter->role = role;
 		layout->count++;
