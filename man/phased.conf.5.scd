@@ -286,7 +286,7 @@ The letters are those of the paper; see *phasectl-analyze*(1).
 # RATE CONTROL
 
 The _mode_ follows from what a target's context switches cost, which is worked out from their number and
-from the measured cost of a sample. Where CPU-wide sampling is possible, opening the events of new threads and of
+from the measured cost of a sample and of setting up the PMU. Where CPU-wide sampling is possible, opening the events of new threads and of
 a group's new processes counts too.
 
 [[ *Mode*
@@ -310,7 +310,8 @@ several seconds late. Stalls may overdraw *budget* by 50 seconds' worth; after t
 100 ms are sampled.
 
 The rate follows from the age of the phase. Below one CPU of load, and down to a quarter, it is by the wall
-clock, so that a light load is known as soon as a heavy one. It never exceeds *rate*.
+clock, so that a light load is known as soon as a heavy one. It never exceeds *rate*. Where a PMU's samples
+are slow, as in some virtual machines, the default *rate* is lowered until they take 5% of a thread's time.
 
 [[ *Age of the phase*
 :[ *Samples a second*
@@ -336,19 +337,61 @@ clock, so that a light load is known as soon as a heavy one. It never exceeds *r
 
 # EVENTS
 
-A PMU counts these, in this order, as far as it has them and has room:
+A PMU counts *cycles* and *instructions*, and then these, in this order, as far as it has them and has room.
+_Rates_ stands for *L1-dcache-load-misses*, *branches* and *branch-misses*.
 
-```
-cycles, instructions, L1-dcache-load-misses, branches, branch-misses,
-LLC-load-misses, stalled-cycles-backend
-```
+[[ *CPU*
+:[ *First, for the class*
+:[ *Then*
+|  Skylake to Ice Lake, Tiger Lake, Rocket Lake
+:  cycle_activity.stalls_l3_miss
+:  Rates, mem_load_retired.l3_miss
+|  Sapphire to Granite Rapids; performance cores from Alder to Meteor Lake
+:  memory_activity.stalls_l3_miss
+:  Rates, mem_load_retired.l3_miss
+|  Efficient cores of Alder and Raptor Lake
+:  mem_bound_stalls.load_dram_hit
+:  Rates, mem_load_uops_retired.dram_hit
+|  Efficient cores of Meteor Lake; Sierra Forest
+:  mem_bound_stalls_load.llc_miss
+:  Rates
+|  Zen 2 and 3
+:  ls_dmnd_fills_from_sys.dram_io_all
+:  Rates
+|  Zen 4 and 5
+:  The same, and ex_no_retire.load_not_complete
+:  Rates
+|  Neoverse V1, V2, N2, and any Arm PMU that lists the event
+:  stall_backend_mem
+:  Rates, LLC-load-misses
+|  Neoverse N1, and any other that lists stall_backend
+:  LLC-load-misses, stalled-cycles-backend
+:  Rates
+|  Any other
+:  LLC-load-misses
+:  Rates
+
+On a hybrid Intel CPU, a counter has the name of the performance cores' event. The events' codes were checked
+against the kernel's tables, and have run only on a simulated PMU.
+
+The last events give way first. With SMT and the NMI watchdog, Skylake loses its last-level misses and
+*branch-misses*, Zen 2 and 3 lose *branch-misses*, and Zen 4 and 5 both branch counters. *sysctl
+kernel.nmi_watchdog=0* frees one counter. Whatever the reason why a default event fails, sampling goes on
+without it, on the software clock if need be, and the target's notes say so.
 
 *events* replaces all but *cycles* with up to 11 others. Include *instructions*, so that rates are per
 instruction. A name is one of perf's (*LLC-loads:u*, *major-faults*), a raw number (*r1a8*), a core PMU's
 event or terms (*cpu/event=0xd1,umask=8/u*), or one of libpfm4's (*MEM_LOAD_RETIRED:L1_MISS*). With
 *backend=software*, they are counted under the software clock.
 
-An event that cannot be opened or scheduled fails the attach. A raw number that the CPU does not know counts
+The names in the table also work on their CPUs. An event gets its role in rates and classes from its name, or
+from _ROLE_*=*_EVENT_, as in *events=instructions,llc_misses=r4843*. The roles are *cycles*, *instructions*,
+*l1_misses*, *branches*, *branch_misses*, *llc_misses* (loads that go to DRAM), *memory_stalls* (cycles that wait
+for DRAM), *stalls* (cycles that wait for anything), *cache_misses* (at any level), *page_faults*,
+*context_switches* and *other*. On the Intel CPUs above, *cache-misses* has the role *llc_misses*. On Zen,
+*stalled-cycles-backend* has none, since it counts nothing meaningful there.
+
+A chosen event that cannot be opened or scheduled fails the attach. A raw number that the CPU does not know counts
 zero. Tracepoints and uncore events are refused, as they show more than the target's work. A virtual machine's
 guest code is not counted in the process that hosts it.
 
@@ -362,8 +405,10 @@ out, an attach fails, and a later thread is left out with a note.
 ## PAPI
 
 PAPI's presets mean the same on every CPU that it knows. The default ones are *PAPI_TOT_CYC*, *PAPI_TOT_INS*,
-*PAPI_L1_DCM*, *PAPI_BR_INS* and *PAPI_BR_MSP*. *events* replaces them with up to 10 that can be counted
-together; *papi_avail -a* lists them. Include *PAPI_TOT_INS*.
+*PAPI_L3_LDM*, *PAPI_L1_DCM*, *PAPI_BR_INS* and *PAPI_BR_MSP*. They give way from the last, and each that is
+left out has a note. AMD and Neoverse have no *PAPI_L3_LDM*, so the estimate from registers gives the class there.
+*events* replaces them with up to 10 that can be counted together, with roles as above; *papi_avail -a* lists
+them. Include *PAPI_TOT_INS*.
 
 *auto* never chooses this back end. PAPI can only poll another process, so its counts are shared among the
 samples of one reading, and changes are placed less finely. It takes about 110 kB a thread. It does not work

@@ -12,33 +12,6 @@
 /* Others take and free counters, so an event set does not stay the best for long. */
 #define CACHE_NSEC (2 * PHD_SEC)
 
-/* An event of one PMU means something else on another. On Intel, a raw one is the big cores'. */
-static void keep_to_own_core(struct phd_event_set *event_set, unsigned int counter)
-{
-	for (unsigned int own = 0; own < event_set->core_count; own++)
-		for (unsigned int core = 0; core < event_set->core_count; core++)
-			if (core != own &&
-			    event_set->events[counter].type == event_set->cores[own].pmu)
-				event_set->cores[core].events &= ~(1U << counter);
-}
-
-static void list_cores(struct phd_event_set *event_set, uint16_t chosen)
-{
-	uint32_t types[PHD_CORE_TYPES_MAX];
-	bool counting = event_set->hardware || (chosen & phd_event_set_hardware_events(event_set));
-	unsigned int count = counting ? phd_pmu_list(types) : 0;
-
-	event_set->core_count = count > 1 ? count : 1;
-	for (unsigned int core = 0; core < event_set->core_count; core++) {
-		event_set->cores[core].pmu = count > 1 ? types[core] : 0;
-		event_set->cores[core].events = (1U << event_set->source.layout.count) - 1;
-	}
-	for (unsigned int i = 0; i < event_set->source.layout.count; i++)
-		keep_to_own_core(event_set, i);
-	if (!phd_event_set_needs_cycles(event_set) && !(chosen & 1))
-		event_set->cores[0].events &= ~1U;
-}
-
 /* The user's own choice of events is not trimmed silently. */
 static int check_chosen(const struct phd_event_set *event_set, uint16_t chosen,
 			struct phd_error *error)
@@ -46,8 +19,10 @@ static int check_chosen(const struct phd_event_set *event_set, uint16_t chosen,
 	for (unsigned int left = chosen; left; left &= left - 1) {
 		unsigned int i = __builtin_ctz(left);
 		const char *name = event_set->source.layout.counters[i].name;
+		const struct phd_event_refusal *refusal =
+			phd_event_set_find_refusal(event_set, name);
 
-		if (event_set->surplus >> i & 1)
+		if (refusal && refusal->code == -ENOSPC)
 			return phd_error_set(
 				error, -EINVAL,
 				"the PMU has too few counters to add event '%s'; choose fewer",
@@ -64,7 +39,8 @@ static int check_chosen(const struct phd_event_set *event_set, uint16_t chosen,
 				error, -EINVAL,
 				"event '%s' counts in the kernel, which is not sampled", name);
 		return phd_error_set(error, -EINVAL, "cannot count event '%s': %s", name,
-				     event_set->fallback ?: "this CPU does not offer it");
+				     refusal ? phd_event_refusal_text(refusal)
+					     : event_set->fallback ?: "no core that is online offers it");
 	}
 	return 0;
 }
@@ -85,7 +61,7 @@ static int select_perf_events(const struct phd_settings *settings, struct phd_ev
 	if (chosen < 0)
 		return chosen;
 
-	list_cores(&event_set, chosen);
+	phd_event_set_list_cores(&event_set, chosen);
 	for (unsigned int i = 0; i < event_set.source.layout.count; i++)
 		if (phd_encoding_is_hardware(&event_set.events[i]) &&
 		    event_set.source.layout.counters[i].role)
@@ -100,6 +76,10 @@ static int select_perf_events(const struct phd_settings *settings, struct phd_ev
 				     event_set.fallback);
 
 	phd_event_set_compact(&event_set);
+	if (phd_event_set_on_pmu(&event_set)) {
+		event_set.sample_nsec = phd_sample_cost_nsec(&event_set);
+		event_set.switch_nsec = phd_switch_cost_nsec(&event_set);
+	}
 	event_set.clock_offset_nsec = phd_clock_offset_nsec(CLOCK_MONOTONIC);
 	*ret = event_set;
 	return 0;
@@ -162,7 +142,8 @@ int phd_select_events_cached(struct phd_event_set_cache *cache, const struct phd
 		if (r < 0)
 			return r;
 		cache->settings = *settings;
-		cache->event_set.sample_nsec = phd_sample_cost_nsec(&cache->event_set);
+		if (!phd_event_set_on_pmu(&cache->event_set))
+			cache->event_set.sample_nsec = phd_sample_cost_nsec(&cache->event_set);
 		cache->expiry_nsec =
 			may_change(&cache->event_set) ? phd_now_nsec() + CACHE_NSEC : UINT64_MAX;
 	}

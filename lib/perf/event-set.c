@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,37 +14,6 @@
 enum {
 	LEAST_WORKING_COUNT = 16
 };
-
-/* clang-format off */
-#define SOFTWARE(event) { PERF_TYPE_SOFTWARE, { PERF_COUNT_SW_##event } }
-#define HARDWARE(event) { PERF_TYPE_HARDWARE, { PERF_COUNT_HW_##event } }
-#define READ_MISSES(cache)                                                                     \
-	{ PERF_TYPE_HW_CACHE, { PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
-				PERF_COUNT_HW_CACHE_RESULT_MISS << 16 } }
-/* clang-format on */
-
-/* The leader, then the members in the order in which they get a counter. The generic cache-misses
- * is no use here: it means the last level on Intel, L2 on AMD and L1 on Arm. */
-static const struct {
-	const char *name;
-	struct phd_encoding encoding;
-	const char *arm_name;
-} defaults[] = {
-	{ "cycles", HARDWARE(CPU_CYCLES), "cpu_cycles" },
-	{ "instructions", HARDWARE(INSTRUCTIONS), "inst_retired" },
-	{ "L1-dcache-load-misses", READ_MISSES(L1D), "l1d_cache_refill" },
-	{ "branches", HARDWARE(BRANCH_INSTRUCTIONS), "br_retired" },
-	{ "branch-misses", HARDWARE(BRANCH_MISSES), "br_mis_pred" },
-	{ "LLC-load-misses", READ_MISSES(LL), "ll_cache_miss_rd" },
-	{ "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "stall_backend" },
-	{ "page-faults", SOFTWARE(PAGE_FAULTS) },
-	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES) },
-};
-
-static bool same_event(const struct phd_encoding *a, const struct phd_encoding *b)
-{
-	return a->type == b->type && memcmp(a->config, b->config, sizeof(a->config)) == 0;
-}
 
 /* Returns the counter's index. */
 static int add_event(struct phd_event_set *event_set, const char *name,
@@ -63,21 +33,47 @@ static int add_event(struct phd_event_set *event_set, const char *name,
 	return index;
 }
 
+/* Takes EVENT or ROLE=EVENT. */
+static int add_chosen(struct phd_event_set *event_set, const char *name, struct phd_error *error)
+{
+	const struct phd_cpu_family *family = event_set->family;
+	const char *event = phd_event_without_role(name);
+	const struct phd_named_event *known = phd_cpu_family_find(family, event);
+	char corrected[PHD_COUNTER_NAME_MAX];
+	struct phd_encoding encoding;
+	int r = known ? 0 : phd_encoding_parse(event, &encoding, error);
+	size_t word = strcspn(event, "=/:");
+
+	if (r < 0 && event[word] == '=')
+		return phd_error_set(error, r, "unknown role '%.*s'; phased.conf(5) names them",
+				     (int)word, event);
+	if (r < 0)
+		return r;
+
+	if (family->correction.event &&
+	    strncasecmp(name, family->correction.event, strlen(family->correction.event)) == 0) {
+		snprintf(corrected, sizeof(corrected), "%s=%s", family->correction.role, name);
+		name = corrected;
+	}
+	return add_event(event_set, name, known ? &known->encoding : &encoding, error);
+}
+
 int phd_event_set_list(struct phd_event_set *event_set, const struct phd_settings *settings,
 		       struct phd_error *error)
 {
 	char *list = strdupa(settings->events);
+	const struct phd_named_event *const *events;
 	int chosen = 0;
 
-	for (size_t i = 0; i < (*list ? 1 : PHD_LENGTH(defaults)); i++)
+	event_set->family = phd_cpu_family();
+	events = event_set->family->events;
+	for (size_t i = 0; events[i] && (i == 0 || !*list); i++)
 		if (i == 0 || event_set->hardware ||
-		    !phd_encoding_is_hardware(&defaults[i].encoding))
-			add_event(event_set, defaults[i].name, &defaults[i].encoding, NULL);
+		    !phd_encoding_is_hardware(&events[i]->encoding))
+			add_event(event_set, events[i]->name, &events[i]->encoding, NULL);
 
 	for (const char *name; (name = phd_encoding_next_name(&list));) {
-		struct phd_encoding encoding;
-		int r = phd_encoding_parse(name, &encoding, error)
-				?: add_event(event_set, name, &encoding, error);
+		int r = add_chosen(event_set, name, error);
 
 		if (r < 0)
 			return r;
@@ -86,15 +82,76 @@ int phd_event_set_list(struct phd_event_set *event_set, const struct phd_setting
 	return chosen;
 }
 
+/* The family's row for a counter, or NULL. */
+static const struct phd_named_event *find_named(const struct phd_event_set *event_set,
+						unsigned int counter)
+{
+	const struct phd_encoding *event = &event_set->events[counter];
+
+	for (const struct phd_named_event *const *named = event_set->family->events; *named;
+	     named++)
+		if ((*named)->encoding.type == event->type &&
+		    memcmp((*named)->encoding.config, event->config, sizeof(event->config)) == 0)
+			return *named;
+	return NULL;
+}
+
+/* Gives a core its own number for one of the family's events, if it has one. */
+static bool renumber(struct phd_event_set *event_set, unsigned int core, unsigned int counter)
+{
+	const struct phd_named_event *named = find_named(event_set, counter);
+	uint64_t *number = &event_set->cores[core].numbers[counter];
+	uint32_t pmu = event_set->cores[core].pmu;
+
+	if (named && named->atom_config && pmu == phd_pmu_type("cpu_atom"))
+		*number = named->atom_config;
+	else if (!named || !named->arm_name || !phd_pmu_find_number(pmu, named->arm_name, number))
+		return false;
+	event_set->cores[core].renumbered |= 1U << counter;
+	return true;
+}
+
+/* An event of one PMU means something else on another. On Intel, a raw one is the big cores'. */
+static bool place_on_core(struct phd_event_set *event_set, unsigned int core, unsigned int counter)
+{
+	const struct phd_encoding *event = &event_set->events[counter];
+	uint32_t pmu = event_set->cores[core].pmu;
+
+	if (!pmu || pmu == event->type || !phd_encoding_is_hardware(event) ||
+	    phd_encoding_is_generic(event))
+		return true;
+	if (find_named(event_set, counter))
+		return renumber(event_set, core, counter);
+	return event->type == PERF_TYPE_RAW && !phd_pmu_type("cpu_core");
+}
+
+void phd_event_set_list_cores(struct phd_event_set *event_set, uint16_t chosen)
+{
+	uint32_t types[PHD_CORE_TYPES_MAX];
+	bool counting = event_set->hardware || (chosen & phd_event_set_hardware_events(event_set));
+	unsigned int count = counting ? phd_pmu_list(types) : 0;
+
+	/* An event that names no PMU goes to Intel's big cores, even if they are all offline. */
+	bool named = count > 1 || (count == 1 && types[0] == phd_pmu_type("cpu_atom"));
+
+	event_set->core_count = MAX(count, 1);
+	for (unsigned int core = 0; core < event_set->core_count; core++) {
+		event_set->cores[core].pmu = named ? types[core] : 0;
+		for (unsigned int i = 0; i < event_set->source.layout.count; i++)
+			event_set->cores[core].events |= place_on_core(event_set, core, i) << i;
+	}
+	if (!phd_event_set_needs_cycles(event_set) && !(chosen & 1))
+		event_set->cores[0].events &= ~1U;
+}
+
 void phd_event_set_compact(struct phd_event_set *event_set)
 {
 	const struct phd_event_set old = *event_set;
 	uint16_t used = phd_event_set_opened(&old) | old.held_by_others;
 
-	event_set->source.layout.count = event_set->surplus = event_set->held_by_others =
-		event_set->stuck = 0;
+	event_set->source.layout.count = event_set->held_by_others = event_set->stuck = 0;
 	for (unsigned int core = 0; core < old.core_count; core++)
-		event_set->cores[core].events = 0;
+		event_set->cores[core].events = event_set->cores[core].renumbered = 0;
 
 	for (unsigned int from = 0; from < old.source.layout.count; from++) {
 		unsigned int to = event_set->source.layout.count;
@@ -107,6 +164,8 @@ void phd_event_set_compact(struct phd_event_set *event_set)
 		event_set->stuck |= (old.stuck >> from & 1) << to;
 		for (unsigned int core = 0; core < old.core_count; core++) {
 			event_set->cores[core].events |= (old.cores[core].events >> from & 1) << to;
+			event_set->cores[core].renumbered |=
+				(old.cores[core].renumbered >> from & 1) << to;
 			event_set->cores[core].numbers[to] = old.cores[core].numbers[from];
 		}
 	}
@@ -123,7 +182,10 @@ uint16_t phd_event_set_hardware_events(const struct phd_event_set *event_set)
 
 const char *phd_event_set_default_event(unsigned int index)
 {
-	return index < PHD_LENGTH(defaults) ? defaults[index].name : NULL;
+	const struct phd_named_event *event =
+		phd_cpu_family()->events[MIN(index, PHD_FAMILY_EVENTS_MAX)];
+
+	return event ? event->name : NULL;
 }
 
 uint16_t phd_event_set_opened(const struct phd_event_set *event_set)
@@ -149,22 +211,14 @@ struct phd_encoding phd_event_set_encoding(const struct phd_event_set *event_set
 	if (!pmu || !phd_encoding_is_hardware(&event))
 		return event;
 
-	if (phd_encoding_is_generic(&event) && !event_set->numbered) {
+	if (event_set->cores[core].renumbered >> counter & 1) {
+		event.config[0] = event_set->cores[core].numbers[counter];
+	} else if (phd_encoding_is_generic(&event)) {
 		event.config[0] |= (uint64_t)pmu << PERF_PMU_TYPE_SHIFT;
 		return event;
 	}
-	if (phd_encoding_is_generic(&event))
-		event.config[0] = event_set->cores[core].numbers[counter];
 	event.type = pmu;
 	return event;
-}
-
-static bool find_number(uint32_t pmu, const struct phd_encoding *event, uint16_t *ret)
-{
-	for (size_t i = 0; i < PHD_LENGTH(defaults); i++)
-		if (same_event(event, &defaults[i].encoding))
-			return phd_pmu_find_number(pmu, defaults[i].arm_name, ret);
-	return false;
 }
 
 void phd_event_set_use_numbers(struct phd_event_set *event_set)
@@ -173,9 +227,8 @@ void phd_event_set_use_numbers(struct phd_event_set *event_set)
 	for (unsigned int core = 0; core < event_set->core_count; core++) {
 		for (unsigned int i = 0; i < event_set->source.layout.count; i++)
 			if (phd_encoding_is_generic(&event_set->events[i]) &&
-			    !find_number(event_set->cores[core].pmu, &event_set->events[i],
-					 &event_set->cores[core].numbers[i]))
-				event_set->cores[core].events &= ~(1U << i);
+			    !renumber(event_set, core, i))
+				phd_event_set_leave_out(event_set, core, i, -ENOENT);
 		if (!(event_set->cores[core].events & 1))
 			phd_event_set_fall_back(event_set,
 						"the kernel cannot count on every type of core");
@@ -199,8 +252,16 @@ void phd_event_set_fall_back(struct phd_event_set *event_set, const char *why)
 	phd_event_set_lead_by_clock(event_set, why);
 	event_set->core_count = 1;
 	event_set->cores[0].pmu = 0;
+	event_set->switch_nsec = 0;
 	event_set->cores[0].events &= ~phd_event_set_hardware_events(event_set);
-	event_set->surplus = event_set->held_by_others = 0;
+	event_set->refusal_count = event_set->held_by_others = 0;
+}
+
+void phd_event_set_leave_out(struct phd_event_set *event_set, unsigned int core,
+			     unsigned int counter, int code)
+{
+	event_set->cores[core].events &= ~(1U << counter);
+	phd_event_set_add_refusal(event_set, event_set->source.layout.counters[counter].name, code);
 }
 
 bool phd_event_set_shrink(struct phd_event_set *event_set)
@@ -227,30 +288,6 @@ void phd_event_set_mask_stuck(struct phd_event_set *event_set, struct phd_sample
 		if (sample->counts[__builtin_ctz(left)] >= least)
 			event_set->stuck &= ~(left & -left);
 	sample->measured &= ~event_set->stuck;
-}
-
-void phd_event_set_notes(const struct phd_event_set *event_set, struct phd_notes *ret)
-{
-	ret->count = 0;
-	if (event_set->fallback)
-		PHD_NOTE(ret, "sampling on the software clock: %s", event_set->fallback);
-	if (event_set->kernel_refused)
-		PHD_NOTE(ret, "sampling user code only: the kernel's takes CAP_PERFMON, or "
-			      "kernel.perf_event_paranoid at 1 or less");
-
-	for (unsigned int i = 0; i < event_set->source.layout.count; i++) {
-		const char *name = event_set->source.layout.counters[i].name;
-
-		if (event_set->held_by_others >> i & 1)
-			PHD_NOTE(ret,
-				 "%s is left out: the NMI watchdog or a profiler holds its counter",
-				 name);
-		else if ((event_set->stuck &
-			  (phd_event_set_opened(event_set) | event_set->polled)) >>
-				 i &
-			 1)
-			PHD_NOTE(ret, "%s is left out: it stays at zero", name);
-	}
 }
 
 const char *phd_event_set_backend_name(const struct phd_event_set *event_set)

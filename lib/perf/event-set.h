@@ -2,6 +2,7 @@
 /* Which events to open on each thread. With a PMU and without, only this list differs. */
 #pragma once
 
+#include "perf/cpu-family.h"
 #include "perf/event-encoding.h"
 #include "record/record.h"
 
@@ -9,22 +10,31 @@
 struct phd_event_set {
 	struct phd_source source;
 	struct phd_encoding events[PHD_COUNTERS_MAX];
+	const struct phd_cpu_family *family;
 
 	/* Counter 0, cycles, drives sampling. Otherwise task-clock does, outside the layout. */
 	bool hardware;
 	double leader_per_nsec;
 	double sample_nsec; /* what a sample takes from its thread; 0 if that was not measured */
+	double switch_nsec; /* what setting up the PMU adds to each switch away and back */
 
 	/* A group cannot span the core types of a hybrid CPU, so each gets its own. */
 	unsigned int core_count;
 	struct {
 		uint32_t pmu; /* 0 unless the CPU is hybrid */
 		uint16_t events;
-		uint16_t numbers[PHD_COUNTERS_MAX];
+		uint16_t renumbered; /* opened by this core's own numbers for them */
+		uint64_t numbers[PHD_COUNTERS_MAX];
 	} cores[PHD_CORE_TYPES_MAX];
 	bool numbered; /* generic events are opened by each core's own numbers for them */
 
-	uint16_t surplus;	 /* left out, as the PMU has too few counters */
+	/* The events that failed to open on some type of core. They need not be in the layout. */
+	unsigned int refusal_count;
+	struct phd_event_refusal {
+		char name[PHD_COUNTER_NAME_MAX];
+		int code; /* a negative errno; -ENOSPC if the PMU has too few counters */
+	} refusals[PHD_COUNTERS_MAX];
+
 	uint16_t held_by_others; /* left out, as others hold the counters that they need */
 	uint16_t stuck;		 /* opened, but never seen to count */
 	uint16_t polled;	 /* counted by PAPI, outside the groups */
@@ -42,7 +52,7 @@ enum {
 };
 
 enum {
-	PHD_NOTES_MAX = PHD_COUNTERS_MAX + 8
+	PHD_NOTES_MAX = PHD_COUNTERS_MAX + 12
 };
 
 /* Printable lines that tell people where sampling falls short of what was asked. */
@@ -57,6 +67,9 @@ struct phd_notes {
  * counters that the user chose. */
 int phd_event_set_list(struct phd_event_set *event_set, const struct phd_settings *settings,
 		       struct phd_error *error);
+
+/* Finds the types of core, and which of the listed events each of them has. */
+void phd_event_set_list_cores(struct phd_event_set *event_set, uint16_t chosen);
 
 /* Keeps only the counters that are open somewhere, so that nothing else is ever named. */
 void phd_event_set_compact(struct phd_event_set *event_set);
@@ -84,6 +97,20 @@ void phd_event_set_use_numbers(struct phd_event_set *event_set);
 /* Whether every hardware group needs the cycles event: as its leader, or to keep the group on its
  * type of core. */
 bool phd_event_set_needs_cycles(const struct phd_event_set *event_set);
+
+/* Records why an event is left out, for its note. */
+void phd_event_set_add_refusal(struct phd_event_set *event_set, const char *name, int code);
+
+/* Why this event is left out, or NULL. */
+const struct phd_event_refusal *phd_event_set_find_refusal(const struct phd_event_set *event_set,
+							   const char *name);
+
+/* The reason in words. */
+const char *phd_event_refusal_text(const struct phd_event_refusal *refusal);
+
+/* Leaves a counter out on one type of core. */
+void phd_event_set_leave_out(struct phd_event_set *event_set, unsigned int core,
+			     unsigned int counter, int code);
 
 /* Gives up the last hardware counter, and in the end the hardware leader. Returns false if there
  * was none. */

@@ -1,4 +1,5 @@
 lib_libcore_a_SOURCES += \
+	lib/perf/cpu-family.c lib/perf/cpu-family.h \
 	lib/perf/cpu-wide.c lib/perf/cpu-wide.h \
 	lib/perf/cpu-wide-clock.c lib/perf/cpu-wide-clock.h \
 	lib/perf/cpu-wide-counters.c lib/perf/cpu-wide-counters.h \
@@ -12,7 +13,7 @@ lib_libcore_a_SOURCES += \
 	lib/perf/event-encoding.c lib/perf/event-encoding.h \
 	lib/perf/event-group.c lib/perf/event-group.h \
 	lib/perf/event-selection.c lib/perf/event-selection.h \
-	lib/perf/event-set.c lib/perf/event-set.h \
+	lib/perf/event-set.c lib/perf/event-set.h lib/perf/event-set-notes.c \
 	lib/perf/idle-check.c lib/perf/idle-check.h \
 	lib/perf/request-gaps.c lib/perf/request-gaps.h \
 	lib/perf/wait-history.c lib/perf/wait-history.h \

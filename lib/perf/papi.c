@@ -17,7 +17,8 @@
 #include "proc/kernel-file.h"
 #include "proc/privilege.h"
 
-#define DEFAULT_EVENTS "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_L1_DCM,PAPI_BR_INS,PAPI_BR_MSP"
+/* In the order in which they get a counter. No x86 or Neoverse CPU has PAPI_MEM_SCY. */
+#define DEFAULT_EVENTS "PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_L3_LDM,PAPI_L1_DCM,PAPI_BR_INS,PAPI_BR_MSP"
 /* The last member of every set, so that one read gives the counts and the time that they took. */
 #define CLOCK_EVENT "perf::TASK-CLOCK"
 
@@ -265,22 +266,24 @@ bool phd_papi_is_evicted(const struct phd_papi *papi)
 /* Asking PAPI by name would offer the name to each of its components, and start them. */
 static int add_preset(struct phd_event_set *event_set, const char *name, struct phd_error *error)
 {
-	char known[PAPI_MAX_STR_LEN];
+	const char *preset = phd_event_without_role(name);
+	char known[PAPI_MAX_STR_LEN], spelled[PHD_COUNTER_NAME_MAX + PAPI_MAX_STR_LEN];
 	int code = PAPI_PRESET_MASK, r, index;
 
 	while ((r = PAPI_event_code_to_name(code, known)) == PAPI_OK &&
-	       strcasecmp(known, name) != 0)
+	       strcasecmp(known, preset) != 0)
 		code++;
 	if (r != PAPI_OK)
 		return phd_error_set(error, -EINVAL,
 				     "event '%s' is not a PAPI preset; `papi_avail` names them",
 				     name);
 
+	snprintf(spelled, sizeof(spelled), "%.*s%s", (int)(preset - name), name, known);
 	for (unsigned int i = 0; i < event_set->source.layout.count; i++)
-		if (strcmp(event_set->source.layout.counters[i].name, known) == 0)
+		if (strcmp(event_set->source.layout.counters[i].name, spelled) == 0)
 			return 0;
 
-	index = phd_layout_add(&event_set->source.layout, known);
+	index = phd_layout_add(&event_set->source.layout, spelled);
 	if (index < 0)
 		return phd_error_set(error, -EINVAL, "too many events; choose at most %d",
 				     __builtin_popcount(event_set->polled));
@@ -295,7 +298,8 @@ static int add_preset(struct phd_event_set *event_set, const char *name, struct 
 
 bool phd_papi_names_presets(const char *events)
 {
-	return strncasecmp(events + strspn(events, ", "), "PAPI_", strlen("PAPI_")) == 0;
+	return strncasecmp(phd_event_without_role(events + strspn(events, ", ")), "PAPI_",
+			   strlen("PAPI_")) == 0;
 }
 
 int phd_papi_check_events(const char *events, struct phd_error *error)
@@ -340,6 +344,8 @@ static int refuse_chosen(int code, const char *name, struct phd_error *error)
 	if (code == -EBUSY)
 		return phd_error_set(error, -EINVAL,
 				     "no counter is free for event '%s'; choose fewer", name);
+	if (code != -ENOENT)
+		return phd_open_error_explain(code, PHD_EVENT_GROUP_PAPI, NULL, error);
 	return phd_error_set(error, -EINVAL,
 			     "PAPI cannot count event '%s' on this CPU; `papi_avail -a` names "
 			     "those that it can",
@@ -358,8 +364,11 @@ int phd_papi_extend_event_set(struct phd_event_set *event_set, const char *event
 		return r;
 	if (start_library(&cause) < 0)
 		return refuse(cause.message, error);
-	if (try_event_set(event_set) == -ENOENT)
+	r = try_event_set(event_set);
+	if (r == -ENOENT)
 		return refuse("the kernel lets it attach to no thread", error);
+	if (r == -EACCES || r == -EMFILE)
+		return phd_open_error_explain(r, PHD_EVENT_GROUP_PAPI, NULL, error);
 
 	for (const char *name; (name = phd_encoding_next_name(&list));) {
 		struct phd_event_set longer = *event_set;
@@ -372,10 +381,10 @@ int phd_papi_extend_event_set(struct phd_event_set *event_set, const char *event
 		busy |= r == -EBUSY;
 		if (r >= 0)
 			*event_set = longer;
-		else if (r != -EBUSY && r != -ENOENT)
-			return phd_open_error_explain(r, PHD_EVENT_GROUP_PAPI, NULL, error);
 		else if (*events)
 			return refuse_chosen(r, name, error);
+		else
+			phd_event_set_add_refusal(event_set, name, r == -EBUSY ? -ENOSPC : r);
 	}
 
 	if (!event_set->polled)

@@ -27,6 +27,15 @@ static bool read_core_type(DIR *devices, const char *pmu, uint32_t *ret)
 	return true;
 }
 
+/* Without a CPU to try them on, Intel's hybrid PMUs refuse events with ENOMEM. */
+static bool is_offline(DIR *devices, const char *pmu)
+{
+	char text[2];
+
+	return phd_kernel_file_read(dirfd(devices), text, sizeof(text), "%s/cpus", pmu) == 0 &&
+	       !*text;
+}
+
 static int by_value(const void *left, const void *right)
 {
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
@@ -41,9 +50,18 @@ unsigned int phd_pmu_list(uint32_t types[PHD_CORE_TYPES_MAX])
 	unsigned int count = 0;
 
 	while (devices && count < PHD_CORE_TYPES_MAX && (entry = readdir(devices)))
-		count += read_core_type(devices, entry->d_name, &types[count]);
+		count += read_core_type(devices, entry->d_name, &types[count]) &&
+			 !is_offline(devices, entry->d_name);
 	qsort(types, count, sizeof(*types), by_value);
 	return count;
+}
+
+uint32_t phd_pmu_type(const char *pmu)
+{
+	PHD_AUTO(closedir) DIR *devices = opendir(DEVICES);
+	uint32_t type;
+
+	return devices && read_core_type(devices, pmu, &type) ? type : 0;
 }
 
 static int find_word(const char *name)
@@ -132,7 +150,7 @@ int phd_pmu_encode(const char *pmu, const char *terms, struct phd_encoding *ret,
 	return r;
 }
 
-bool phd_pmu_find_number(uint32_t type, const char *event, uint16_t *ret)
+bool phd_pmu_find_number(uint32_t type, const char *event, uint64_t *ret)
 {
 	PHD_AUTO(closedir) DIR *devices = opendir(DEVICES);
 	struct phd_encoding encoding;

@@ -18,12 +18,16 @@ enum {
 	PHD_CORE_TYPES_MAX = 4
 };
 
-/* Writes the perf_event type of each kind of core, in rising order, and returns their number. */
+/* Writes the perf_event type of each kind of core that is online, in rising order, and returns
+ * their number. */
 unsigned int phd_pmu_list(uint32_t types[PHD_CORE_TYPES_MAX]);
+
+/* The type of the core PMU of this name, online or not, or 0. */
+uint32_t phd_pmu_type(const char *pmu);
 
 /* Encodes perf's PMU/TERM=VALUE,.../ and PMU/EVENT/. `terms` is what stands between the slashes. */
 int phd_pmu_encode(const char *pmu, const char *terms, struct phd_encoding *ret,
 		   struct phd_error *error);
 
 /* The number of an event that the Arm PMU of this type lists, if it does. */
-bool phd_pmu_find_number(uint32_t type, const char *event, uint16_t *ret);
+bool phd_pmu_find_number(uint32_t type, const char *event, uint64_t *ret);

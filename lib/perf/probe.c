@@ -68,20 +68,35 @@ static bool is_unsupported(int code)
 	       code == -EBUSY;
 }
 
-/* EINVAL stands both for an event that the CPU lacks and for one too many. */
-static bool opens_alone(const struct phd_event_set *event_set, unsigned int core,
-			unsigned int counter)
+/* Whether these counters open under the software clock. */
+static bool opens(const struct phd_event_set *event_set, unsigned int core, pid_t tid,
+		  uint16_t events)
 {
 	struct phd_event_set alone = *event_set;
 	struct phd_event_group group;
 	int failed;
 
 	alone.hardware = false;
-	alone.cores[core].events = 1U << counter;
-	if (phd_event_group_open(&group, &alone, core, 0, &options, &failed) < 0)
+	alone.cores[core].events = events;
+	if (phd_event_group_open(&group, &alone, core, tid, &options, &failed) < 0)
 		return false;
 	phd_event_group_close(&group);
 	return true;
+}
+
+static const char *why_no_cycles(int code)
+{
+	switch (-code) {
+	case ENOENT:
+		return "this machine has no PMU";
+	case EBUSY:
+		return "another driver holds the PMU";
+	case EACCES:
+	case EPERM:
+		return "a security policy forbids hardware events";
+	default:
+		return is_unsupported(code) ? NO_SAMPLES : "the kernel refuses to count cycles";
+	}
 }
 
 static void do_without_cycles(struct phd_event_set *event_set, int code)
@@ -90,31 +105,50 @@ static void do_without_cycles(struct phd_event_set *event_set, int code)
 		phd_event_set_use_numbers(event_set);
 	else if (code == -EOPNOTSUPP && event_set->hardware)
 		phd_event_set_lead_by_clock(event_set, NO_SAMPLES);
-	else if (code == -EBUSY)
-		phd_event_set_fall_back(event_set, "another driver holds the PMU");
 	else
-		phd_event_set_fall_back(event_set,
-					code == -ENOENT ? "this machine has no PMU" : NO_SAMPLES);
+		phd_event_set_fall_back(event_set, why_no_cycles(code));
 }
 
-/* Changes the event set so that a group that failed to open might. Returns false if nothing helps.
- */
-static bool drop_failed_event(struct phd_event_set *event_set, unsigned int core, int code,
-			      int failed)
+/* Any errno can come from a PMU's driver. It is about the event if the clock alone still opens. */
+static bool is_events_fault(const struct phd_event_set *event_set, unsigned int core, pid_t tid,
+			    int code, int failed)
 {
-	if ((code == -EACCES || code == -EPERM) && event_set->source.kernel &&
-	    failed != PHD_EVENT_GROUP_RING) {
-		event_set->source.kernel = false;
-		event_set->kernel_refused = true;
-	} else if (!is_unsupported(code) || failed < 0) {
+	if (failed == PHD_EVENT_GROUP_CLOCK || failed == PHD_EVENT_GROUP_RING || code == -EMFILE ||
+	    code == -ENFILE || code == -ESRCH)
 		return false;
-	} else if (failed == 0 && phd_event_set_needs_cycles(event_set)) {
+	return is_unsupported(code) || opens(event_set, core, tid, 0);
+}
+
+bool phd_probe_drop_failed(struct phd_event_set *event_set, unsigned int core, pid_t tid, int code,
+			   int failed)
+{
+	if (!is_events_fault(event_set, core, tid, code, failed))
+		return false;
+
+	if (failed == PHD_EVENT_GROUP_PAPI) {
+		unsigned int last = 31 - __builtin_clz(event_set->polled);
+
+		event_set->polled &= ~(1U << last);
+		phd_event_set_leave_out(event_set, core, last, code);
+	} else if (failed == 0 && (phd_event_set_needs_cycles(event_set) || event_set->fallback)) {
 		do_without_cycles(event_set, code);
 	} else {
-		event_set->surplus |= (code == -EINVAL && opens_alone(event_set, core, failed))
-				      << failed;
-		event_set->cores[core].events &= ~(1U << failed);
+		/* EINVAL stands both for an event that the CPU lacks and for one too many. */
+		bool surplus = code == -EINVAL && opens(event_set, core, tid, 1U << failed);
+
+		phd_event_set_leave_out(event_set, core, failed, surplus ? -ENOSPC : code);
 	}
+	return true;
+}
+
+static bool do_without_kernel(struct phd_event_set *event_set, int code, int failed)
+{
+	if ((code != -EACCES && code != -EPERM) || !event_set->source.kernel ||
+	    failed == PHD_EVENT_GROUP_RING)
+		return false;
+
+	event_set->source.kernel = false;
+	event_set->kernel_refused = true;
 	return true;
 }
 
@@ -131,7 +165,8 @@ static int open_groups(struct probe *probe, struct phd_event_set *event_set,
 					 &options, &failed);
 		if (r >= 0)
 			probe->count++;
-		else if (drop_failed_event(event_set, probe->count, r, failed))
+		else if (phd_probe_drop_failed(event_set, probe->count, 0, r, failed) ||
+			 do_without_kernel(event_set, r, failed))
 			probe_close_at(probe);
 		else
 			return phd_open_error_explain(r, failed, NULL, error);

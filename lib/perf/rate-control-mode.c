@@ -88,10 +88,13 @@ static double most_debt_nsec(const struct phd_rate_control *rate)
 static double switch_cost_nsec(const struct phd_rate_control *rate,
 			       const struct phd_rate_window *window, double period_nsec)
 {
+	double timer = rate->cycles ? 0 : timer_share * fmin(timer_nsec / period_nsec, 1);
+
 	if ((double)window->switches * PHD_SEC < least_switches_hz * (double)window->wall_nsec)
 		return 0;
-	return rate->sample_nsec * (double)window->switches *
-	       (events_share + timer_share * fmin(timer_nsec / period_nsec, 1));
+	return (double)window->switches *
+	       (fmax(rate->switch_nsec, rate->sample_nsec * events_share) +
+		rate->sample_nsec * timer);
 }
 
 /* The least that such events would have cost in the window, and the most that they may. Threads

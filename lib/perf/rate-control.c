@@ -37,6 +37,10 @@ static const double tolerance = 1.15, load_tolerance = 1.5;
 /* The kernel counts interrupts a tick, so it throttles well short of its stated rate. */
 static const double kernel_margin = 2;
 
+/* A virtual PMU's samples can be so slow that the default rate would take more of a thread's time.
+ */
+static const double most_sample_share = 0.05;
+
 /* Below one CPU, and down to this load, the steady rate is by the wall clock. */
 static const double least_load = 0.25;
 
@@ -65,6 +69,10 @@ static uint64_t choose_full_period(const struct phd_rate_control *rate, double l
 		[PHD_RATE_CAP_NONE] = asked_period_nsec(rate),
 		[PHD_RATE_CAP_MAX_RATE] = fmax(load, 1) * PHD_SEC / max_rate_hz(rate),
 		[PHD_RATE_CAP_KERNEL] = kernel_margin * PHD_SEC / (double)rate->kernel_max_hz,
+		[PHD_RATE_CAP_COST] =
+			rate->cycles && phd_rate_setting_applies(rate->settings, "budget")
+				? rate->sample_nsec / most_sample_share
+				: 0,
 	};
 
 	*cap = PHD_RATE_CAP_NONE;

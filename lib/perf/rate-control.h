@@ -13,7 +13,8 @@
 enum phd_rate_cap {
 	PHD_RATE_CAP_NONE,
 	PHD_RATE_CAP_MAX_RATE,
-	PHD_RATE_CAP_KERNEL
+	PHD_RATE_CAP_KERNEL,
+	PHD_RATE_CAP_COST
 };
 
 enum phd_rate_mode {
@@ -44,6 +45,7 @@ struct phd_rate_control {
 	bool cpu_wide_allowed;
 	bool keeps_full_rate; /* for 2 s into a phase, and steady-rate after that */
 	bool samples_kernel;
+	double switch_nsec; /* what counters on the PMU add to a switch away and back */
 
 	/* The caller keeps these up to date. */
 	double sample_nsec;   /* what a sample takes from its thread; 0 until measured */

@@ -6,3 +6,7 @@
 /* Measures, on the calling thread and in about a millisecond, how long one sample interrupts a
  * thread. That differs tenfold between bare metal and a nested guest. */
 double phd_sample_cost_nsec(const struct phd_event_set *event_set);
+
+/* Measures how long it takes to put a group on the PMU and to take it off again. Each context
+ * switch does that, whatever the period, and in a guest each register's write traps. */
+double phd_switch_cost_nsec(const struct phd_event_set *event_set);

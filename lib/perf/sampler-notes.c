@@ -70,6 +70,9 @@ void phd_sampler_notes(const struct phd_sampler_status *status, struct phd_notes
 			 "held to %.0f samples a CPU second: kernel.perf_event_max_sample_rate is "
 			 "%" PRIu64,
 			 rate_hz, status->rate->kernel_max_hz);
+	if (status->rate->full.cap == PHD_RATE_CAP_COST)
+		PHD_NOTE(ret, "held to %.0f samples a CPU second: each takes %.0f microseconds",
+			 rate_hz, status->rate->sample_nsec / PHD_USEC);
 	note_mode(status->rate, ret);
 	if (status->cpu_wide_refusal &&
 	    (status->rate->mode != PHD_RATE_MODE_THREADS || phd_rate_is_over_budget(status->rate)))

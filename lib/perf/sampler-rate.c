@@ -142,6 +142,7 @@ int phd_sampler_open(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_
 		.keeps_full_rate = sampler->options.keeps_full_rate,
 		.samples_kernel = sampler->event_set.source.kernel,
 		.sample_nsec = sampler->event_set.sample_nsec,
+		.switch_nsec = sampler->event_set.switch_nsec,
 	};
 	phd_sampler_read_kernel_cap(sampler);
 	phd_rate_start(&sampler->rate, now_nsec);

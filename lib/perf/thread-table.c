@@ -126,7 +126,9 @@ static int open_thread(struct phd_thread_table *threads, pid_t tid, struct phd_e
 				     threads->context.process->pid, threads->quota->most,
 				     threads->quota->limit);
 
-	r = phd_thread_open(&threads->context, tid, false, 0, NULL, &thread, error);
+	while ((r = phd_thread_open(&threads->context, tid, false, 0, NULL, &thread, error)) ==
+	       -ERESTART)
+		threads->outdated = true;
 	if (r >= 0)
 		admit(threads, thread);
 	return r;
@@ -308,9 +310,12 @@ void phd_thread_table_list_pending(struct phd_thread_table *threads, uint64_t no
 static void reopen(struct phd_thread *old, bool busy, unsigned int muted)
 {
 	struct phd_thread *thread;
+	int r;
 
 	reset_counts(old);
-	if (phd_thread_open(old->context, old->tid, busy, muted, old->papi, &thread, NULL) < 0)
+	r = phd_thread_open(old->context, old->tid, busy, muted, old->papi, &thread, NULL);
+	old->threads->outdated |= r == -ERESTART;
+	if (r < 0)
 		return;
 
 	phd_thread_enable(old, false);

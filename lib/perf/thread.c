@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "perf/open-error.h"
+#include "perf/probe.h"
 
 /* A disabled group would not report forks, so an unwanted one gets a period that never ends. */
 #define NEVER (UINT64_C(1) << 50)
@@ -45,6 +46,7 @@ static int open_taps(struct phd_thread *thread, int *failed)
 		if (r < 0)
 			return r;
 
+		*failed = PHD_EVENT_GROUP_RING;
 		entry->thread = thread;
 		thread->group_count++;
 		if (entry->group.fds[entry->group.fd_count - 1] >=
@@ -92,6 +94,9 @@ int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool bu
 	found = phd_process_task(process, tid, &task);
 	if (r == -ESRCH || found == -ESRCH || (found == 0 && task.exiting))
 		return -ESRCH;
+	if (r < 0 && allowed &&
+	    phd_probe_drop_failed(context->event_set, thread->group_count, tid, r, failed))
+		return -ERESTART;
 	if (r < 0 || found < 0)
 		return phd_open_error_explain(r < 0 ? r : found, failed, process, error);
 	if (!allowed)

@@ -23,7 +23,7 @@ struct phd_thread;
 /* What the threads of one process have in common. */
 struct phd_thread_context {
 	const struct phd_process *process;
-	const struct phd_event_set *event_set;
+	struct phd_event_set *event_set;
 	const char *pattern;
 	uid_t owner; /* of every thread that may be sampled */
 	struct phd_event_group_options options;
@@ -73,7 +73,8 @@ struct phd_thread {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Starts sampling and listening. Returns -ESRCH, with no message, for a thread that is not or no
- * longer there. `papi` is NULL, or the set that the thread has already: a second would not fit. */
+ * longer there, and -ERESTART once it has dropped an event that failed from the event set. `papi`
+ * is NULL, or the set that the thread has already: a second would not fit. */
 int phd_thread_open(const struct phd_thread_context *context, pid_t tid, bool busy,
 		    unsigned int muted, struct phd_papi *papi, struct phd_thread **ret,
 		    struct phd_error *error);

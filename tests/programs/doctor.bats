@@ -59,7 +59,7 @@ every_warning_has_a_fix() {
 
 	machine counters=4 pinned=1 llc=1 l1=5
 	examine on_stand_in phasectl doctor
-	found LLC-load-misses warning 'no counter is left' nmi_watchdog
+	found branches warning 'no counter is left' nmi_watchdog
 }
 
 @test "without a PMU it warns, and still samples" {

@@ -32,6 +32,33 @@ use_intel_hybrid() {
 	falls_back_because "the PMU cannot take samples"
 	machine refusing="$EBUSY"
 	falls_back_because "another driver holds the PMU"
+	machine refusing="$EPERM"
+	falls_back_because "a security policy forbids hardware events"
+	holds report '.[0].notes | length == 1'
+}
+
+@test "no errno of a hardware event stops run, and each has a note" {
+	use_stand_in
+	for code in 1 5 6 7 11 12 13 16 19 22 28 38 75 95; do
+		machine refusing=0 llc_errno=$code
+		run_true
+		holds report '.[0] | .backend == "hardware" and (.notes | length == 1 and
+			(.[0] | startswith("LLC-load-misses is left out: ")))'
+		machine refusing=$code
+		run_true
+		holds report '.[0] | .backend == "software" and (.notes | length == 1)'
+	done
+}
+
+@test "an event that opens for the daemon but not for its target is left out, with a note" {
+	use_stand_in spares_self=1 llc_errno="$ENXIO"
+	sample_puppet
+	noted "LLC-load-misses is left out: the hypervisor hides"
+	machine refusing="$EPERM"
+	tell puppet crew 2
+	noted "software clock: a security policy forbids hardware events"
+	comes_to '.threads == 3 and (.notes | length) == 1'
+	let_samples_pass 10
 }
 
 @test "a PMU without interrupts still counts, under the software clock" {
@@ -60,10 +87,10 @@ use_intel_hybrid() {
 }
 
 @test "the group shrinks to fit beside the NMI watchdog" {
-	use_stand_in counters=7 pinned=1
+	use_stand_in counters=6 watchdog=1
 	sample_puppet
-	target_has "$TARGET" '.events[5:7] == ["LLC-load-misses", "page-faults"] and (.notes | length) == 1'
-	noted "stalled-cycles-backend is left out: the NMI watchdog or a profiler holds its counter"
+	target_has "$TARGET" '.events[4:6] == ["branches", "page-faults"] and (.notes | length) == 1'
+	noted "branch-misses is left out: the NMI watchdog or a profiler holds its counter"
 	holds pmu/log 'all(.pinned != 1)'
 }
 
@@ -76,7 +103,7 @@ use_intel_hybrid() {
 	use_stand_in
 	sample_puppet
 	machine pinned=4
-	comes_to '.events[3:5] == ["branches", "page-faults"]'
+	comes_to '.events[3:5] == ["L1-dcache-load-misses", "page-faults"]'
 	noted "branch-misses is left out: the NMI watchdog or a profiler"
 	a_step_is_still_seen
 	holds pmu/log 'all(.pinned != 1)'
@@ -89,8 +116,8 @@ use_intel_hybrid() {
 	start bash -c 'while :; do for _ in {1..600}; do :; done; read -rt 0.02 <>never; done'
 	TARGET=$PID
 	phasectl --user attach "$TARGET"
-	machine pinned=2
-	noted "stalled-cycles-backend is left out"
+	machine pinned=3
+	noted "branch-misses is left out"
 	let_samples_pass 10
 }
 
@@ -99,8 +126,8 @@ use_intel_hybrid() {
 	sample_puppet
 	tell puppet sleepers 65
 	comes_to '.threads == 66'
-	machine pinned=3
-	noted "LLC-load-misses is left out"
+	machine pinned=4
+	noted "branches is left out"
 	stays_quiet
 }
 
@@ -119,7 +146,7 @@ use_intel_hybrid() {
 
 @test "multiplexing lowers the coverage, and neither the rates nor the counters" {
 	use_stand_in
-	sample_puppet --set steady-rate=63
+	sample_puppet
 	machine turns=2
 	comes_to '.coverage | numbers < 0.8'
 	a_step_is_still_seen
@@ -144,7 +171,7 @@ use_intel_hybrid() {
 	sample_puppet --set rate=4000
 	machine max_sample_rate=1000
 	noted "held to 500 samples a CPU second: kernel.perf_event_max_sample_rate is 1000"
-	stays_quiet 200
+	stays_quiet
 	phasectl --user phases --json "$TARGET" >table
 	holds table '[.. | .ipc? | numbers] | length == 1 and .[0] < 2.05'
 	machine max_sample_rate=100000
@@ -178,7 +205,7 @@ use_intel_hybrid() {
 	opened 'map(select(.period > 0).config) == ["400000000", "a00000000"]'
 	for place in 1 0 1; do
 		machine on_little=$place
-		stays_quiet 300
+		stays_quiet
 	done
 	a_step_is_still_seen
 	target_has "$TARGET" '.notes == [] and .coverage == 1'
@@ -189,7 +216,7 @@ use_intel_hybrid() {
 	sample_puppet
 	tell puppet sleep
 	comes_to '.phase == 0'
-	target_has "$TARGET" '.notes == [] and .events[6] == "stalled-cycles-backend"'
+	target_has "$TARGET" '.notes == [] and .events[5] == "branch-misses"'
 }
 
 @test "on a hybrid CPU threads and execs are followed, though each group tells of them" {
@@ -224,6 +251,7 @@ use_intel_hybrid() {
 	sample_puppet
 	opened '[.[] | select(.type != 1) | "\(.type):\(.config)"] ==
 		["8:11", "8:8", "8:3", "8:21", "9:11", "9:8", "9:3"]'
+	noted "branches is left out on some cores"
 	a_step_is_still_seen
 
 	run_true --set events=r19

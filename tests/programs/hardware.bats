@@ -3,6 +3,7 @@
 
 load live
 load ../stand-in/stand-in
+load ../stand-in/profiles
 
 @test "a step in L1 misses in unchanged code gives PhaseChanged, and the step back the first id" {
 	use_stand_in l1=5
@@ -15,11 +16,11 @@ load ../stand-in/stand-in
 	machine l1=40
 	comes_to ".phase != $first"
 	# The step back must be seen at the lower rate of a phase that has lasted.
-	comes_to '.rate | round == 251'
-	let_samples_pass 50
+	comes_to '.rate < 260'
+	let_it_work 200
 	machine l1=5
 	comes_to ".phase == $first"
-	let_samples_pass 300
+	let_it_work 600
 
 	eventually holds signals "map(.payload.data) | length == 2 and all(.[0] == $TARGET)
 		and .[0][4] == $first and .[1][4:6] == [.[0][5], $first]
@@ -28,16 +29,22 @@ load ../stand-in/stand-in
 		| .[0] > 30 and (.[1] | numbers) < 10'
 }
 
-@test "by default cycles lead the four counters of the design, and nothing is pinned" {
+@test "by default cycles lead the generic events, and nothing is pinned" {
 	use_stand_in
 	sample_puppet
 	target_has "$TARGET" '.notes == [] and .coverage == 1
-		and .events[:7] == ["cycles", "instructions", "L1-dcache-load-misses", "branches",
-			"branch-misses", "LLC-load-misses", "stalled-cycles-backend"]'
-	opened '[.[:7][] | "\(.type):\(.config)"] == ["0:0", "0:1", "3:10000", "0:4", "0:5",
-		"3:10002", "0:8"] and .[0].period > 2.5e6 and .[0].period < 3.5e6'
-	comes_to '.rate | round == 251'
+		and .events[:7] == ["cycles", "instructions", "LLC-load-misses", "L1-dcache-load-misses",
+			"branches", "branch-misses", "page-faults"]'
+	opened '[.[:6][] | "\(.type):\(.config)"] == ["0:0", "0:1", "3:10002", "3:10000", "0:4",
+		"0:5"] and .[0].period > 2.5e6 and .[0].period < 3.5e6'
+	comes_to '.rate < 260'
 	holds pmu/log 'all(.pinned != 1 and .exclusive != 1)'
+}
+
+@test "no event asks the kernel for build ids, which would spoil other tools' records" {
+	use_stand_in
+	run_true
+	holds pmu/log 'any(.tid > 0) and all(.build_id != 1)'
 }
 
 @test "the setting cycles is the leader's period" {
@@ -56,8 +63,9 @@ load ../stand-in/stand-in
 	stays_quiet
 	machine ghz=4 ipc=0.5 stalls=0.8
 	stays_quiet
-	# The full rate and the steady rate, at the highest speed
-	holds pmu/log 'map(select(.tid != 0 and .period > 0) | 4e9 / .period | round) | unique == [251, 1000]'
+	# The full rate and the steady rates, at the highest speed
+	holds pmu/log 'map(select(.tid != 0 and .period > 0) | 4e9 / .period | round) |
+		length > 0 and . - [63, 100, 167, 251, 1000] == []'
 }
 
 @test "a change of clock speed is none either where instructions are not among the chosen events" {
@@ -67,7 +75,7 @@ load ../stand-in/stand-in
 	stays_quiet
 }
 
-@test "stalls and last-level misses give the classes compute and memory" {
+@test "last-level misses give the classes compute and memory" {
 	use_stand_in
 	sample_puppet
 	target_has "$TARGET" '.class == "compute"'
@@ -76,10 +84,10 @@ load ../stand-in/stand-in
 }
 
 @test "a class that changes within a phase is announced by PropertiesChanged" {
-	use_stand_in ipc=1 llc=10 stalls=0.44
+	use_profile neoverse-n1 ipc=1 llc=10 stalls=0.49 noise=0.01
 	sample_puppet
 	target_has "$TARGET" '.class == "compute"'
-	machine stalls=0.75
+	machine stalls=0.555
 	eventually holds events '.[1] | .event == "class" and .class == "memory"'
 	stays_quiet
 }
@@ -92,12 +100,12 @@ load ../stand-in/stand-in
 	fails grep perf_event "/proc/$DAEMON/maps"
 	phasectl --user resume "$TARGET"
 	stays_quiet
-	(($(find "/proc/$DAEMON/fd" -lname '*perf_event*' | wc -l) >= 9))
+	(($(find "/proc/$DAEMON/fd" -lname '*perf_event*' | wc -l) >= 8))
 }
 
 @test "events reach the kernel by perf's names, raw numbers, sysfs terms and libpfm4's names" {
 	[[ $(uname -m) == x86_64 ]] || skip "libpfm4 knows only this architecture's CPUs"
-	export LIBPFM_ENCODE_INACTIVE=1
+	export LIBPFM_ENCODE_INACTIVE=1 LIBPFM_DISABLED_PMUS=
 	use_stand_in
 	add_pmu cpu 4 mem-loads=0xcd
 	sample_puppet --set "events=branch-misses:u,r1a8,cpu/event=0x1c2,umask=3,edge/,\
@@ -142,9 +150,11 @@ cpu/mem-loads,ldlat=30/,skl::MEM_LOAD_RETIRED:L1_MISS,minor-faults"
 	refuses 1 "'instructions': this machine has no PMU" run_true --set events=instructions
 }
 
-@test "default events that a small PMU lacks, or has no room for, are left out" {
+@test "default events that a small PMU lacks, or has no room for, are left out with a note" {
 	use_stand_in counters=4 l1=-1
 	run_true
 	holds report '.[0] | .backend == "hardware" and .events[:5] ==
-		["cycles", "instructions", "branches", "branch-misses", "page-faults"]'
+		["cycles", "instructions", "LLC-load-misses", "branches", "page-faults"] and .notes ==
+		["L1-dcache-load-misses is left out: this CPU does not offer it",
+			"branch-misses is left out: the PMU has too few counters"]'
 }

@@ -7,6 +7,7 @@
  *
  *	scenario	the machine; see scenario.h
  *	devices/	what stands for /sys/bus/event_source/devices
+ *	modalias	what stands for /sys/devices/system/cpu/modalias, if there is one
  *	log		a JSON line for each event that is opened, and each new period */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -20,6 +21,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -44,15 +46,23 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+#define SECOND_NSEC UINT64_C(1000000000)
+#define READING_NSEC 50
+
 struct group {
 	int fd; /* the leader's */
 	uint64_t period_nsec;
 	struct model model;
 	struct relay relay;
+	uint64_t sample_nsec; /* while it is enabled on the program itself, when a sample is due */
 	struct group *next;
 };
 
 static struct group *groups;
+
+/* While a program has a PMU's group on itself, its CLOCK_MONOTONIC is this, and shows the
+ * scenario's costs without the real machine's. Otherwise it is 0. */
+static uint64_t own_clock_nsec;
 
 static struct group *find(int fd)
 {
@@ -115,10 +125,18 @@ static int open_backing(struct perf_event_attr attr, const struct model *model, 
 				  PERF_FLAG_FD_CLOEXEC);
 }
 
+static uint64_t real_nsec(void)
+{
+	struct timespec now;
+
+	REAL(clock_gettime)(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND_NSEC + now.tv_nsec;
+}
+
 static int open_event(const struct perf_event_attr *attr, pid_t tid, int leader_fd)
 {
 	struct group *group = find(leader_fd);
-	struct model model = group ? group->model : (struct model){ 0 };
+	struct model model = group ? group->model : (struct model){ .own = tid == 0 };
 	int fd;
 
 	scenario_reload();
@@ -133,11 +151,47 @@ static int open_event(const struct perf_event_attr *attr, pid_t tid, int leader_
 		LL_PREPEND(groups, group);
 	}
 	group->model = model;
+	if (model.own && model.pmu && !own_clock_nsec)
+		own_clock_nsec = real_nsec();
 	record("{\"tid\":%d,\"pmu\":%u,\"type\":%u,\"config\":\"%llx\",\"config1\":\"%llx\","
-	       "\"period\":%llu,\"pinned\":%d,\"exclusive\":%d,\"exclude_kernel\":%d}\n",
+	       "\"period\":%llu,\"pinned\":%d,\"exclusive\":%d,\"exclude_kernel\":%d,"
+	       "\"build_id\":%d}\n",
 	       tid, model.pmu, attr->type, attr->config, attr->config1, attr->sample_period,
-	       attr->pinned, attr->exclusive, attr->exclude_kernel);
+	       attr->pinned, attr->exclusive, attr->exclude_kernel, attr->build_id);
 	return fd;
+}
+
+static bool is_on_own_pmu(const struct group *group)
+{
+	return group->model.own && group->model.pmu;
+}
+
+static void toggle(struct group *group, bool enabled)
+{
+	own_clock_nsec += (uint64_t)(500 * scenario.switch_usec);
+	group->sample_nsec = enabled ? own_clock_nsec + group->period_nsec : 0;
+}
+
+static void read_own_clock(struct timespec *ret)
+{
+	own_clock_nsec += READING_NSEC;
+	for (struct group *group = groups; group; group = group->next) {
+		if (!group->sample_nsec || own_clock_nsec < group->sample_nsec)
+			continue;
+		if (group->model.pmu == (scenario.on_little ? scenario.little : scenario.big))
+			own_clock_nsec += (uint64_t)(1000 * scenario.sample_usec);
+		group->sample_nsec = own_clock_nsec + group->period_nsec;
+	}
+	*ret = (struct timespec){ (time_t)(own_clock_nsec / SECOND_NSEC),
+				  (long)(own_clock_nsec % SECOND_NSEC) };
+}
+
+/* Time must not go back. */
+static void leave_own_clock(void)
+{
+	while (real_nsec() < own_clock_nsec)
+		continue;
+	own_clock_nsec = 0;
 }
 
 /* The C library's headers give these functions' parameters reserved names.
@@ -163,6 +217,8 @@ EXPORT int close(int fd)
 	struct group *group = find(fd);
 
 	if (group) {
+		if (is_on_own_pmu(group))
+			leave_own_clock();
 		LL_DELETE(groups, group);
 		free(group);
 	}
@@ -199,6 +255,9 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	const void *argument = NEXT_ARGUMENT(request, void *);
 	struct group *group = find(fd);
 
+	if (group && is_on_own_pmu(group) &&
+	    (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE))
+		toggle(group, request == PERF_EVENT_IOC_ENABLE);
 	if (!group || request != PERF_EVENT_IOC_PERIOD)
 		return REAL(ioctl)(fd, request, argument);
 
@@ -224,6 +283,15 @@ EXPORT ssize_t read(int fd, void *buffer, size_t size)
 		memcpy(buffer, &group->model.shown, length);
 	}
 	return length;
+}
+
+EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
+{
+	if (clock != CLOCK_MONOTONIC || !own_clock_nsec)
+		return REAL(clock_gettime)(clock, time);
+
+	read_own_clock(time);
+	return 0;
 }
 
 static int pumped(int result)
@@ -271,6 +339,8 @@ EXPORT int openat(int directory, const char *path, int flags, ...)
 		return open_setting(&scenario.paranoid);
 	if (strcmp(path, "/proc/sys/kernel/perf_event_max_sample_rate") == 0)
 		return open_setting(&scenario.max_sample_rate);
+	if (strcmp(path, "/sys/devices/system/cpu/modalias") == 0)
+		path = scenario_path("modalias");
 	return REAL(openat)(directory, path, flags, NEXT_ARGUMENT(flags, mode_t));
 }
 

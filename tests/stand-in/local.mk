@@ -7,9 +7,10 @@ stand_in_sources = \
 
 check_SCRIPTS += tests/bin/stand-in.so
 CLEANFILES += tests/bin/stand-in.so
-EXTRA_DIST += $(stand_in_sources) tests/stand-in/stand-in.bash
+EXTRA_DIST += $(stand_in_sources) tests/stand-in/stand-in.bash tests/stand-in/profiles.bash
 tests/bin/stand-in.so: $(stand_in_sources)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE $(AM_CFLAGS) -O2 \
 		-shared -fPIC -fvisibility=hidden -o $@ $(srcdir)/tests/stand-in/*.c -lm
 
-TESTS += tests/programs/hardware.bats tests/programs/hardware-faults.bats
+TESTS += tests/programs/hardware.bats tests/programs/hardware-faults.bats \
+	tests/programs/machines.bats

@@ -17,7 +17,7 @@ enum {
 /* Each generic event, and its number on an Arm PMU */
 static const struct {
 	uint32_t type, config, number;
-} events[RAW] = {
+} events[LOAD_STALLS] = {
 	[CYCLES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0x11 },
 	[INSTRUCTIONS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0x08 },
 	[STALLS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND, 0x24 },
@@ -25,24 +25,29 @@ static const struct {
 	[LLC] = { PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL | READ_MISS, 0x37 },
 	[BRANCHES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0x21 },
 	[BRANCH_MISSES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, 0x10 },
+	[CACHE_MISSES] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, 0x03 },
+};
+
+/* After tools/perf/pmu-events */
+static const struct {
+	enum vendor vendor;
+	bool little;
+	uint32_t event, umask, cmask;
+	enum kind kind;
+} codes[] = {
+	{ INTEL, false, 0xa3, 0x06, 6, MEMORY_STALLS }, /* CYCLE_ACTIVITY.STALLS_L3_MISS */
+	{ INTEL, false, 0x47, 0x09, 9, MEMORY_STALLS }, /* MEMORY_ACTIVITY.STALLS_L3_MISS */
+	{ INTEL, false, 0xd1, 0x20, 0, LLC },		/* MEM_LOAD_RETIRED.L3_MISS */
+	{ INTEL, true, 0x34, 0x04, 0, MEMORY_STALLS },	/* MEM_BOUND_STALLS.LOAD_DRAM_HIT */
+	{ INTEL, true, 0xd1, 0x80, 0, LLC },		/* MEM_LOAD_UOPS_RETIRED.DRAM_HIT */
+	{ AMD, false, 0x43, 0x48, 0, LLC },		/* ls_dmnd_fills_from_sys, near and far */
+	{ AMD, false, 0xd6, 0xa2, 0, LOAD_STALLS },	/* ex_no_retire.load_not_complete */
+	{ ARM, false, 0x4005, 0, 0, MEMORY_STALLS },	/* STALL_BACKEND_MEM */
 };
 
 static bool is_generic(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-}
-
-static enum kind kind_of(const struct perf_event_attr *attr)
-{
-	if (attr->type == PERF_TYPE_SOFTWARE)
-		return SOFTWARE;
-
-	for (enum kind kind = CYCLES; kind < RAW; kind++)
-		if (is_generic(attr) ? attr->type == events[kind].type &&
-					       (uint32_t)attr->config == events[kind].config
-				     : attr->config == events[kind].number)
-			return kind;
-	return is_generic(attr) ? UNKNOWN : RAW;
 }
 
 /* perf_init_event(): an event that names no PMU goes to the first that takes it. 0 is none. */
@@ -57,47 +62,96 @@ static uint32_t pmu_of(const struct perf_event_attr *attr)
 	return named == scenario.big || named == scenario.little ? named : 0;
 }
 
-/* A little core is slower, has a smaller L1 cache and cannot count stalls. */
-static double per_cycle(enum kind kind, uint32_t pmu)
+static enum kind kind_of(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return SOFTWARE;
+
+	for (enum kind kind = CYCLES; kind < LOAD_STALLS; kind++)
+		if (is_generic(attr) ? attr->type == events[kind].type &&
+					       (uint32_t)attr->config == events[kind].config
+				     : attr->config == events[kind].number)
+			return kind;
+	if (is_generic(attr))
+		return UNKNOWN;
+
+	for (size_t i = 0; i < sizeof(codes) / sizeof(*codes); i++)
+		if (codes[i].vendor == scenario.vendor &&
+		    codes[i].little == (pmu_of(attr) == scenario.little) &&
+		    attr->config == (codes[i].event | codes[i].umask << 8 | codes[i].cmask << 24))
+			return codes[i].kind;
+	return RAW;
+}
+
+/* A little core is slower, has a smaller L1 cache and cannot count all stalls. A program that tries
+ * its own counters misses every cache, so none that works stays near zero. */
+static double per_cycle(const struct model *model, enum kind kind, uint32_t pmu)
 {
 	bool little = pmu == scenario.little;
 	double ipc = scenario.ipc * (little ? 0.4 : 1);
 	const double rates[] = {
 		[CYCLES] = 1,
 		[INSTRUCTIONS] = ipc,
-		[STALLS] = little ? -1 : scenario.stalls,
+		[STALLS] = little ? -1 : scenario.stalls * (scenario.junk_stalls ? 0.01 : 1),
 		[L1] = ipc * scenario.l1 / 1000 * (little ? 4 : 1),
 		[LLC] = ipc * scenario.llc / 1000,
 		[BRANCHES] = ipc * scenario.branches / 1000,
 		[BRANCH_MISSES] = ipc * scenario.branch_misses / 1000,
+		[CACHE_MISSES] =
+			ipc * (scenario.vendor == INTEL ? scenario.llc : scenario.l1) / 1000,
+		[LOAD_STALLS] = scenario.load_stalls,
+		[MEMORY_STALLS] = scenario.memory_stalls,
 		[RAW] = ipc * scenario.raw / 1000,
 		[UNKNOWN] = -1,
 	};
+	bool missing = kind == L1 || kind == LLC || kind == MEMORY_STALLS;
 
-	return rates[kind];
+	return model->own && missing && rates[kind] > 0 ? fmax(rates[kind], 0.01) : rates[kind];
 }
 
-static double counters_of(uint32_t pmu)
+/* Whether the group fits on its PMU, beside the watchdog and as many others. */
+static bool fits(const struct model *model, double watchdog, double others)
 {
-	return scenario.counters - (pmu == scenario.little);
+	double cycles = watchdog, instructions = 0;
+
+	for (unsigned int i = 0; i < model->count; i++) {
+		cycles += model->kinds[i] == CYCLES;
+		instructions += model->kinds[i] == INSTRUCTIONS;
+		others += model->kinds[i] > INSTRUCTIONS;
+	}
+	return others + fmax(cycles - (scenario.fixed >= 1), 0) +
+		       fmax(instructions - (scenario.fixed >= 2), 0) <=
+	       (model->pmu == scenario.little ? scenario.little_counters : scenario.counters);
 }
 
-/* validate_group() tries the group on an empty PMU, and so knows nothing of pinned events. */
+static double refusal_of(const struct model *model, const struct perf_event_attr *attr)
+{
+	enum kind kind = kind_of(attr);
+
+	if (scenario.spares_self && model->own)
+		return 0;
+	if (scenario.refusing || !is_generic(attr))
+		return scenario.refusing;
+	return kind == LLC ? scenario.llc_errno : kind == STALLS ? scenario.stalls_errno : 0;
+}
+
 static int check_hardware(const struct model *model, const struct perf_event_attr *attr)
 {
 	uint32_t pmu = pmu_of(attr);
 
 	if (!pmu)
 		return ENOENT;
-	if (scenario.refusing)
-		return (int)scenario.refusing;
-	if (per_cycle(kind_of(attr), pmu) < 0)
+	if (refusal_of(model, attr))
+		return (int)refusal_of(model, attr);
+	if (per_cycle(model, kind_of(attr), pmu) < 0)
 		return (int)scenario.lacking;
 	if (attr->sample_period && !scenario.interrupts)
 		return EOPNOTSUPP;
-	if ((model->pmu && model->pmu != pmu) || model->hardware_count >= counters_of(pmu))
+	if (model->pmu && model->pmu != pmu)
 		return EINVAL;
-	return 0;
+
+	/* allocate_fake_cpuc() */
+	return pmu == scenario.offline ? ENOMEM : 0;
 }
 
 int model_add(struct model *model, const struct perf_event_attr *attr)
@@ -116,12 +170,14 @@ int model_add(struct model *model, const struct perf_event_attr *attr)
 		if (code)
 			return code;
 		model->pmu = pmu_of(attr);
-		model->hardware_count++;
 	}
 	if (!model->count)
 		model->period = attr->sample_period;
 	model->kinds[model->count++] = kind;
-	return 0;
+
+	/* validate_group() tries the group on an empty PMU, and so knows nothing of pinned events.
+	 */
+	return !model->pmu || fits(model, 0, 0) ? 0 : EINVAL;
 }
 
 uint64_t model_period_nsec(const struct model *model)
@@ -141,7 +197,7 @@ static bool is_scheduled(const struct model *model)
 	if (!model->pmu)
 		return true;
 	return model->pmu == (scenario.on_little ? scenario.little : scenario.big) &&
-	       model->hardware_count + scenario.pinned <= counters_of(model->pmu) && turn == 0;
+	       fits(model, scenario.watchdog, scenario.pinned) && turn == 0;
 }
 
 /* A factor around 1 */
@@ -153,7 +209,7 @@ static double noise(struct model *model)
 
 static uint64_t count(struct model *model, enum kind kind, uint64_t span_nsec)
 {
-	double exact = (double)span_nsec * scenario.ghz * per_cycle(kind, model->pmu);
+	double exact = (double)span_nsec * scenario.ghz * per_cycle(model, kind, model->pmu);
 
 	if (scenario.dead)
 		return noise(model) > 1;

@@ -20,6 +20,9 @@ enum kind {
 	LLC,
 	BRANCHES,
 	BRANCH_MISSES,
+	CACHE_MISSES,
+	LOAD_STALLS,
+	MEMORY_STALLS,
 	RAW,
 	UNKNOWN
 };
@@ -32,7 +35,8 @@ struct reading {
 
 /* Zero it to start. */
 struct model {
-	unsigned int count, hardware_count;
+	bool own; /* it counts the program that opened it; set this first */
+	unsigned int count;
 	enum kind kinds[MODEL_EVENTS_MAX];
 	uint32_t pmu; /* 0 while all of the events are software */
 	uint64_t period;
@@ -44,7 +48,7 @@ struct model {
 	bool throttled;
 };
 
-/* Adds an event and returns 0, or returns the errno of perf_event_open(). */
+/* Adds an event and returns 0, or returns the errno of perf_event_open() and spoils the model. */
 int model_add(struct model *model, const struct perf_event_attr *attr);
 
 /* The CPU time in which the leader counts one period. */

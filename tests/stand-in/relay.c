@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "relay.h"
 
+#include <stddef.h>
 #include <string.h>
 
 /* PERF_SAMPLE_TID, _TIME and _CPU, which sample_id_all appends to the other records */
@@ -75,7 +76,9 @@ static void show_sample(const struct relay *relay, struct model *model, union re
 
 		show(relay, &throttle.header);
 	}
-	record->sample.reading = model->shown;
+	/* Registers may follow. */
+	memcpy(&record->sample.reading, &model->shown,
+	       offsetof(struct reading, values) + model->count * sizeof(uint64_t));
 	if (sampled)
 		show(relay, &record->header);
 }

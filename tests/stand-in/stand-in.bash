@@ -1,7 +1,11 @@
 # shellcheck shell=bash
 # Puts the stand-in PMU under the programs. Load it after `live`.
 
-export EBUSY=16 EINVAL=22 EOPNOTSUPP=95
+export EPERM=1 ENOENT=2 ENXIO=6 EBUSY=16 EINVAL=22 EOPNOTSUPP=95
+
+# libpfm4 must not tell what the real CPU is.
+export LIBPFM_DISABLED_PMUS=skl,skx,clx,icl,icx,spr,emr,gnr,amd64_fam17h_zen2,amd64_fam19h_zen3
+LIBPFM_DISABLED_PMUS+=,amd64_fam19h_zen4,amd64_fam1ah_zen5
 
 # machine KEY=VALUE...: changes the scenario, at once and for every program that is running.
 machine() {
@@ -9,13 +13,15 @@ machine() {
 	echo "$*" >>"$WORK/pmu/scenario"
 }
 
-# add_pmu NAME TYPE [EVENT=NUMBER]...: a core's PMU in sysfs, with the terms of an x86 one.
+# add_pmu NAME TYPE [EVENT=NUMBER]...: a core's PMU in sysfs, with the terms of an x86 one, but for
+# the width of an Arm event.
 add_pmu() {
 	local folder=$WORK/pmu/devices/$1 event
 	mkdir -p "$folder"/{format,events}
 	echo "$2" >"$folder/type"
 	[[ $1 == cpu ]] || echo 0 >"$folder/cpus"
 	echo config:0-7,32-35 >"$folder/format/event"
+	[[ $1 != armv* ]] || echo config:0-15 >"$folder/format/event"
 	echo config:8-15 >"$folder/format/umask"
 	echo config:18 >"$folder/format/edge"
 	echo config1:0-15 >"$folder/format/ldlat"
@@ -42,11 +48,9 @@ sample_puppet() {
 	start_puppet puppet
 	TARGET=$PID
 	tell puppet add
-	# The tests wait by counting samples, so the rate is kept from falling further.
-	[[ $* == *rate=* || $* == *cycles=* ]] || set -- --set steady-rate=251 "$@"
 	phasectl --user attach "$@" "$TARGET"
 	comes_to '.phase > 0'
-	let_samples_pass 300
+	let_it_work 600
 	start_watching events
 }
 
@@ -70,9 +74,22 @@ let_samples_pass() {
 	eventually has_more_samples_than $(($(property Samples) + $1))
 }
 
-# stays_quiet [SAMPLES]: no transition has come, nor comes in more samples than any detector needs.
+has_worked_msec() {
+	local nsec
+	nsec=$(cat "/proc/$TARGET"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }')
+	echo $((nsec / 1000000))
+	((nsec / 1000000 >= $1))
+}
+
+# let_it_work MSEC: waits until the target has used that much CPU time, and the daemon has read on.
+let_it_work() {
+	eventually has_worked_msec $(($(has_worked_msec 0) + $1))
+	let_samples_pass 0
+}
+
+# stays_quiet: no transition has come, nor comes in more CPU time than any detector needs.
 stays_quiet() {
-	let_samples_pass "${1:-400}"
+	let_it_work 1000
 	target_has "$TARGET" ".sequence == $(jq -s '.[0].sequence' events)"
 }
 
