@@ -36,6 +36,14 @@ static bool is_denied_by_bus(const struct client *client)
 				  "Ping", NULL, NULL, "") == -EACCES;
 }
 
+/* NoSuchUnit: the bus would have started the service, but it is disabled. */
+static bool is_not_running(const sd_bus_error *error)
+{
+	return sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
+				      SD_BUS_ERROR_NAME_HAS_NO_OWNER,
+				      "org.freedesktop.systemd1.NoSuchUnit");
+}
+
 static int report_error(const struct client *client, const char *method, const sd_bus_error *error)
 {
 	if (client->lenient &&
@@ -43,10 +51,10 @@ static int report_error(const struct client *client, const char *method, const s
 				   PHD_BUS_ERROR("NoSuchProcess"), SD_BUS_ERROR_UNKNOWN_OBJECT))
 		return CLIENT_ABSENT;
 
-	/* NoSuchUnit: the bus would have started the service, but it is disabled. */
-	if (sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
-				   SD_BUS_ERROR_NAME_HAS_NO_OWNER,
-				   "org.freedesktop.systemd1.NoSuchUnit"))
+	if (client->awaits_daemon &&
+	    (is_not_running(error) || sd_bus_error_has_name(error, SD_BUS_ERROR_NO_REPLY)))
+		return CLIENT_ABSENT;
+	if (is_not_running(error))
 		return fail(
 			client->user
 				? "phased is not running on the session bus; start `phased --user`"

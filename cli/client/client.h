@@ -11,6 +11,7 @@ struct client {
 	bool user;
 	/* A process that has gone or is no target then gives CLIENT_ABSENT, and no message. */
 	bool lenient;
+	bool awaits_daemon; /* the same for a daemon that is not running, or ends during a call */
 };
 
 enum {

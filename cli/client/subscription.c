@@ -58,10 +58,32 @@ static struct target *find_target(const struct subscription *subscription, const
 	return target;
 }
 
-static void add_target(struct subscription *subscription, struct target *target)
+static void emit_state(const struct subscription *subscription, struct target *target)
 {
 	struct event event = event_about(target, EVENT_TARGET);
 
+	event.time_nsec = target->onset_nsec;
+	event.target.sequence = target->sequence;
+	event.target.paused = target->paused;
+	emit(subscription, target, event);
+}
+
+bool subscription_has(const struct subscription *subscription, const struct target *target)
+{
+	return find_target(subscription, target->path) == target;
+}
+
+void subscription_repeat(const struct subscription *subscription, struct target *target)
+{
+	if (target->phase_changed)
+		emit(subscription, target,
+		     event_of_transition(target->pid, target->name, &target->latest));
+	else
+		emit_state(subscription, target);
+}
+
+static void add_target(struct subscription *subscription, struct target *target)
+{
 	if (find_target(subscription, target->path) ||
 	    !pid_filter_add_target(&subscription->pids, target))
 		return;
@@ -69,11 +91,7 @@ static void add_target(struct subscription *subscription, struct target *target)
 	target_ref(target);
 	HASH_ADD_STR(subscription->targets, path, target);
 	need(target->hh.tbl);
-
-	event.time_nsec = target->onset_nsec;
-	event.target.sequence = target->sequence;
-	event.target.paused = target->paused;
-	emit(subscription, target, event);
+	emit_state(subscription, target);
 }
 
 static void remove_targets(struct subscription *subscription)
@@ -173,7 +191,16 @@ static int on_signal(sd_bus_message *signal, void *userdata, sd_bus_error *unuse
 	return 0;
 }
 
-/* A new owner of the name invalidates every path and phase id. */
+/* Gives CLIENT_ABSENT if there is no daemon to ask. */
+static int list_if_running(const struct subscription *subscription, struct targets *targets)
+{
+	struct client client = subscription->client;
+
+	client.awaits_daemon = true;
+	return client_get_targets(&client, &(struct options){ 0 }, targets);
+}
+
+/* A new owner of the name invalidates every path. */
 static int on_new_owner(sd_bus_message *signal, void *userdata, sd_bus_error *unused)
 {
 	PHD_AUTO(targets_release) struct targets targets = { 0 };
@@ -190,8 +217,8 @@ static int on_new_owner(sd_bus_message *signal, void *userdata, sd_bus_error *un
 	emit(subscription, NULL, (struct event){ EVENT_DAEMON, .daemon_started = *owner });
 	pid_filter_end_all(&subscription->pids, *owner);
 
-	if (*owner)
-		client_get_targets(&subscription->client, &(struct options){ 0 }, &targets);
+	if (*owner && list_if_running(subscription, &targets) > 0)
+		finish(subscription, EXIT_FAILURE);
 	for (size_t i = 0; i < targets.count; i++)
 		add_target(subscription, targets.items[i]);
 	return 0;
@@ -256,7 +283,15 @@ int subscription_start(struct subscription *subscription, const struct options *
 	/* The owner is read first, so that a restart during the listing is noticed. It is read
 	 * again if there was none, since the listing may start the daemon. */
 	find_owner(subscription);
-	status = client_get_targets(&subscription->client, options, &targets)
+	status = subscription->awaits_daemon && !options->argument_count
+			 ? list_if_running(subscription, &targets)
+			 : client_get_targets(&subscription->client, options, &targets);
+	if (status == CLIENT_ABSENT) {
+		say("phased is not running on the %s bus; waiting for it",
+		    subscription->client.user ? "session" : "system");
+		return 0;
+	}
+	status = status
 			 ?: pid_filter_start(&subscription->pids, subscription->loop, options,
 					     &targets);
 	if (status)

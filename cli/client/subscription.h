@@ -18,6 +18,7 @@ struct subscription {
 	struct target *targets; /* by path; one that ends is removed before its event */
 	char owner[64];	 /* the daemon's unique name, or ""; a call to it never starts a daemon */
 	int exit_signal; /* the one that ended the loop, or 0 */
+	bool awaits_daemon; /* set it to start without PIDs while there is no daemon yet */
 
 	subscription_handler *handler;
 	void *userdata;
@@ -38,6 +39,12 @@ void subscription_release_at(struct subscription *subscription);
  * The subscription ends the loop: with 0 when all of the given PIDs have ended, and with 1 and a
  * message when the bus has gone. It never replaces a status that the caller gave. */
 int subscription_start(struct subscription *subscription, const struct options *options);
+
+/* Whether the target is one of the running daemon's, and has not ended. */
+bool subscription_has(const struct subscription *subscription, const struct target *target);
+
+/* Gives the handler the target's latest transition again, or its EVENT_TARGET if none has come. */
+void subscription_repeat(const struct subscription *subscription, struct target *target);
 
 /* Ends the loop at each signal that asks a program to end, unless it was ignored, as by nohup. */
 int subscription_exit_on_signals(struct subscription *subscription);

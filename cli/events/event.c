@@ -133,6 +133,8 @@ struct json_object *event_json(const struct event *event)
 		json_set_text(object, "state", event->daemon_started ? "started" : "stopped");
 		break;
 	}
+	if (event->function)
+		json_set_text(object, "function", event->function);
 	return object;
 }
 

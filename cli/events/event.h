@@ -32,11 +32,11 @@ struct event {
 			     */
 	uint32_t phase;	    /* of a transition, a class, an extent or a target */
 	enum phd_class class;
+	const char *function; /* that the phase mostly runs, or NULL */
 
 	union {
 		struct {
 			const struct phd_transition *transition;
-			const char *function; /* that the new phase mostly runs, or NULL */
 			struct json_object *unknown_details; /* from a later daemon, or NULL */
 		};
 		struct {

@@ -34,8 +34,8 @@ struct candidate {
 static void waiter_release_at(struct waiter *waiter)
 {
 	sd_event_source_unref(waiter->recheck);
-	filter_release_at(&waiter->filter);
 	subscription_release_at(&waiter->subscription);
+	filter_release_at(&waiter->filter);
 }
 
 static int finish(struct waiter *waiter, int status)
@@ -44,9 +44,10 @@ static int finish(struct waiter *waiter, int status)
 	return sd_event_exit(waiter->subscription.loop, status);
 }
 
-static void succeed(struct waiter *waiter, struct event event, const struct target *target)
+static void succeed(struct waiter *waiter, struct event event, struct target *target)
 {
 	event.name = target->name;
+	event.function = filter_function(&waiter->filter, target);
 	print_event(&waiter->printer, &event);
 	finish(waiter, 0);
 }
@@ -65,7 +66,7 @@ static int on_recheck(sd_event_source *source, uint64_t usec, void *userdata)
 
 	for (struct target *target = subscription->targets; target; target = target->hh.next) {
 		const struct candidate *candidate =
-			target_subscriber_state(target, sizeof(*candidate));
+			filter_subscriber_state(&waiter->filter, target);
 		PHD_AUTO(free) char *activity = NULL;
 
 		if (!candidate->pending)
@@ -86,7 +87,7 @@ static int on_recheck(sd_event_source *source, uint64_t usec, void *userdata)
 
 static void check_target(struct waiter *waiter, const struct event *event, struct target *target)
 {
-	struct candidate *candidate = target_subscriber_state(target, sizeof(*candidate));
+	struct candidate *candidate = filter_subscriber_state(&waiter->filter, target);
 
 	candidate->pending = false;
 	if (event->kind == EVENT_END || target->paused || !filter_holds(&waiter->filter, target))
@@ -108,7 +109,7 @@ static void on_event(void *userdata, const struct event *event, struct target *t
 
 	if (waiter->over)
 		return;
-	if (filter_check_ids(&waiter->filter, event, target))
+	if (filter_take(&waiter->filter, event, target))
 		finish(waiter, EXIT_FAILURE);
 	else if (target)
 		check_target(waiter, event, target);
@@ -148,8 +149,9 @@ static int wait_for_condition(const struct options *options)
 {
 	PHD_AUTO(waiter_release)
 	struct waiter waiter = { .printer = { stdout, options->values[OPTION_JSON] } };
-	int status = filter_init(&waiter.filter, options)
-			     ?: subscription_init(&waiter.subscription, on_event, &waiter);
+	int status = subscription_init(&waiter.subscription, on_event, &waiter)
+			     ?: filter_init(&waiter.filter, options, &waiter.subscription,
+					    sizeof(struct candidate));
 
 	status = status
 			 ?: loop_add_timer(waiter.subscription.loop, RECHECK_NSEC, on_recheck,
@@ -169,7 +171,8 @@ static int wait_for_condition(const struct options *options)
 const struct verb verb_wait = {
 	.name = "wait",
 	.arguments = "[PID]...",
-	.summary = "Wait until a target is in a phase or a class, or makes a transition",
+	.summary =
+		"Wait until a target is in a phase, a class or a function, or makes a transition",
 	.options = TAKES(USER) | TAKES(JSON) | FILTER_OPTIONS | TAKES(TIMEOUT),
 	.most_arguments = ANY_NUMBER,
 	.run = wait_for_condition,

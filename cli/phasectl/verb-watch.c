@@ -13,57 +13,90 @@ struct watcher {
 	uint64_t cooldown_nsec;
 	struct hook hook; /* has no words without --exec */
 	struct printer printer;
+	int status; /* once the filter has failed */
 };
 
 /* For each target */
 struct match_state {
-	bool holds; /* the filter did, after the last event */
+	bool found, holds; /* it has had its EVENT_TARGET; the filter held at the last check */
+	uint64_t sequence; /* at that check */
 	uint64_t cooldown_end_nsec;
 };
 
 static void watcher_release_at(struct watcher *watcher)
 {
 	hook_release_at(&watcher->hook);
-	filter_release_at(&watcher->filter);
 	subscription_release_at(&watcher->subscription);
+	filter_release_at(&watcher->filter);
 }
 
-/* A class can become known after its phase has begun, and that may be when the filter is met. */
-static bool is_match(const struct watcher *watcher, const struct event *event,
-		     struct target *target)
+/* A class or a function can become known after its phase has begun, and that may be when the filter
+ * is met. */
+static bool is_match(struct watcher *watcher, const struct event *event, struct target *target)
 {
-	struct match_state *state = target_subscriber_state(target, sizeof(*state));
-	bool is_new =
-		event->kind == EVENT_TRANSITION || (event->kind == EVENT_CLASS && !state->holds);
+	struct match_state *state = filter_subscriber_state(&watcher->filter, target);
+	bool is_new = target->sequence != state->sequence || !state->holds;
 	uint64_t now_nsec = phd_now_nsec();
 
+	if (event->kind != EVENT_TARGET && event->kind != EVENT_TRANSITION &&
+	    event->kind != EVENT_CLASS)
+		return false;
+
+	state->sequence = target->sequence;
 	state->holds = filter_holds(&watcher->filter, target);
-	if (!state->holds || !is_new || now_nsec < state->cooldown_end_nsec)
+	if (!state->holds || !is_new || event->kind == EVENT_TARGET ||
+	    now_nsec < state->cooldown_end_nsec)
 		return false;
 
 	state->cooldown_end_nsec = now_nsec + watcher->cooldown_nsec;
 	return true;
 }
 
-static void on_event(void *userdata, const struct event *event, struct target *target)
+static bool is_shown(struct watcher *watcher, const struct event *event, struct target *target,
+		     bool match)
+{
+	struct match_state *state = filter_subscriber_state(&watcher->filter, target);
+	bool repeated = event->kind == EVENT_TARGET && state->found;
+
+	state->found = true;
+	if (event->kind == EVENT_TRANSITION)
+		return match;
+	return !repeated && filter_covers(&watcher->filter, target);
+}
+
+static void on_event(void *userdata, const struct event *given, struct target *target)
 {
 	struct watcher *watcher = userdata;
-	bool match = target && is_match(watcher, event, target);
-	bool shown = event->kind == EVENT_TRANSITION
-			     ? match
-			     : !target || filter_covers(&watcher->filter, target);
+	struct event event = *given;
+	bool match;
 
-	if (shown && (watcher->printer.json || !watcher->hook.words))
-		print_event(&watcher->printer, event);
+	watcher->status = watcher->status ?: filter_take(&watcher->filter, &event, target);
+	if (watcher->status) {
+		sd_event_exit(watcher->subscription.loop, watcher->status);
+		return;
+	}
+
+	match = target && is_match(watcher, &event, target);
+	if (match)
+		event.function = filter_function(&watcher->filter, target);
+	if ((!target || is_shown(watcher, &event, target, match)) &&
+	    (watcher->printer.json || !watcher->hook.words))
+		print_event(&watcher->printer, &event);
 	if (match && watcher->hook.words)
-		hook_run(&watcher->hook, event, target);
-	if (!target || event->kind == EVENT_END)
+		hook_run(&watcher->hook, &event, target);
+	if (!target || event.kind == EVENT_END)
 		hook_cancel(&watcher->hook, target);
-
-	if (filter_check_ids(&watcher->filter, event, target))
-		sd_event_exit(watcher->subscription.loop, EXIT_FAILURE);
-	else if (ferror(stdout))
+	if (ferror(stdout))
 		sd_event_exit(watcher->subscription.loop, 0);
+}
+
+/* A hook, or a watch for a certain service, may be started at boot before the daemon. */
+static bool awaits_daemon(const struct options *options)
+{
+	const char *const *values = options->values;
+
+	return values[OPTION_EXEC] || values[OPTION_NAME] || values[OPTION_RULE] ||
+	       values[OPTION_UNIT] || values[OPTION_FUNCTION];
 }
 
 static int prepare_hook(struct watcher *watcher, const struct options *options)
@@ -80,11 +113,14 @@ static int watch(const struct options *options)
 	PHD_AUTO(watcher_release)
 	struct watcher watcher = { .printer = { stdout, options->values[OPTION_JSON], true } };
 	struct subscription *subscription = &watcher.subscription;
-	int status = filter_init(&watcher.filter, options);
+	int status = subscription_init(subscription, on_event, &watcher);
 
+	subscription->awaits_daemon = awaits_daemon(options);
+	status = status
+			 ?: filter_init(&watcher.filter, options, subscription,
+					sizeof(struct match_state));
 	status = status ?: options_get_delay(options, OPTION_COOLDOWN, &watcher.cooldown_nsec);
 	status = status ?: prepare_hook(&watcher, options);
-	status = status ?: subscription_init(subscription, on_event, &watcher);
 	status = status ?: subscription_start(subscription, options);
 	if (!status && watcher.hook.words)
 		status = subscription_exit_on_signals(subscription);

@@ -30,18 +30,44 @@ void phd_elf_cache_release(struct phd_elf_cache *cache)
 	phd_kernel_release(&cache->kernel);
 }
 
+static struct phd_elf_cache_entry *find(const struct phd_elf_cache *cache, const struct stat *file)
+{
+	struct phd_elf_cache_entry *entry = cache->entries;
+
+	while (entry && !phd_file_is_same(&entry->status, file))
+		entry = entry->next;
+	return entry;
+}
+
+void phd_elf_cache_merge(struct phd_elf_cache *cache, struct phd_elf_cache *other)
+{
+	struct phd_elf_cache_entry *entry, *next;
+
+	evict_unused(cache, UNUSED_MAX);
+	DL_FOREACH_SAFE(other->entries, entry, next) {
+		if (find(cache, &entry->status))
+			continue;
+		DL_DELETE(other->entries, entry);
+		DL_PREPEND(cache->entries, entry);
+	}
+	if (other->kernel.loaded && !cache->kernel.loaded) {
+		phd_kernel_release(&cache->kernel);
+		cache->kernel = other->kernel;
+		other->kernel = (struct phd_kernel){ 0 };
+	}
+}
+
 struct phd_elf_cache_entry *phd_elf_cache_get(struct phd_elf_cache *cache, const char *root,
 					      const char *path)
 {
-	struct phd_elf_cache_entry *entry = cache->entries;
+	struct phd_elf_cache_entry *entry;
 	PHD_AUTO(free) char *whole = NULL;
 	struct stat status;
 
 	if (asprintf(&whole, "%s%s", root, path) < 0 || stat(whole, &status) < 0)
 		return NULL;
 
-	while (entry && !phd_file_is_same(&entry->status, &status))
-		entry = entry->next;
+	entry = find(cache, &status);
 	if (entry) {
 		DL_DELETE(cache->entries, entry);
 	} else {

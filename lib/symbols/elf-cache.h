@@ -23,6 +23,9 @@ struct phd_elf_cache {
 
 void phd_elf_cache_release(struct phd_elf_cache *cache);
 
+/* Moves over what only `other` has read, as on another thread. Nothing may refer to its entries. */
+void phd_elf_cache_merge(struct phd_elf_cache *cache, struct phd_elf_cache *other);
+
 /* Takes a reference. NULL if `path`, under `root`, cannot be read as an ELF file. */
 struct phd_elf_cache_entry *phd_elf_cache_get(struct phd_elf_cache *cache, const char *root,
 					      const char *path);

@@ -78,6 +78,15 @@ const struct phd_kernel_identity *phd_kernel_identify(struct phd_kernel *kernel)
 	return identity;
 }
 
+void phd_kernel_load(struct phd_kernel *kernel)
+{
+	if (kernel->loaded)
+		return;
+	phd_kernel_identify(kernel);
+	read_symbols(kernel, true);
+	kernel->loaded = true;
+}
+
 int phd_kernel_emit_identity(struct phd_kernel *kernel, const struct phd_record *start,
 			     const struct phd_record_sink *sink, struct phd_error *error)
 {
@@ -137,10 +146,7 @@ const char *phd_kernel_find(struct phd_kernel *kernel, const struct phd_kernel_i
 	if (!same_boot && !(traced->text && are_same(traced->build_id, running->build_id)))
 		return NULL;
 
-	if (!kernel->loaded)
-		read_symbols(kernel, true);
-	kernel->loaded = true;
-
+	phd_kernel_load(kernel);
 	if (!same_boot) {
 		address += running->text - traced->text;
 		if (address < running->text || address >= kernel->text_end)

@@ -24,6 +24,9 @@ void phd_kernel_release(struct phd_kernel *kernel);
 
 const struct phd_kernel_identity *phd_kernel_identify(struct phd_kernel *kernel);
 
+/* Reads the symbols now, and not when the first is needed. */
+void phd_kernel_load(struct phd_kernel *kernel);
+
 /* Emits the records that identify the running kernel, for the process of the START record. */
 int phd_kernel_emit_identity(struct phd_kernel *kernel, const struct phd_record *start,
 			     const struct phd_record_sink *sink, struct phd_error *error);
