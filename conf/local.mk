@@ -11,7 +11,7 @@ EXTRA_DIST += conf/phased.conf
 installed_conf = $(DESTDIR)$(sysconfdir)/phased/phased.conf
 
 install-data-local:
-	$(MKDIR_P) '$(installed_conf).d'
+	$(MKDIR_P) '$(installed_conf).d' '$(DESTDIR)$(sysconfdir)/phased/hooks'
 	test -e '$(installed_conf)' || $(INSTALL_DATA) $(srcdir)/conf/phased.conf '$(installed_conf)'
 
 uninstall-local:

@@ -21,7 +21,8 @@ from 0 to 1. What was not measured is absent, never zero. Skip events and keys t
 	The integers *sequence*, *from* and *to*, the times *onset* and *detected*, and the string *class*, as
 	in *PhaseChanged* of *io.phased1*(5). That signal's details follow, with lengths in seconds:
 	*confidence*, *detectors*, *wait*, *first*, *novel*, *last_length*, *expected_length*, *next*, *rates*,
-	*cpus*, *processes* and *threads*. In a file, the detector can also be *heck*.
+	*cpus*, *processes* and *threads*. In a file, the detector can also be *heck*. With
+	*--function*, the event that matches, of whatever kind, has the busiest such *function*.
 
 *merge*
 	The phase *gone* has proved to be the same as the phase *kept*, and is merged into it.

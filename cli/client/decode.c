@@ -90,7 +90,8 @@ static const char *const signatures[] = {
 	[FIELD_TEXT] = "s",	    [FIELD_CLASS] = "s",       [FIELD_STRINGS] = "as",
 	[FIELD_SETTINGS] = "a{ss}", [FIELD_RATES] = "a{sd}",   [FIELD_CPUS] = "au",
 	[FIELD_DETECTORS] = "as",   [FIELD_DETAILS] = "a{sv}", [FIELD_SHARES] = "aa{sv}",
-	[FIELD_NAME] = "s",	    [FIELD_IDS] = "au",
+	[FIELD_NAME] = "s",	    [FIELD_IDS] = "au",	       [FIELD_ALIASES] = "a{uu}",
+	[FIELD_SET_NAME] = "s",
 };
 
 static void read_basic(sd_bus_message *message, enum field_type type, void *member)
@@ -110,6 +111,8 @@ static void read_basic(sd_bus_message *message, enum field_type type, void *memb
 		*(const char **)member = value.text;
 	else if (type == FIELD_NAME)
 		phd_text_escape(member, PHD_NAME_MAX, value.text);
+	else if (type == FIELD_SET_NAME)
+		phd_text_escape(member, PHD_SET_NAME_SIZE, value.text);
 	else if (type == FIELD_CLASS)
 		class_parse(value.text, member);
 	else
@@ -140,6 +143,9 @@ static void read_array(sd_bus_message *message, enum field_type type, void *memb
 			add_rate(member, first.text, second.real);
 		else if (type == FIELD_IDS)
 			need_ok(PHD_LIST_APPEND((struct ids *)member, first.small));
+		else if (type == FIELD_ALIASES)
+			need_ok(PHD_LIST_APPEND((struct phase_aliases *)member,
+						(struct phase_alias){ first.small, second.small }));
 		else if (type == FIELD_CPUS)
 			CPU_SET(first.small, (cpu_set_t *)member);
 		else if (i + 1 < PHD_LENGTH((struct phd_transition){ 0 }.detectors))
@@ -255,6 +261,7 @@ void decode_details(sd_bus_message *message, struct phd_transition *out,
 		{ "confidence", FIELD_REAL, AT(confidence) },
 		{ "detectors", FIELD_DETECTORS, AT(detectors) },
 		{ "wait", FIELD_TEXT, AT(wait) },
+		{ "phase_set", FIELD_SET_NAME, AT(phase_set) },
 		{ "first", FIELD_FLAG, AT(first) },
 		{ "novel", FIELD_FLAG, AT(novel), AT(trained) },
 		{ "last_length_usec", FIELD_TIME, AT(last_length_nsec) },

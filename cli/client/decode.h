@@ -12,6 +12,14 @@ struct ids {
 	size_t count;
 };
 
+/* An id, and the one that its work has now */
+struct phase_aliases {
+	struct phase_alias {
+		uint32_t id, current;
+	} * items;
+	size_t count;
+};
+
 /* What a member of the structure is */
 enum field_type {
 	FIELD_FLAG,	 /* bool */
@@ -27,6 +35,8 @@ enum field_type {
 	FIELD_SETTINGS,	 /* struct strings, each NAME=VALUE */
 	FIELD_RATES,	 /* struct phd_rates */
 	FIELD_IDS,	 /* struct ids */
+	FIELD_ALIASES,	 /* struct phase_aliases */
+	FIELD_SET_NAME,	 /* char[PHD_SET_NAME_SIZE] */
 	FIELD_CPUS,	 /* cpu_set_t */
 	FIELD_SHARES,	 /* struct phd_shares */
 	FIELD_DETECTORS, /* those of a struct phd_transition */

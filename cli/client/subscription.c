@@ -289,6 +289,7 @@ int subscription_start(struct subscription *subscription, const struct options *
 	if (status == CLIENT_ABSENT) {
 		say("phased is not running on the %s bus; waiting for it",
 		    subscription->client.user ? "session" : "system");
+		subscription->started = true;
 		return 0;
 	}
 	status = status
@@ -301,6 +302,7 @@ int subscription_start(struct subscription *subscription, const struct options *
 
 	for (size_t i = 0; i < targets.count; i++)
 		add_target(subscription, targets.items[i]);
+	subscription->started = true;
 	return 0;
 }
 

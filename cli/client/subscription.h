@@ -18,6 +18,7 @@ struct subscription {
 	struct target *targets; /* by path; one that ends is removed before its event */
 	char owner[64];	 /* the daemon's unique name, or ""; a call to it never starts a daemon */
 	int exit_signal; /* the one that ended the loop, or 0 */
+	bool started;	 /* the targets that were there at first have all been given */
 	bool awaits_daemon; /* set it to start without PIDs while there is no daemon yet */
 
 	subscription_handler *handler;

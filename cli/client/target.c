@@ -30,6 +30,9 @@ static const struct field properties[] = {
 	{ "Lost", FIELD_NUMBER, AT(lost) },
 	{ "Coverage", FIELD_REAL, AT(coverage) },
 	{ "Notes", FIELD_STRINGS, AT(notes) },
+	{ "Model", FIELD_TEXT, AT(model) },
+	{ "PhaseSet", FIELD_TEXT, AT(phase_set) },
+	{ "PhaseIds", FIELD_ALIASES, AT(phase_ids) },
 	{ "Settings", FIELD_SETTINGS, AT(settings) },
 	{ 0 },
 };
@@ -65,6 +68,8 @@ struct target *target_read_properties(sd_bus_message *message, const char *path)
 				   .rule = "",
 				   .activity = "",
 				   .backend = "",
+				   .model = "",
+				   .phase_set = "",
 				   .json = json_new_object(),
 				   .references = 1 };
 	decode_properties(message, properties, target, target->json);
@@ -104,6 +109,7 @@ struct target *target_ref(struct target *target)
 static void release_lists(struct target *target)
 {
 	free(target->pids.items);
+	free(target->phase_ids.items);
 	strings_release_at(&target->events);
 	strings_release_at(&target->notes);
 	strings_release_at(&target->settings);
@@ -123,7 +129,6 @@ void target_unref(struct target *target)
 	sd_bus_message_unref(target->properties);
 	sd_bus_message_unref(target->name_changed);
 	sd_bus_message_unref(target->phase_changed);
-	free(target->merges.items);
 	free(target->phases.items);
 	free(target->subscriber_state);
 	free(target);
@@ -189,15 +194,6 @@ void target_apply_merge(struct target *target, uint32_t gone, uint32_t kept)
 {
 	if (target->phase == gone)
 		target->phase = kept;
-	need_ok(PHD_APPEND(target->merges.items, target->merges.count, gone, kept));
-}
-
-uint32_t target_resolve_id(const struct target *target, uint32_t id)
-{
-	for (size_t i = 0; i < target->merges.count; i++)
-		if (id == target->merges.items[i].gone)
-			id = target->merges.items[i].kept;
-	return id;
 }
 
 const char *target_setting(const struct target *target, const char *name)

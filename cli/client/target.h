@@ -13,10 +13,6 @@
 
 struct target;
 
-struct phase_merge {
-	uint32_t gone, kept;
-};
-
 /* `error` is NULL if the target has its new phases. */
 typedef void target_phases_handler(void *userdata, struct target *target,
 				   const sd_bus_error *error);
@@ -37,14 +33,13 @@ struct target {
 	/* Those that stay as they were first read */
 	uint32_t pid; /* in the daemon's namespace */
 	struct ids pids;
-	const char *rule, *activity, *backend;
+	const char *rule, *activity, *backend, *model, *phase_set;
+	struct phase_aliases phase_ids;
 	int64_t clock_offset_nsec;
 	double rate_hz, coverage;
 	uint64_t lost;
 	struct strings events, notes, settings; /* a setting is NAME=VALUE */
 	struct json_object *json;		/* all properties and the path, for --json */
-
-	PHD_LIST(struct phase_merge) merges;
 
 	/* From the latest reply to target_request_phases(); every target has the idle phase */
 	PHD_LIST(struct phd_phase_summary) phases;
@@ -85,9 +80,6 @@ bool target_apply_transition(struct target *target, sd_bus_message *signal,
 /* Applies a PropertiesChanged to the name, the class and `paused`. */
 void target_apply_properties(struct target *target, sd_bus_message *signal);
 void target_apply_merge(struct target *target, uint32_t gone, uint32_t kept);
-
-/* The id that this one stands for after the merges so far. */
-uint32_t target_resolve_id(const struct target *target, uint32_t id);
 
 /* NULL if the setting was not given. */
 const char *target_setting(const struct target *target, const char *name);

@@ -36,6 +36,7 @@ OPTION(CLASS, "class", "CLASS,...", "compute, memory, kernel, blocked, idle or u
 OPTION(PHASE, "phase", "ID,...", "the new phase is one of these")
 OPTION(FUNCTION, "function", "GLOB", "the phase mostly runs such a function")
 OPTION(FROM, "from", "ID,...", "the phase that ended is one of these")
+OPTION(PHASE_SET, "phase-set", "NAME", "the set of ids that those are from")
 OPTION(AFTER, "after", "TIME", "the work that ended lasted at least this long")
 OPTION(ANY, "any", NULL, "one of class, function, phase, from and after is enough")
 OPTION(COOLDOWN, "cooldown", "TIME", "after a match, pass over that target for so long")

@@ -82,17 +82,26 @@ write_rule() {
 }
 
 @test "a function that is named only later in the visit still matches, once" {
-	start_daemon
-	printf 'int job(void) { for (volatile int i = 0; i < 99999; i++); return 0; }\n' >job.c
+	echo 'void job(void) { for (volatile int i = 0; i < 99999; i++); }' >job.c
 	cc -shared -fPIC -O1 -Wl,--build-id -o job.so job.c
+	start_daemon
 	start_puppet one
-	local puppet=$PID
+	ONE=$PID
 	tell one load "$WORK/job.so"
-	# With no file to read, the first look finds no name.
-	mv job.so away.so
-	ln -s later.so job.so
-	phasectl --user attach --set min-phase=10ms "$puppet"
-	skip
+	tell one sleep
+	cp job.so copy.so
+	rm job.so
+	phasectl --user attach "$ONE"
+	start_watching events --any --function job --from 0
+	start_watching late --function job
+	tell one library
+	eventually holds events 'any(.from == 0 and .function == null)'
+	# The kernel now calls the file by this name.
+	mv copy.so 'job.so (deleted)'
+	eventually holds late 'any(.function == "job")'
+	phasectl --user detach "$ONE"
+	eventually holds events 'last.event == "end"'
+	holds events 'map(select(.event == "transition").sequence) | . == unique'
 }
 
 @test "an empty glob and a bad unit are refused" {

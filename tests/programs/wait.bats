@@ -78,14 +78,10 @@ start_waiting() {
 	[[ ! -s event ]]
 }
 
-@test "a restart of the daemon keeps a class, and voids an id" {
+@test "it carries on through a restart of the daemon" {
 	attach_puppet
-	start_waiting id --phase 1 "$ONE"
-	local by_id=$WAITER
 	start_waiting woken --from 0 "$ONE"
 	stop_daemon
-	ends_with 1 "$by_id"
-	grep 'ids are void' id.log
 	start_daemon
 	take_turns 2
 	ends_with 0 "$WAITER"

@@ -11,40 +11,26 @@
 struct filter_state {
 	bool in_unit;
 	struct function_state function;
+	struct id_state ids;
 	max_align_t subscriber[];
 };
 
-static int add_word(struct filter *filter, enum option_id option, const char *word)
+static int parse_classes(struct filter *filter)
 {
-	struct id_list *ids = option == OPTION_PHASE ? &filter->phases : &filter->from;
-	unsigned long long id = strtoull(word, NULL, 10);
+	const char *list = filter->options->values[OPTION_CLASS];
+	PHD_AUTO(free) char *words = list ? need(strdup(list)) : NULL;
 	enum phd_class class;
 
-	if (option == OPTION_CLASS) {
+	for (char *rest = words; rest;) {
+		const char *word = strsep(&rest, ",");
+
 		if (!class_parse(word, &class))
 			return fail_usage("'%s' is not a class; use compute, memory, kernel, "
 					  "blocked, idle or unknown",
 					  word);
 		filter->classes |= 1U << class;
-		return 0;
 	}
-
-	if (!*word || word[strspn(word, "0123456789")] || id > UINT32_MAX)
-		return fail_usage("'%s' is not a phase id; `phasectl phases` lists them", word);
-	need_ok(PHD_LIST_APPEND(ids, id));
-	filter->has_ids |= id != PHD_PHASE_IDLE;
 	return 0;
-}
-
-static int parse_list(struct filter *filter, enum option_id option)
-{
-	const char *list = filter->options->values[option];
-	PHD_AUTO(free) char *words = list ? need(strdup(list)) : NULL;
-	int status = 0;
-
-	for (char *rest = words; rest && !status;)
-		status = add_word(filter, option, strsep(&rest, ","));
-	return status;
 }
 
 static int parse_unit(struct filter *filter)
@@ -70,8 +56,7 @@ int filter_init(struct filter *filter, const struct options *options,
 		return fail_usage(
 			"--function needs a name or a glob; `phasectl phases` lists some");
 
-	status = parse_list(filter, OPTION_CLASS) ?: parse_list(filter, OPTION_PHASE);
-	status = status ?: parse_list(filter, OPTION_FROM);
+	status = parse_classes(filter) ?: id_filter_init(&filter->ids, options, subscription);
 	status = status ?: parse_unit(filter);
 	return status ?: options_get_delay(options, OPTION_AFTER, &filter->after_nsec);
 }
@@ -79,13 +64,15 @@ int filter_init(struct filter *filter, const struct options *options,
 void filter_release_at(struct filter *filter)
 {
 	function_filter_release(&filter->function);
-	free(filter->phases.items);
-	free(filter->from.items);
+	id_filter_release(&filter->ids);
 }
 
-static void release_state(void *state)
+static void release_state(void *userdata)
 {
-	function_state_release(&((struct filter_state *)state)->function);
+	struct filter_state *state = userdata;
+
+	function_state_release(&state->function);
+	id_state_release(&state->ids);
 }
 
 static struct filter_state *state_of(struct filter *filter, struct target *target)
@@ -144,30 +131,25 @@ const char *filter_function(struct filter *filter, struct target *target)
 				     : NULL;
 }
 
-/* An id that was merged into another stands for that one. */
-static bool is_among(const struct id_list *ids, const struct target *target, uint32_t id)
+static bool has_id(struct filter *filter, struct target *target, enum option_id option)
 {
-	for (size_t i = 0; i < ids->count; i++)
-		if (target_resolve_id(target, ids->items[i]) == target_resolve_id(target, id))
-			return true;
-	return false;
+	return id_filter_holds(&filter->ids, &state_of(filter, target)->ids, option,
+			       option == OPTION_FROM ? target->latest.from : target->phase);
 }
 
 /* The end of a long sleep is the start of work, which is the opposite of what is usually meant. */
-static bool follows_long_phase(const struct filter *filter, const struct target *target)
+static bool follows_long_phase(struct filter *filter, struct target *target)
 {
 	return target->latest.last_length_nsec >= filter->after_nsec &&
-	       (target->latest.from != PHD_PHASE_IDLE ||
-		is_among(&filter->from, target, PHD_PHASE_IDLE));
+	       (target->latest.from != PHD_PHASE_IDLE || has_id(filter, target, OPTION_FROM));
 }
 
 bool filter_holds(struct filter *filter, struct target *target)
 {
-	bool timed = filter->options->values[OPTION_AFTER],
-	     any = filter->options->values[OPTION_ANY];
-	int asked = !!filter->classes + !!filter->phases.count + !!filter->from.count + timed;
-	int met = !!(filter->classes & 1U << target->class) +
-		  is_among(&filter->phases, target, target->phase);
+	const char *const *values = filter->options->values;
+	bool timed = values[OPTION_AFTER];
+	int asked = !!filter->classes + !!values[OPTION_PHASE] + !!values[OPTION_FROM] + timed;
+	int met = !!(filter->classes & 1U << target->class) + has_id(filter, target, OPTION_PHASE);
 
 	if (!filter_covers(filter, target))
 		return false;
@@ -175,41 +157,31 @@ bool filter_holds(struct filter *filter, struct target *target)
 		return target->phase_changed;
 
 	if (target->phase_changed)
-		met += is_among(&filter->from, target, target->latest.from) +
+		met += has_id(filter, target, OPTION_FROM) +
 		       (timed && follows_long_phase(filter, target));
 
 	/* The function costs a call to the daemon, so it is looked up only if it decides. */
-	if (any)
+	if (values[OPTION_ANY])
 		return met > 0 || filter_function(filter, target);
 	return met == asked && (!filter->function.glob || filter_function(filter, target));
 }
 
-static int check_ids(struct filter *filter, const struct event *event, struct target *target)
-{
-	const char *cause = NULL;
-
-	if (event->kind == EVENT_DAEMON)
-		cause = event->daemon_started ? "started" : "stopped";
-	else if (event->kind == EVENT_END && strcmp(event->reason, "reconfigured") == 0 &&
-		 filter_covers(filter, target))
-		cause = "reconfigured the target";
-
-	if (!cause || !filter->has_ids)
-		return 0;
-	return fail("the phase ids are void, since phased has %s; `phasectl phases` lists new ones",
-		    cause);
-}
-
 int filter_take(struct filter *filter, const struct event *event, struct target *target)
 {
-	struct filter_state *state = target ? state_of(filter, target) : NULL;
+	struct filter_state *state;
 
-	if (state && filter->options->values[OPTION_UNIT] && !state->in_unit)
+	if (!target)
+		return 0;
+
+	state = state_of(filter, target);
+	if (filter->options->values[OPTION_UNIT] && !state->in_unit)
 		state->in_unit = has_process_in_unit(filter, event, target);
+	if (!filter_covers(filter, target))
+		return 0;
 
 	/* Among all targets there may be other users', but one that was named must be readable. */
-	if (state && filter->function.glob && filter_covers(filter, target) &&
-	    !function_state_take(&state->function, event) && filter->options->argument_count)
+	if (filter->function.glob && !function_state_take(&state->function, event) &&
+	    filter->options->argument_count)
 		return EXIT_FAILURE;
-	return check_ids(filter, event, target);
+	return id_filter_take(&filter->ids, &state->ids, event, target);
 }

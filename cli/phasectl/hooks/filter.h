@@ -6,16 +6,12 @@
 #include "cli/common/options.h"
 #include "cli/events/event.h"
 #include "cli/phasectl/hooks/function-filter.h"
+#include "cli/phasectl/hooks/id-filter.h"
 #include "proc/match.h"
 
 #define FILTER_OPTIONS                                                                             \
 	(TAKES(NAME) | TAKES(RULE) | TAKES(UNIT) | TAKES(CLASS) | TAKES(FUNCTION) | TAKES(PHASE) | \
-	 TAKES(FROM) | TAKES(AFTER) | TAKES(ANY))
-
-struct id_list {
-	uint32_t *items;
-	size_t count;
-};
+	 TAKES(FROM) | TAKES(PHASE_SET) | TAKES(AFTER) | TAKES(ANY))
 
 /* A part that is empty was not asked for. */
 struct filter {
@@ -24,9 +20,8 @@ struct filter {
 	struct phd_match unit;
 	struct function_filter function;
 	unsigned int classes; /* a bit for each */
-	struct id_list phases, from;
+	struct id_filter ids;
 	uint64_t after_nsec;
-	bool has_ids; /* other than 0, which is always idle */
 };
 
 /* The subscription has been initialised. Returns an exit status. */

@@ -15,7 +15,7 @@
 #define SETTLED_CPU_NSEC (500 * PHD_MSEC)
 #define SETTLED_KEEP_NSEC (30 * PHD_SEC)
 
-/* Until then it is asked for again during the visit, after ever longer delays. */
+/* A visit that begins before then is asked about again while it lasts, after ever longer delays. */
 #define RECHECK_FIRST_NSEC (20 * PHD_MSEC)
 
 enum {
@@ -139,7 +139,7 @@ static int on_recheck(sd_event_source *source, uint64_t usec, void *userdata)
 	find_answer(state, answer);
 	if (answer->function) {
 		subscription_repeat(state->filter->subscription, state->target);
-	} else if (!answer->until_nsec) {
+	} else {
 		state->recheck_nsec *= 2;
 		loop_set_timer(source, state->recheck_nsec);
 	}
@@ -168,7 +168,7 @@ const char *function_state_choice(struct function_state *state)
 	answer = answer_of(state, target->phase);
 	if (answer->sequence != target->sequence && phd_now_nsec() >= answer->until_nsec) {
 		find_answer(state, answer);
-		if (!answer->function && !answer->until_nsec)
+		if (!answer->function && (!answer->until_nsec || target->latest.first))
 			start_rechecks(state);
 	}
 	return answer->function;
