@@ -4,7 +4,8 @@
 phased, the servers and this folder's programs must be on the PATH, and there must be a session bus
 of its own; `./dev bench` sees to that. It needs two CPUs, and for costs and delays nothing else
 running. A figure is a median, with the least and the most in brackets. An option applies to each
-chosen case that has it. Without a case, all run but `hour`.
+chosen case that has it. Without a case, all run but `hour`, and `governor`, which changes
+the CPUs' frequencies.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cost
+import governor
 import memory_share
 import old_phase
 import replay
@@ -33,6 +35,7 @@ CASES: dict[str, Callable[..., None]] = {
     "services-changes": service_phases.changes,
     "stalls": stalls.stalls,
     "memory-share": memory_share.memory_share,
+    "governor": governor.governor,
     "throughput": throughput.throughput,
     "replay": replay.replay,
     "sleepers": cost.sleepers,
@@ -41,6 +44,7 @@ CASES: dict[str, Callable[..., None]] = {
     "churn": cost.churn,
     "hour": cost.hour,
 }
+ON_REQUEST = ("hour", "governor")
 
 
 def defaults(case: str) -> dict[str, object]:
@@ -66,16 +70,17 @@ def parse_arguments() -> tuple[list[str], dict[str, object]]:
         argument_default=argparse.SUPPRESS,
     )
     add = parser.add_argument
-    add("cases", metavar="CASE", nargs="*", default=[case for case in CASES if case != "hour"])
+    add("cases", metavar="CASE", nargs="*", default=[c for c in CASES if c not in ON_REQUEST])
     add("--services", nargs="+", metavar="NAME", help="the programs to watch")
     add(
         "--workloads",
         nargs="+",
         choices=memory_share.NAMES,
         metavar="NAME",
-        help=f"for memory-share, of {', '.join(memory_share.NAMES)}",
+        help=f"for memory-share and governor, of {', '.join(memory_share.NAMES)}",
     )
     add("--keep", type=Path, metavar="FOLDER", help="save the recordings and their truth there")
+    add("--sysfs", type=Path, metavar="FOLDER", help="where sysfs is, for the governor")
     add("--users", nargs="+", choices=USERS, help="who runs the daemon")
     add("--loads", nargs="+", type=float, metavar="PERCENT", help="of a CPU; inf is flat out")
     add("--clients", nargs="+", type=int, metavar="N", help="Redis's connections")

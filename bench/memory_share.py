@@ -151,13 +151,22 @@ def read_turns(truth: Path) -> list[Turn]:
         ]
 
 
+def expand(workloads: Sequence[str]) -> list[str]:
+    return [name for word in workloads if word != "cost" for name in GROUPS.get(word, [word])]
+
+
+def build(name: str, work: Path) -> list[str]:
+    """Build the workload, and return its command without the truth's file and the turns."""
+    subprocess.run(words(WORKLOADS[name].build, work), check=True)
+    return words(WORKLOADS[name].run, work)
+
+
 def prepare(name: str, work: Path, seed: int, seconds: float) -> list[str]:
     """Build the workload, and return its command, with turns of 0.3 to 1.2 s."""
     choose, lengths = random.Random(f"{name} {seed}"), list[float]()
     while sum(lengths) < seconds or len(lengths) < 2:
         lengths.append(round(0.3 * 4 ** choose.random(), 3))
-    subprocess.run(words(WORKLOADS[name].build, work), check=True)
-    return [*words(WORKLOADS[name].run, work), f"{work}/{name}.truth.csv", *map(str, lengths)]
+    return [*build(name, work), f"{work}/{name}.truth.csv", *map(str, lengths)]
 
 
 def watch(name: str, seed: int, seconds: float, keep: Path | None) -> Run:
@@ -314,8 +323,7 @@ def memory_share(
     keep: Path | None = None,
 ) -> None:
     """The same code on small and on large data: memory_share beside the truth, and its cost"""
-    names = [name for word in workloads if word != "cost" for name in GROUPS.get(word, [word])]
-    if names:
+    if names := expand(workloads):
         print(HEADING)
         runs = {}
         for name in names:

@@ -11,24 +11,38 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "proc/clock.h"
 #include "proc/kernel-file.h"
 
-#define THERMAL_FROM_CPUFREQ "../../../../class/thermal"
+/* From a policy's folder */
+#define THERMAL "../../../../../class/thermal"
+#define INTEL_PSTATE "../../intel_pstate/"
 
 /* ACPI's name for such a device, and that from a device tree */
 #define CPU_DEVICES "@(Processor|cpufreq-cpu*)"
 
+/* A limit takes effect from a work queue, which mostly runs within a millisecond. */
+#define AWAIT_NSEC PHD_SEC
+
 enum {
 	/* Drivers without a table round a limit down, most of them to a multiple of this. */
 	STEP_KHZ = 100000,
+	ROUNDING_KHZ = STEP_KHZ / 10,
 
 	/* What intel_pstate and amd-pstate mean by balance_power, near enough */
 	BALANCE_POWER = 191,
 
 	TABLE_MAX = 4096,
-	AWAIT_TRIES = 25,
-	AWAIT_PAUSE_USEC = 200,
+	AWAIT_PAUSE_USEC = 500,
 };
+
+struct cpufreq_value cpufreq_value_of(unsigned long khz)
+{
+	struct cpufreq_value value;
+
+	snprintf(value.text, sizeof(value.text), "%lu", khz);
+	return value;
+}
 
 bool cpufreq_value_equals(const struct cpufreq_value *a, const struct cpufreq_value *b)
 {
@@ -61,49 +75,67 @@ static bool reads_as(int policy, const char *file, const char *text)
 	return strcmp(read_value(policy, file).text, text) == 0;
 }
 
-/* The least frequency of the table that is at least `khz`, or ULONG_MAX. */
-static unsigned long step_from(const char *table, unsigned long khz)
+/* The nearest steps on both sides of a frequency: 0 or ULONG_MAX where there is none. */
+struct steps {
+	bool table;
+	unsigned long below, from;
+};
+
+static struct steps steps_around(int policy, unsigned long khz)
 {
-	unsigned long step, least = ULONG_MAX;
-	char *end;
-
-	if (!*table)
-		return roundup(khz, STEP_KHZ);
-	for (; (step = strtoul(table, &end, 10)); table = end)
-		if (step >= khz)
-			least = MIN(least, step);
-	return least;
-}
-
-unsigned long cpufreq_usual_khz(int policy, const struct cpufreq_value *shown, bool cooling)
-{
-	unsigned long limit = cpufreq_value_number(shown);
-	char table[TABLE_MAX];
-
-	if (!cooling && read_number(policy, "bios_limit") != limit)
-		return limit;
+	struct steps steps = { true, 0, ULONG_MAX };
+	char table[TABLE_MAX], *end;
+	unsigned long step;
 
 	phd_kernel_file_read(policy, table, sizeof(table), "scaling_available_frequencies");
 	if (!*table)
-		return read_number(policy, "cpuinfo_max_freq");
-	while (step_from(table, limit + 1) != ULONG_MAX)
-		limit = step_from(table, limit + 1);
-	return limit;
+		return (struct steps){ .from = roundup(khz, STEP_KHZ) };
+
+	for (const char *next = table; (step = strtoul(next, &end, 10)); next = end) {
+		if (step < khz)
+			steps.below = MAX(steps.below, step);
+		else
+			steps.from = MIN(steps.from, step);
+	}
+	return steps;
+}
+
+unsigned long cpufreq_top_khz(int policy)
+{
+	return steps_around(policy, INT_MAX).below ?: read_number(policy, "cpuinfo_max_freq");
+}
+
+unsigned long cpufreq_step_below(int policy, unsigned long khz)
+{
+	struct steps steps = steps_around(policy, khz);
+
+	if (steps.table)
+		return steps.below;
+	return khz >= read_number(policy, "cpuinfo_min_freq") + STEP_KHZ ? khz - STEP_KHZ : 0;
+}
+
+unsigned long cpufreq_step_above(int policy, unsigned long khz)
+{
+	struct steps steps = steps_around(policy, khz + 1);
+
+	return steps.table && steps.from != ULONG_MAX ? steps.from : khz + STEP_KHZ;
+}
+
+unsigned long cpufreq_clock_khz(int policy)
+{
+	return read_number(policy, "scaling_cur_freq");
 }
 
 static const char *choose_limit(int policy, const struct cpufreq_value *earlier, double speed,
-				struct cpufreq_value *ret)
+				unsigned long clock_khz, struct cpufreq_value *ret)
 {
-	unsigned long limit = cpufreq_value_number(earlier), usual = limit, khz;
-	char table[TABLE_MAX];
+	unsigned long limit = cpufreq_value_number(earlier), usual = clock_khz ?: limit, khz;
 
-	phd_kernel_file_read(policy, table, sizeof(table), "scaling_available_frequencies");
-
-	/* Under acpi-cpufreq the table's top stands for all the boost frequencies, so one step down
-	 * can be a large one. cpuinfo_max_freq gives its size, if the firmware reports that. */
-	if (*table && step_from(table, limit + 1) == ULONG_MAX &&
-	    reads_as(policy, "scaling_driver", "acpi-cpufreq") &&
-	    !reads_as(policy, "../boost", "0")) {
+	/* Under acpi-cpufreq the table's top stands for all the boost frequencies. A clock that
+	 * equals it was not measured, and then cpuinfo_max_freq gives the highest, if it is known.
+	 */
+	if (usual == limit && reads_as(policy, "scaling_driver", "acpi-cpufreq") &&
+	    limit == cpufreq_top_khz(policy) && !reads_as(policy, "../boost", "0")) {
 		usual = read_number(policy, "cpuinfo_max_freq");
 		if (usual <= limit && reads_as(policy, "../boost", "1"))
 			return "boost";
@@ -111,15 +143,15 @@ static const char *choose_limit(int policy, const struct cpufreq_value *earlier,
 	}
 
 	khz = (unsigned long)ceil(speed * (double)usual);
-	khz = step_from(table, MAX(khz, read_number(policy, "scaling_min_freq")));
-	if (khz >= limit)
+	khz = steps_around(policy, MAX(khz, read_number(policy, "scaling_min_freq"))).from;
+	if (khz >= limit || khz + ROUNDING_KHZ >= usual)
 		return "step";
-	snprintf(ret->text, sizeof(ret->text), "%lu", khz);
+	*ret = cpufreq_value_of(khz);
 	return NULL;
 }
 
 static const char *choose_preference(int policy, const struct cpufreq_value *earlier, double speed,
-				     struct cpufreq_value *ret)
+				     unsigned long clock_khz, struct cpufreq_value *ret)
 {
 	static const char *const faster[] = { "performance", "balance_performance", "default" };
 	bool numeric = *earlier->text && !earlier->text[strspn(earlier->text, "0123456789")];
@@ -166,21 +198,23 @@ bool cpufreq_shows(const struct cpufreq_attribute *attribute, const struct cpufr
 {
 	unsigned long a = cpufreq_value_number(shown), b = cpufreq_value_number(written);
 
-	return attribute->clamped ? MAX(a, b) - MIN(a, b) < STEP_KHZ
+	return attribute->clamped ? a <= b && b - a < ROUNDING_KHZ
 				  : cpufreq_value_equals(shown, written);
 }
 
-bool cpufreq_await(const struct cpufreq_attribute *attribute, int policy,
-		   const struct cpufreq_value *value)
+int cpufreq_await(const struct cpufreq_attribute *attribute, int policy,
+		  const struct cpufreq_value *value, bool wanted, struct cpufreq_value *ret)
 {
-	for (int tries = 1;; tries++) {
-		struct cpufreq_value shown = read_value(policy, attribute->file);
+	uint64_t deadline_nsec = phd_now_nsec() + AWAIT_NSEC;
 
-		if (cpufreq_shows(attribute, &shown, value))
-			return true;
-		if (!attribute->clamped || tries == AWAIT_TRIES)
-			return false;
-		usleep(AWAIT_PAUSE_USEC);
+	for (;; usleep(AWAIT_PAUSE_USEC)) {
+		bool late = phd_now_nsec() > deadline_nsec;
+		int r = cpufreq_read(attribute, policy, ret);
+
+		if (r < 0 || cpufreq_shows(attribute, ret, value) == wanted)
+			return r;
+		if (late)
+			return -ETIMEDOUT;
 	}
 }
 
@@ -190,9 +224,10 @@ bool cpufreq_is_overridden(const struct cpufreq_attribute *attribute, int policy
 	       reads_as(policy, attribute->file, "performance");
 }
 
-bool cpufreq_is_cooling(int cpufreq)
+/* Whether the kernel is slowing any CPU for heat. */
+static bool is_cooling(int policy)
 {
-	int thermal = openat(cpufreq, THERMAL_FROM_CPUFREQ, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int thermal = openat(policy, THERMAL, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	PHD_AUTO(closedir) DIR *devices = thermal < 0 ? NULL : fdopendir(thermal);
 	const struct dirent *device;
 	char text[32];
@@ -206,4 +241,29 @@ bool cpufreq_is_cooling(int cpufreq)
 			return true;
 	}
 	return false;
+}
+
+/* These two drivers then cut every request down to the base frequency, and bring it back later.
+ * acpi-cpufreq leaves its limit alone, and the others replace the request when boost returns. */
+static bool is_held_at_base(int policy, unsigned long shown_khz)
+{
+	if (reads_as(policy, INTEL_PSTATE "no_turbo", "1"))
+		return shown_khz + ROUNDING_KHZ > read_number(policy, "base_frequency");
+	return fnmatch("amd[-_]pstate*", read_value(policy, "scaling_driver").text, 0) == 0 &&
+	       (reads_as(policy, "boost", "0") || reads_as(policy, "../boost", "0")) &&
+	       shown_khz + ROUNDING_KHZ > cpufreq_top_khz(policy);
+}
+
+bool cpufreq_hides_request(int policy, unsigned long shown_khz)
+{
+	unsigned long percent = read_number(policy, INTEL_PSTATE "max_perf_pct");
+
+	if (is_held_at_base(policy, shown_khz))
+		return true;
+	if (shown_khz >= cpufreq_top_khz(policy))
+		return false;
+
+	/* Only in passive mode, as intel_cpufreq, is max_perf_pct among the policy's limits. */
+	return read_number(policy, "bios_limit") == shown_khz || is_cooling(policy) ||
+	       (percent < 100 && reads_as(policy, "scaling_driver", "intel_cpufreq"));
 }

@@ -15,13 +15,16 @@ static const char *explain(const char *reason)
 		{ "class", "not memory-bound" },
 		{ "slight", "it waits for memory too little" },
 		{ "short", "too short so far to pay back" },
+		{ "measuring", "its usual clock or rate of instructions is being measured" },
+		{ "budget", "it lost more than the budget when it was lowered" },
 		{ "memory", "memory-bound targets have it to themselves" },
 		{ "bystander", "others have over 10% of its busy time" },
 		{ "vacant", "no memory-bound target runs there" },
 		{ "step", "it has no lower step within the budget" },
 		{ "boost", "its boost frequency is unknown" },
-		{ "limited", "something else has lowered its limit" },
-		{ "changed", "someone else has set it" },
+		{ "limited", "something else limits it" },
+		{ "ignored", "the limit had no effect on its clock" },
+		{ "changed", "something else has changed it" },
 		{ "offline", "it is offline" },
 		{ "refused", "the write failed" },
 		{ "daemon", "the daemon has gone, or does not answer" },
@@ -60,29 +63,29 @@ static struct json_object *decision_json(const char *kind, uint64_t time_nsec, c
 	return object;
 }
 
-static const char *reason_of(const struct process_speed *process)
+const char *speed_reason(const struct process_speed *process)
 {
 	if (process->speed < 1)
 		return "memory";
-	if (process->model.slight)
-		return "slight";
-	return process->model.memory ? "short" : "class";
+	if (!process->model.memory)
+		return "class";
+	return slowdown_model_applies(&process->model) ? process->veto ?: "short" : "slight";
 }
 
 static struct json_object *speed_json(const struct process_speed *process, uint64_t time_nsec)
 {
 	const struct slowdown_model *model = &process->model;
 	bool lowered = process->speed < 1;
-	struct json_object *object =
-		decision_json("speed", time_nsec, lowered ? "lower" : "keep", reason_of(process));
+	struct json_object *object = decision_json("speed", time_nsec, lowered ? "lower" : "keep",
+						   speed_reason(process));
 
 	json_set_number(object, "pid", process->pid);
 	json_set_text(object, "name", process->name);
 	json_set_number(object, "phase", process->phase);
 	json_set_text(object, "class", phd_class_name(process->class));
 	json_set_real(object, "speed", process->speed);
-	if (model->memory || model->slight)
-		json_set_real(object, "memory_share", model->visit.memory_share);
+	if (model->memory)
+		json_set_real(object, "memory_share", model->memory_share);
 	if (lowered)
 		json_set_real(object, "slowdown",
 			      slowdown_at(process->speed, model->visit.memory_share));
@@ -92,7 +95,7 @@ static struct json_object *speed_json(const struct process_speed *process, uint6
 void print_speed(const struct printer *printer, const struct process_speed *process,
 		 uint64_t time_nsec)
 {
-	double share = process->model.visit.memory_share;
+	const struct slowdown_model *model = &process->model;
 	FILE *stream = printer->stream;
 
 	if (would_block(printer))
@@ -107,11 +110,12 @@ void print_speed(const struct printer *printer, const struct process_speed *proc
 	fprintf(stream, "phase %2u  %-7s  ", process->phase, phd_class_name(process->class));
 	if (process->speed < 1)
 		fprintf(stream,
-			"%.0f%% speed: waits for memory %.0f%% of the time, so %.1f%% slower\n",
-			100 * process->speed, 100 * share,
-			100 * slowdown_at(process->speed, share));
+			"%.0f%% speed: waits for memory %.0f%% of the time, so at most %.1f%% "
+			"slower\n",
+			100 * process->speed, 100 * model->memory_share,
+			100 * slowdown_at(process->speed, model->visit.memory_share));
 	else
-		fprintf(stream, "full speed: %s\n", explain(reason_of(process)));
+		fprintf(stream, "full speed: %s\n", explain(speed_reason(process)));
 	print_finish(printer, NULL);
 }
 

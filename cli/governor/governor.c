@@ -1,28 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/governor/governor.h"
 
-#include <math.h>
 #include <utlist.h>
 
-#include "cli/common/message.h"
-#include "cli/governor/members.h"
-
-/* A target that is memory-bound now */
-struct memory_target {
-	struct process_speed decided;
-	struct target *target;
-	struct members *members;
-	struct machine *machine;
-	cpu_set_t policies; /* the indices of the policies that it ran on before the last check */
-	struct memory_target *next;
-};
+#include "cli/governor/memory-target.h"
 
 static void remove_target(struct governor *governor, struct memory_target *tracked)
 {
 	LL_DELETE(governor->memory_targets, tracked);
-	members_free(tracked->members);
-	target_unref(tracked->target);
-	free(tracked);
+	memory_target_free(tracked);
 }
 
 static void remove_targets(struct governor *governor)
@@ -34,54 +20,37 @@ static void remove_targets(struct governor *governor)
 /* NULL if its threads cannot be seen, which leaves it a bystander. */
 static struct memory_target *add_target(struct governor *governor, struct target *target)
 {
-	struct members *members = members_new(target);
-	struct memory_target *tracked;
+	struct memory_target *tracked = memory_target_new(target, &governor->machine);
 
-	if (!members)
+	if (!tracked)
 		return NULL;
 
 	if (!governor->memory_targets)
 		machine_reset(&governor->machine);
-	tracked = need(malloc(sizeof(*tracked)));
-	*tracked = (struct memory_target){ .target = target_ref(target),
-					   .members = members,
-					   .machine = &governor->machine };
 	LL_PREPEND(governor->memory_targets, tracked);
 	return tracked;
 }
 
-static void update_speed(const struct governor_config *config, struct process_speed *decided,
-			 struct target *target, uint64_t now_nsec)
+/* The most demanding of the targets in a domain sets its speed. */
+static void set_domain(struct governor *governor, unsigned int index, uint64_t now_nsec)
 {
-	decided->speed = slowdown_model_speed(&decided->model, config->budget, now_nsec);
-	decided->pid = target->pid;
-	decided->phase = target->phase;
-	decided->name = target->name;
-
-	/* While it is paused, its class is only the last one known. */
-	decided->class = target->paused ? PHD_CLASS_UNKNOWN : target->class;
-	print_speed(&config->printer, decided, now_nsec);
-}
-
-/* The most demanding of the targets on a policy sets its speed. */
-static void set_policy(struct governor *governor, unsigned int index, uint64_t now_nsec)
-{
-	struct policy *policy = governor->machine.policies[index];
+	struct domain *domain = governor->machine.domains[index];
+	const struct process_speed *most = NULL;
 	const struct memory_target *tracked;
-	double speed = 0;
 
 	LL_FOREACH(governor->memory_targets, tracked)
-		if (CPU_ISSET(index, &tracked->policies))
-			speed = fmax(speed, tracked->decided.speed);
+		if (CPU_ISSET(index, &tracked->domains) &&
+		    (!most || tracked->decided.speed > most->speed))
+			most = &tracked->decided;
 
-	if (speed == 0 || policy->users == CPU_USERS_NONE)
-		policy_restore(policy, "vacant", now_nsec);
-	else if (speed == 1)
-		policy_restore(policy, "short", now_nsec);
-	else if (policy->users == CPU_USERS_TARGETS)
-		policy_lower(policy, speed, now_nsec);
-	else if (policy->users == CPU_USERS_MIXED || policy->saved.active)
-		policy_hold(policy, "bystander", now_nsec);
+	if (!most || domain->users == CPU_USERS_NONE)
+		domain_restore(domain, "vacant", now_nsec);
+	else if (most->speed == 1)
+		domain_restore(domain, speed_reason(most), now_nsec);
+	else if (domain->users == CPU_USERS_TARGETS)
+		domain_lower(domain, most->speed, now_nsec);
+	else if (domain->users == CPU_USERS_MIXED || domain_is_lowered(domain))
+		domain_hold(domain, "bystander", now_nsec);
 }
 
 /* What is no longer memory-bound is a bystander from now on, whatever the last checks found. */
@@ -89,12 +58,12 @@ static void remove_and_restore(struct governor *governor, struct memory_target *
 			       const char *reason, uint64_t now_nsec)
 {
 	for (unsigned int index = 0; index < governor->machine.count; index++) {
-		struct policy *policy = governor->machine.policies[index];
+		struct domain *domain = governor->machine.domains[index];
 
-		if (!CPU_ISSET(index, &tracked->policies))
+		if (!CPU_ISSET(index, &tracked->domains))
 			continue;
-		policy_reset_share(policy);
-		policy_restore(policy, reason, now_nsec);
+		domain_reset(domain);
+		domain_restore(domain, reason, now_nsec);
 	}
 	remove_target(governor, tracked);
 }
@@ -110,8 +79,7 @@ static struct phase_update update_of(const struct event *event, const struct tar
 	if (event->kind == EVENT_CLASS)
 		return update;
 
-	update.stall_share = rates_find(&latest->rates, "stall_share");
-	update.ipc = rates_find(&latest->rates, "ipc");
+	update.memory_share = rates_find(&latest->rates, "memory_share");
 	if (event->kind == EVENT_PAUSED || event->kind == EVENT_RESUMED)
 		return update;
 
@@ -126,21 +94,21 @@ static void apply_update(struct governor *governor, struct memory_target *tracke
 			 struct target *target, const struct phase_update *update,
 			 uint64_t now_nsec)
 {
-	struct process_speed untracked = { 0 }, *decided;
-
 	if (update->memory && !tracked)
 		tracked = add_target(governor, target);
-	decided = tracked ? &tracked->decided : &untracked;
-	slowdown_model_update(&decided->model, update);
-	update_speed(governor->machine.config, decided, target, now_nsec);
+	if (!tracked) {
+		report_untracked_target(governor->machine.config, target, update, now_nsec);
+		return;
+	}
 
-	if (tracked && !decided->model.memory) {
+	memory_target_update(tracked, update, now_nsec);
+	if (!update->memory) {
 		remove_and_restore(governor, tracked, "class", now_nsec);
 		return;
 	}
-	for (unsigned int index = 0; tracked && index < governor->machine.count; index++)
-		if (CPU_ISSET(index, &tracked->policies))
-			set_policy(governor, index, now_nsec);
+	for (unsigned int index = 0; index < governor->machine.count; index++)
+		if (CPU_ISSET(index, &tracked->domains))
+			set_domain(governor, index, now_nsec);
 }
 
 void governor_take(struct governor *governor, const struct event *event, struct target *target,
@@ -162,65 +130,43 @@ void governor_take(struct governor *governor, const struct event *event, struct 
 	}
 }
 
-/* A thread that has moved split its time in an unknown way, so it counts as a bystander. */
-static void add_thread_time(void *userdata, unsigned int from_cpu, unsigned int cpu, int64_t nsec)
-{
-	struct memory_target *tracked = userdata;
-	int index = machine_policy_of(tracked->machine, cpu);
-
-	if (index < 0 || index != machine_policy_of(tracked->machine, from_cpu))
-		return;
-	tracked->machine->usage[index].targets_nsec += nsec;
-	CPU_SET(index, &tracked->policies);
-}
-
 int governor_check(struct governor *governor, uint64_t now_nsec)
 {
 	struct machine *machine = &governor->machine;
-	const struct governor_config *config = machine->config;
 	struct memory_target *tracked;
 	int r = machine_measure(machine, now_nsec);
 
 	if (r < 0)
 		return r;
 
-	LL_FOREACH(governor->memory_targets, tracked) {
-		struct process_speed *decided = &tracked->decided;
-
-		CPU_ZERO(&tracked->policies);
-		members_poll(tracked->members, add_thread_time, tracked);
-		if (slowdown_model_speed(&decided->model, config->budget, now_nsec) !=
-		    decided->speed)
-			update_speed(config, decided, tracked->target, now_nsec);
-	}
+	LL_FOREACH(governor->memory_targets, tracked)
+		memory_target_check(tracked, now_nsec);
 	for (unsigned int index = 0; index < machine->count; index++) {
-		struct policy *policy = machine->policies[index];
-
-		policy->users = cpu_share_check(&policy->share, machine->usage[index]);
-		set_policy(governor, index, now_nsec);
+		domain_check(machine->domains[index], now_nsec);
+		set_domain(governor, index, now_nsec);
 	}
 	return 0;
 }
 
-static bool has_lowered_policy(const struct machine *machine)
+static bool has_lowered_domain(const struct machine *machine)
 {
 	for (unsigned int index = 0; index < machine->count; index++)
-		if (machine->policies[index]->saved.active)
+		if (domain_is_lowered(machine->domains[index]))
 			return true;
 	return false;
 }
 
 bool governor_is_busy(const struct governor *governor)
 {
-	return governor->memory_targets || has_lowered_policy(&governor->machine);
+	return governor->memory_targets || has_lowered_domain(&governor->machine);
 }
 
 bool governor_restore(struct governor *governor, const char *reason, uint64_t now_nsec)
 {
 	for (unsigned int index = 0; index < governor->machine.count; index++)
-		policy_restore(governor->machine.policies[index], reason, now_nsec);
+		domain_restore(governor->machine.domains[index], reason, now_nsec);
 	machine_reset(&governor->machine);
-	return !has_lowered_policy(&governor->machine);
+	return !has_lowered_domain(&governor->machine);
 }
 
 void governor_release(struct governor *governor)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sets each policy's speed from the events of the targets and from where their threads run. */
+/* Sets each clock domain's speed from the events of the targets and from where their threads run.
+ */
 #pragma once
 
 #include "cli/client/target.h"

@@ -147,7 +147,7 @@ int govern_live(const struct governor_config *config, const struct options *opti
 	phd_raise_limits();
 	live->governor.machine.config = config;
 	machine_discover(&live->governor.machine);
-	if (!live->governor.machine.count)
+	if (!live->governor.machine.count && config->folders.cpufreq >= 0)
 		return fail("no cpufreq policy in %s is online and has %s",
 			    config->folders.cpufreq_path, config->attribute->file);
 
@@ -160,5 +160,6 @@ int govern_live(const struct governor_config *config, const struct options *opti
 	if (!governor_restore(&live->governor, "stopping", phd_now_nsec()))
 		return fail(
 			"some policies are still lowered; run `phasectl govern --restore` later");
+	machine_await(&live->governor.machine);
 	return status;
 }

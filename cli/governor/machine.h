@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The machine's policies, and how busy each is. */
+/* The machine's clock domains, and how busy each is. */
 #pragma once
 
 #include <sched.h>
 
-#include "cli/governor/policy.h"
+#include "cli/governor/domain.h"
 
-/* Zero it to start. Policies are only ever added, so their indices do not change. */
+/* Zero it to start. Domains are only ever added, so their indices do not change. One that has
+ * joined another stays, with no policies. */
 struct machine {
 	const struct governor_config *config;
 	unsigned int count;
-	struct policy *policies[CPU_SETSIZE];
-	struct usage usage[CPU_SETSIZE]; /* of each policy, since the last measurement */
+	struct domain *domains[CPU_SETSIZE];
 	struct {
 		bool governed;
 		unsigned int index;
@@ -23,11 +23,15 @@ struct machine {
 void machine_discover(struct machine *machine);
 void machine_release(struct machine *machine);
 
-/* The index of a CPU's policy, or -1. */
-int machine_policy_of(const struct machine *machine, unsigned int cpu);
+/* The index of a CPU's domain, or -1. */
+int machine_domain_of(const struct machine *machine, unsigned int cpu);
 
-/* Fills `usage` with the busy times. */
+/* Starts each domain's `usage` afresh, with its busy time. */
 int machine_measure(struct machine *machine, uint64_t now_nsec);
+
+/* Waits until the values that were restored show, or the next governor could take ours for the
+ * earlier ones. */
+void machine_await(const struct machine *machine);
 
 /* Drops the measurements, around a time without any. */
 void machine_reset(struct machine *machine);

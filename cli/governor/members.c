@@ -18,6 +18,7 @@ struct member {
 
 struct members {
 	struct target *target;
+	bool *warned;
 	struct member *by_pid;
 	sd_bus_slot *request; /* NULL unless a reply is awaited */
 	uint64_t polls;
@@ -36,18 +37,18 @@ void members_free(struct members *members)
 	free(members);
 }
 
-static struct member *member_new(struct target *target, uint32_t pid)
+static struct member *member_new(const struct members *members, uint32_t pid)
 {
-	const char *pattern = target_setting(target, "threads");
-	bool *warned = target_subscriber_state(target, sizeof(*warned));
-	struct thread_times *times =
-		thread_times_new((pid_t)pid, pattern && *pattern ? pattern : "*");
+	const char *pattern = target_setting(members->target, "threads");
+	struct thread_times *times;
+	struct phd_error error;
 	struct member *member;
+	int r = thread_times_new((pid_t)pid, pattern && *pattern ? pattern : "*", &times, &error);
 
-	if (!times) {
-		if (errno != ENOENT && !*warned) {
-			say("cannot see the threads of PID %u: %m", pid);
-			*warned = true;
+	if (r < 0) {
+		if (r != -ESRCH && !*members->warned) {
+			say("%s", error.message);
+			*members->warned = true;
 		}
 		return NULL;
 	}
@@ -67,7 +68,7 @@ static void set_pids(struct members *members, const uint32_t *pids, size_t count
 		if (member)
 			HASH_DEL(earlier, member);
 		else
-			member = member_new(members->target, pids[i]);
+			member = member_new(members, pids[i]);
 		if (!member)
 			continue;
 		HASH_ADD(hh, members->by_pid, pid, sizeof(member->pid), member);
@@ -102,11 +103,12 @@ static void request_pids(struct members *members)
 		set_pids(members, NULL, 0);
 }
 
-struct members *members_new(struct target *target)
+struct members *members_new(struct target *target, bool *warned)
 {
 	struct members *members = need(malloc(sizeof(*members)));
 
 	*members = (struct members){ target };
+	members->warned = warned;
 	if (target_is_group(target)) {
 		request_pids(members);
 		return members;

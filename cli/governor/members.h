@@ -8,9 +8,9 @@
 
 struct members;
 
-/* It borrows the target, and uses its subscriber's state. NULL if the target is one process whose
- * threads cannot be seen. That is reported once, unless the process has gone. */
-struct members *members_new(struct target *target);
+/* It borrows both. NULL if the target is one process whose threads cannot be seen. That is
+ * reported, unless the process has gone or `*warned` is set. */
+struct members *members_new(struct target *target, bool *warned);
 void members_free(struct members *members);
 
 void members_poll(struct members *members, thread_times_visitor *visitor, void *userdata);

@@ -10,7 +10,7 @@
 
 struct process {
 	struct process_speed decided;
-	uint64_t accounted_nsec, step_nsec;
+	uint64_t accounted_nsec, step_nsec, review_nsec;
 	double lowered_nsec, lost_nsec;
 	UT_hash_handle hh;
 };
@@ -86,8 +86,7 @@ static struct phase_update update_of(const struct phd_transition *transition)
 		.time_nsec = transition->detected_nsec,
 		.onset_nsec = transition->onset_nsec,
 		.expected_length_nsec = prediction->known ? prediction->length_nsec : 0,
-		.stall_share = rates_find(&transition->rates, "stall_share"),
-		.ipc = rates_find(&transition->rates, "ipc"),
+		.memory_share = rates_find(&transition->rates, "memory_share"),
 	};
 }
 
@@ -110,7 +109,34 @@ static void apply_update(const struct replay *replay, struct process *process,
 
 	decided->phase = phase;
 	decided->class = class;
+	process->review_nsec = update.time_nsec + REVIEW_NSEC;
 	decide(replay, process, update.time_nsec);
+}
+
+/* That of the present phase, over all its visits. */
+static double memory_share_of(const struct phd_history *history)
+{
+	struct phd_phase_summary summary;
+	unsigned int index = 0;
+
+	while (history->table.phases[index] != history->phase)
+		index++;
+	phd_history_summarise(history, index, history->now_nsec, &summary);
+	return rates_find(&summary.rates, "memory_share");
+}
+
+static void review(const struct replay *replay, struct process *process)
+{
+	const struct phd_history *history =
+		phd_tracker_history(phd_analysis_tracker(replay->analysis, process->decided.pid));
+
+	if (!process->decided.model.memory || history->now_nsec < process->review_nsec)
+		return;
+
+	process->review_nsec = history->now_nsec + REVIEW_NSEC;
+	advance(replay, process, history->now_nsec);
+	if (slowdown_model_revise(&process->decided.model, memory_share_of(history)))
+		decide(replay, process, history->now_nsec);
 }
 
 static void on_event(void *userdata, const struct phd_event *event)
@@ -147,7 +173,14 @@ static void on_end(void *userdata, const struct phd_tracker *tracker)
 
 static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
 {
-	return phd_analysis_feed(userdata, record, error);
+	struct replay *replay = userdata;
+	struct process *process;
+	int r = phd_analysis_feed(replay->analysis, record, error);
+
+	HASH_FIND(hh, replay->processes, &record->pid, sizeof(record->pid), process);
+	if (r >= 0 && process)
+		review(replay, process);
+	return r;
 }
 
 int govern_replay(const struct governor_config *config, const struct options *options)
@@ -164,7 +197,7 @@ int govern_replay(const struct governor_config *config, const struct options *op
 	if (!input.regular)
 		setlinebuf(config->printer.stream);
 	status = input_read_trace(&input, &options->settings,
-				  &(struct phd_record_sink){ on_record, replay.analysis }, NULL);
+				  &(struct phd_record_sink){ on_record, &replay }, NULL);
 	phd_analysis_free(replay.analysis);
 	while (replay.processes)
 		remove_process(&replay, replay.processes);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A two-part model of time: a share of it waits for memory whatever the frequency, and the rest
- * stretches with the clock's period. The share comes from the counters, since to find it by trying
+ * stretches with the clock's period. The share comes from the daemon, since to find it by trying
  * frequencies would spend the budget. Every call takes constant time.
  *
  * The end of a phase costs too, as the work after it runs slowly until the end is detected. So a
@@ -13,14 +13,15 @@
 
 #include "base/units.h"
 
-/* The class `memory` is kept down to this stall share, or up to the IPC that gives the same. */
-#define CLASS_MEMORY_SHARE 0.4
+/* The rate `memory_share` can be too high by this much, whether it comes from registers or from a
+ * count of misses. */
+#define SHARE_ERROR 0.15
 
-/* Misses alone can give the class to a phase whose IPC leaves next to nothing to gain. */
+/* Below this there is next to nothing to gain. */
 #define LEAST_MEMORY_SHARE 0.25
 
-/* Towards 1, a small error in the share would be a large one in the slowdown. */
-#define MOST_MEMORY_SHARE 0.9
+/* A smaller change is the noise of sampling. */
+#define LEAST_REVISION 0.03
 
 /* A long phase is sampled less often, so its end is seen later than its start was. */
 #define LEAST_LAG_NSEC (100 * PHD_MSEC)
@@ -34,22 +35,24 @@
 /* The parts of the budget that a period takes as it proves longer. */
 static const double parts[] = { 0.5, 0.75, 0.9 };
 
-/* Without a count of stalls, the code is taken to manage only one instruction a cycle when it does
- * not wait. Most code does better, which errs towards a higher frequency. */
-static double memory_share_of(const struct phase_update *update)
-{
-	double share = isnan(update->stall_share) ? 1 - update->ipc : update->stall_share;
-
-	return isnan(share) ? CLASS_MEMORY_SHARE : fmin(fmax(share, 0), MOST_MEMORY_SHARE);
-}
-
 struct phase_update phase_update_of_class(bool memory, uint64_t time_nsec)
 {
 	return (struct phase_update){ .memory = memory,
 				      .time_nsec = time_nsec,
 				      .onset_nsec = time_nsec - MIN(time_nsec, CLASS_LAG_NSEC),
-				      .stall_share = NAN,
-				      .ipc = NAN };
+				      .memory_share = NAN };
+}
+
+static void set_share(struct slowdown_model *model, double memory_share)
+{
+	model->memory_share = isnan(memory_share) ? 0 : fmin(memory_share, 1);
+	model->visit.memory_share = fmax(model->memory_share - SHARE_ERROR, 0);
+	model->run.memory_share = fmin(model->visit.memory_share, model->earlier_share);
+}
+
+bool slowdown_model_applies(const struct slowdown_model *model)
+{
+	return model->memory && model->memory_share >= LEAST_MEMORY_SHARE;
 }
 
 void slowdown_model_update(struct slowdown_model *model, const struct phase_update *update)
@@ -58,17 +61,26 @@ void slowdown_model_update(struct slowdown_model *model, const struct phase_upda
 	struct memory_period visit = { .since_nsec = update->time_nsec,
 				       .expected_end_nsec =
 					       update->onset_nsec + update->expected_length_nsec,
-				       .lag_nsec = MAX(lag_nsec, LEAST_LAG_NSEC),
-				       .memory_share = memory_share_of(update) };
-	bool slight = update->memory && visit.memory_share < LEAST_MEMORY_SHARE;
-	struct memory_period run = visit;
+				       .lag_nsec = MAX(lag_nsec, LEAST_LAG_NSEC) };
+	struct slowdown_model next = { update->memory, .visit = visit, .run = visit,
+				       .earlier_share = 1 };
 
-	if (model->memory) {
-		run.since_nsec = model->run.since_nsec;
-		run.lag_nsec = MAX(visit.lag_nsec, model->run.lag_nsec);
-		run.memory_share = fmin(visit.memory_share, model->run.memory_share);
+	if (slowdown_model_applies(model)) {
+		next.run.since_nsec = model->run.since_nsec;
+		next.run.lag_nsec = MAX(visit.lag_nsec, model->run.lag_nsec);
+		next.earlier_share = model->run.memory_share;
 	}
-	*model = (struct slowdown_model){ update->memory && !slight, slight, visit, run };
+	set_share(&next, update->memory_share);
+	*model = next;
+}
+
+bool slowdown_model_revise(struct slowdown_model *model, double memory_share)
+{
+	bool differs = model->memory && fabs(memory_share - model->memory_share) >= LEAST_REVISION;
+
+	if (differs)
+		set_share(model, memory_share);
+	return differs;
 }
 
 /* By how much the clock's period grows. */
@@ -99,7 +111,7 @@ static double stretch_at(const struct memory_period *period, double budget, uint
 
 double slowdown_model_speed(const struct slowdown_model *model, double budget, uint64_t now_nsec)
 {
-	if (!model->memory)
+	if (!slowdown_model_applies(model))
 		return 1;
 	return 1 / (1 + fmax(stretch_at(&model->visit, budget, now_nsec),
 			     stretch_at(&model->run, budget, now_nsec)));

@@ -2,7 +2,6 @@
 #include "cli/governor/thread-times.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <uthash.h>
@@ -33,31 +32,26 @@ struct thread {
 };
 
 struct thread_times {
-	int tasks; /* /proc/PID/task */
+	struct phd_process *process;
 	const char *pattern;
 	struct thread *threads;
 	uint64_t polls;
 };
 
-struct thread_times *thread_times_new(pid_t pid, const char *pattern)
+int thread_times_new(pid_t pid, const char *pattern, struct thread_times **ret,
+		     struct phd_error *error)
 {
-	char path[sizeof("/proc/-2147483648/task")];
-	struct thread_times *times;
-	int tasks;
+	PHD_AUTO(phd_process_free) struct phd_process *process = NULL;
+	int r = phd_process_open(pid, &process, error);
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	tasks = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (tasks < 0)
-		return NULL;
-	if (tasks >= getdtablesize() - SPARE_DESCRIPTORS) {
-		close(tasks);
-		errno = EMFILE;
-		return NULL;
-	}
+	if (r < 0)
+		return r;
+	if (process->directory >= getdtablesize() - SPARE_DESCRIPTORS)
+		return phd_error_set(error, -EMFILE, "cannot examine PID %d: %m", pid);
 
-	times = need(malloc(sizeof(*times)));
-	*times = (struct thread_times){ tasks, pattern };
-	return times;
+	*ret = need(malloc(sizeof(**ret)));
+	**ret = (struct thread_times){ PHD_TAKE(process), pattern };
+	return 0;
 }
 
 static void remove_thread(struct thread_times *times, struct thread *thread)
@@ -70,7 +64,7 @@ void thread_times_free(struct thread_times *times)
 {
 	while (times->threads)
 		remove_thread(times, times->threads);
-	close(times->tasks);
+	phd_process_free(times->process);
 	free(times);
 }
 
@@ -94,7 +88,8 @@ static bool read_cpu(const struct thread_times *times, struct thread *thread)
 {
 	char line[1024], *name, *field;
 
-	phd_kernel_file_read(times->tasks, line, sizeof(line), "%d/stat", thread->tid);
+	phd_kernel_file_read(times->process->directory, line, sizeof(line), "task/%d/stat",
+			     thread->tid);
 	name = strchr(line, '(');
 	field = strrchr(line, ')');
 	if (!name || !field)
@@ -113,15 +108,14 @@ static void poll_thread(struct thread_times *times, struct thread *thread,
 			thread_times_visitor *visitor, void *userdata)
 {
 	struct thread before = *thread;
-	char line[128];
+	struct phd_schedstat schedstat;
 
 	/* Unlike the times in `stat`, this one is not rounded to 10 ms. */
-	if (phd_kernel_file_read(times->tasks, line, sizeof(line), "%d/schedstat", thread->tid) <
-	    0) {
+	if (phd_process_schedstat(times->process, thread->tid, &schedstat) < 0) {
 		remove_thread(times, thread);
 		return;
 	}
-	thread->runtime_nsec = strtoull(line, NULL, 10);
+	thread->runtime_nsec = schedstat.cpu_nsec;
 	thread->last_poll = times->polls;
 	if (thread->runtime_nsec == before.runtime_nsec || !read_cpu(times, thread))
 		return;
@@ -145,7 +139,7 @@ void thread_times_poll(struct thread_times *times, thread_times_visitor *visitor
 	if (!scan)
 		return;
 
-	phd_each_id(times->tasks, ".", add_thread, times);
+	phd_process_each_thread(times->process, add_thread, times);
 	HASH_ITER(hh, times->threads, thread, next)
 		if (thread->last_poll != times->polls)
 			poll_thread(times, thread, visitor, userdata);

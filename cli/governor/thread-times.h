@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/error.h"
+
 struct thread_times;
 
 /* A thread has run for `nsec` since the last poll. It was on `from_cpu` then, and is on `cpu`. */
@@ -12,8 +14,9 @@ typedef void thread_times_visitor(void *userdata, unsigned int from_cpu, unsigne
 				  int64_t nsec);
 
 /* Only threads whose names match `pattern`, which is borrowed, count. It stays with this process
- * even if the PID is used again. NULL, with errno set, if the process cannot be read. */
-struct thread_times *thread_times_new(pid_t pid, const char *pattern);
+ * even if the PID is used again. Returns -ESRCH if the process has gone. */
+int thread_times_new(pid_t pid, const char *pattern, struct thread_times **ret,
+		     struct phd_error *error);
 void thread_times_free(struct thread_times *times);
 
 /* New threads and those that have slept for long are found only at every tenth poll. */

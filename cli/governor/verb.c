@@ -47,8 +47,8 @@ static int check_usage(const struct options *options)
 	return 0;
 }
 
-/* A kernel with cpufreq but no driver has the folder, and nothing in it. */
-static int open_cpufreq(struct folders *folders)
+/* A kernel with cpufreq but no driver has the folder, and nothing in it. A dry run does without. */
+static int open_cpufreq(struct folders *folders, bool dry_run)
 {
 	PHD_AUTO(closedir) DIR *folder = opendir(folders->cpufreq_path);
 	const struct dirent *entry;
@@ -63,9 +63,10 @@ static int open_cpufreq(struct folders *folders)
 		folders->cpufreq = fcntl(dirfd(folder), F_DUPFD_CLOEXEC, 3);
 		return folders->cpufreq < 0 ? fail("cannot read %s: %m", folders->cpufreq_path) : 0;
 	}
-	return fail("there is no cpufreq policy in %s, as in most virtual machines; only `govern "
-		    "--dry-run FILE` works here",
-		    folders->cpufreq_path);
+	say("there is no cpufreq policy in %s, as in most virtual machines; %s",
+	    folders->cpufreq_path,
+	    dry_run ? "only the speeds that targets need are shown" : "only --dry-run works here");
+	return dry_run ? 0 : EXIT_FAILURE;
 }
 
 static int govern_guarded(struct governor_config *config, const struct options *options)
@@ -98,7 +99,7 @@ static int govern_machine(struct governor_config *config, const struct options *
 	int status;
 
 	*folders = (struct folders){ -1, -1, path, given[OPTION_STATE] ?: STATE_PATH };
-	status = open_cpufreq(folders);
+	status = open_cpufreq(folders, given[OPTION_DRY_RUN]);
 	if (status)
 		return status;
 

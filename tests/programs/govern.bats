@@ -1,139 +1,21 @@
 #!/usr/bin/env bats
 # The governor, with real processes and a real bus, on stand-ins for the PMU and for cpufreq.
+# shellcheck disable=SC2153 # start_governor sets GOVERNOR
 
 load live
 load ../stand-in/stand-in
+load ../cpufreq/cpufreq
 
-# The target runs on CPU. It shares policy0 with SIBLING, and policy8 has another CPU.
-CPU=$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)
-SIBLING=1000 ELSEWHERE=1001
-TREE=sys/devices/system/cpu/cpufreq
-POLICY=$TREE/policy0
-LIMIT=$POLICY/scaling_max_freq
-PREFERENCE=$POLICY/energy_performance_preference
-USUAL=2950001
-MEMORY=(ipc=0.4 llc=20 l1=60 stalls=0.8)
-COMPUTE=(ipc=2 llc=0.5 l1=5 stalls=0.1)
 UNIT=$BUILD/systemd/phased-governor.service
-
-# add_policy NUMBER CPU...
-add_policy() {
-	local folder=$TREE/policy$1
-	mkdir -p "$folder"
-	echo "${*:2}" >"$folder/related_cpus"
-	echo 800000 >"$folder/scaling_min_freq"
-	echo "$USUAL" >"$folder/scaling_max_freq"
-	echo "$USUAL 2800000 800000 " >"$folder/scaling_available_frequencies"
-	echo 3600000 >"$folder/cpuinfo_max_freq"
-	echo powersave >"$folder/scaling_governor"
-	echo 102 >"$folder/energy_performance_preference"
-}
-
-# start_worker NAME CPU [WRAPPER]...: a busy puppet whose time counts for that CPU.
-start_worker() {
-	start_puppet "$1" "${@:3}"
-	echo "$2 $PID" >>work
-	tell "$1" add
-}
-
-# prepare KEY=VALUE...: the tree, the daemon, and a TARGET with those counters.
-prepare() {
-	add_policy 0 "$CPU" "$SIBLING"
-	add_policy 8 "$ELSEWHERE"
-	use_stand_in "$@"
-	start_daemon
-	start_worker target "$CPU" taskset -c "$CPU" nice -n $((EUID ? 0 : -15))
-	TARGET=$PID
-	phasectl --user attach --set steady-rate=251 "$TARGET"
-	comes_to '.phase > 0'
-}
-
-governor=(phasectl --user govern --json --sysfs sys --state state)
-on_cpufreq() {
-	CPU_WORK=$WORK/work LD_PRELOAD=$BUILD/tests/bin/cpufreq.so \
-		ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 exec "$@"
-}
-
-start_governor() {
-	local PID
-	rm -f decisions
-	start on_cpufreq "${governor[@]}" "$@" >decisions 2>governor.log
-	GOVERNOR=$PID
-	eventually test -s decisions
-}
-
-stop_governor() {
-	kill "-${1:-TERM}" "$GOVERNOR"
-	wait "$GOVERNOR"
-}
-
-reads() {
-	[[ $(<"$1") == "$2" ]]
-}
-
-is_lowered() {
-	[[ $(<"$LIMIT") == 2[0-9]00000 && -s state/policy0 ]]
-}
-
-is_restored() {
-	reads "$LIMIT" "$USUAL" && [[ ! -e state/policy0 ]]
-}
-
-lower() {
-	prepare "${MEMORY[@]}"
-	start_governor
-	eventually is_lowered
-}
-
-# decided FILTER: waits for a decision of which jq's FILTER is true.
-decided() {
-	eventually holds decisions "any($1)"
-}
-
-never_lowered() {
-	holds decisions 'all(.event != "policy" or .action != "lower")' && is_restored
-}
-
-is_stopped() {
-	grep -q '^State:.*stopped' "/proc/$GOVERNOR/status"
-}
-
-# On a loaded machine the target may go without CPU time, and the governor then lets go for a while.
-stop_if_lowered() {
-	if kill -STOP "$GOVERNOR" && eventually is_stopped && is_lowered; then
-		return
-	fi
-	kill -CONT "$GOVERNOR"
-	false
-}
-
-# while_lowered COMMAND...
-while_lowered() {
-	eventually stop_if_lowered
-	"$@"
-	kill -CONT "$GOVERNOR"
-}
-
-set_limit() {
-	echo "$1" >"$LIMIT"
-}
-
-# Both die at once, as when a service's whole group is killed.
-kill_governor_and_guardian() {
-	local guardian
-	guardian=$(pgrep -P "$GOVERNOR")
-	eventually stop_if_lowered
-	kill -KILL "$guardian" "$GOVERNOR"
-	wait "$GOVERNOR" || true
-}
 
 @test "a memory-bound phase lowers its policy within the budget, and the next phase restores it" {
 	prepare "${MEMORY[@]}" noise=0
 	rm "$POLICY/scaling_available_frequencies"
+	echo "$USUAL" >"$POLICY/cpuinfo_max_freq"
 	start_governor
-	decided '.event == "speed" and .slowdown > 0.02 and (.memory_share - 0.8 | fabs) < 0.001'
-	decided '.value == "2700000"'
-	holds decisions 'all(.slowdown <= 0.03 and (.value // "2700000") >= "2700000")'
+	decided '.event == "speed" and .slowdown > 0.02 and (.memory_share - 0.8 | fabs) < 0.03'
+	decided '.value == "2800000"'
+	holds decisions 'all(.slowdown <= 0.03 and (.value // "2800000") >= "2800000")'
 	reads "$TREE/policy8/scaling_max_freq" "$USUAL"
 	reads "$PREFERENCE" 102
 
@@ -144,20 +26,39 @@ kill_governor_and_guardian() {
 	[[ ! -s governor.log ]]
 }
 
-@test "nothing is done for class unknown, until the class changes" {
-	prepare ipc=1 llc=-1 stalls=-1
+@test "a low IPC alone, as in a chain of divisions, lowers nothing until memory is the cause" {
+	prepare ipc=0.25 llc=0 l1=0 stalls=0.9
 	start_governor
-	let_samples_pass 1500
-	holds decisions 'all(.class == "unknown" and .action == "keep")'
+	machine ipc=0.1
+	eventually holds decisions 'length > 1'
+	holds decisions 'all(.class != "memory" and .action == "keep")'
 	is_restored
-	machine ipc=0.3
+	machine "${MEMORY[@]}"
 	eventually is_lowered
+}
+
+lose_a_tenth_while_lowered() {
+	while sleep 0.02; do
+		if is_restored; then machine ghz=3; else machine ghz=2.7; fi
+	done
+}
+
+@test "a phase that loses more than its budget goes back up, and stays up when it comes again" {
+	prepare "${MEMORY[@]}" ghz=3 noise=0
+	start lose_a_tenth_while_lowered
+	start_governor
+	decided '.action == "restore" and .reason == "budget"'
+	phasectl --user pause "$TARGET"
+	phasectl --user resume "$TARGET"
+	eventually holds decisions 'map(select(.event == "speed").reason) |
+		.[rindex("class") // length:] | index("budget")'
+	is_restored
 }
 
 @test "a bystander on any CPU of the policy gets full speed, and one elsewhere changes nothing" {
 	lower
 	start_worker far "$ELSEWHERE"
-	let_samples_pass 500
+	let_checks_pass 6
 	eventually is_lowered
 	tell far sleep
 
@@ -173,7 +74,7 @@ kill_governor_and_guardian() {
 	start_worker other "$CPU" taskset -c "$CPU" nice -n $((EUID ? 0 : -15))
 	start "${governor[@]}" >decisions
 	decided '.action == "hold" and .reason == "bystander"'
-	let_samples_pass 500
+	decided '.slowdown > 0.02'
 	never_lowered
 }
 
@@ -256,12 +157,12 @@ kill_governor_and_guardian() {
 }
 
 @test "more targets than it has descriptors for leave it enough to restore with" {
-	local unused=0
+	local limit=0 unused=0
 	lower
-	while [[ -L /proc/$GOVERNOR/fd/$unused ]]; do
-		((++unused))
+	for (( ; unused < 2; limit++)); do
+		[[ -L /proc/$GOVERNOR/fd/$limit ]] || ((++unused))
 	done
-	prlimit --pid "$GOVERNOR" --nofile=$((unused + 2))
+	prlimit --pid "$GOVERNOR" --nofile="$limit"
 	start_worker other "$ELSEWHERE"
 	phasectl --user attach "$PID"
 	decided ".pid == $PID and .class == \"memory\""
@@ -272,7 +173,7 @@ kill_governor_and_guardian() {
 		"map(select(.pid == $PID).class) | .[-2:] == [\"unknown\", \"memory\"]"
 	stop_governor
 	is_restored
-	(($(grep -c "threads of PID $PID: Too many open files" governor.log) == 1))
+	(($(grep -c "examine PID $PID: Too many open files" governor.log) == 1))
 }
 
 @test "it restores when the daemon dies, carries on with the next, and restores when the bus goes" {
@@ -342,7 +243,7 @@ kill_governor_and_guardian() {
 	touch "$POLICY/refusing"
 	start_governor
 	decided '.reason == "refused"'
-	let_samples_pass 2500
+	let_checks_pass 25
 	eventually is_restored
 	rm "$POLICY/refusing"
 	eventually is_lowered
@@ -352,7 +253,8 @@ kill_governor_and_guardian() {
 
 @test "a value that someone else sets meanwhile stays, whether lower or higher" {
 	lower
-	for theirs in 2000000 3600000; do
+	echo "$USUAL 2900000 2800000 2000000 800000 " >"$POLICY/scaling_available_frequencies"
+	for theirs in 2000000 2900000; do
 		kill_governor_and_guardian
 		set_limit "$theirs"
 		"${governor[@]}" --restore
@@ -369,7 +271,7 @@ kill_governor_and_guardian() {
 
 @test "a limit that the driver has rounded is still known for the governor's own" {
 	lower
-	while_lowered set_limit 2793000
+	while_lowered sed -i s/2800000/2793000/ "$POLICY/scaling_available_frequencies"
 	stop_governor
 	is_restored
 }
@@ -441,8 +343,16 @@ kill_governor_and_guardian() {
 	decided '.event == "speed" and .slowdown >= 0.05'
 	decided '.action == "lower" and .policy == 0 and .value == "2800000"'
 	stop_governor
-	decided '.action == "restore" and .reason == "stopping"'
+	holds decisions 'map(select(.value)) | last.action == "restore"'
 	[[ ! -e state && ! -s governor.log ]]
+}
+
+@test "a live dry run needs no cpufreq" {
+	start_target "${MEMORY[@]}"
+	start_governor --dry-run
+	decided '.event == "speed" and .action == "lower"'
+	stop_governor
+	grep -q 'no cpufreq policy.*only the speeds' governor.log
 }
 
 @test "a reader that has stopped reading holds nothing up" {

@@ -33,7 +33,8 @@ static struct cpufreq_value choice(const char *attribute, const char *earlier, d
 		ck_assert_int_gt(dprintf(fd, "%s\n", files[1]), 0);
 	}
 	snprintf(before.text, sizeof(before.text), "%s", earlier);
-	reason = cpufreq_find_attribute(attribute)->choose(policy, &before, speed, &value);
+	reason = cpufreq_find_attribute(attribute)->choose(policy, &before, speed,
+							   cpufreq_clock_khz(policy), &value);
 	if (reason)
 		snprintf(value.text, sizeof(value.text), "%s", reason);
 	nftw(tree, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
@@ -76,6 +77,16 @@ CLAIM(a_step_that_would_turn_boost_off_is_judged_by_the_boost_frequency)
 		"4500000");
 	CHOOSES("2700000", "limit", "3000000", 0.88, ACPI, "../boost", "1", "cpuinfo_max_freq",
 		"4500000");
+}
+
+CLAIM(a_limit_is_scaled_from_the_clock_under_load_and_not_from_the_turbo_of_one_core)
+{
+	CHOOSES("2700000", "limit", "4500000", 0.88, "scaling_cur_freq", "3000123");
+	CHOOSES("step", "limit", "4500000", 0.98, "scaling_cur_freq", "3000123");
+	CHOOSES("3000000", "limit", "3001000", 0.88, ACPI, "../boost", "1", "cpuinfo_max_freq",
+		"4500000", "scaling_cur_freq", "3300000");
+	CHOOSES("step", "limit", "2800000", 0.85, "scaling_driver", "acpi-cpufreq", TABLE,
+		"2800000 2100000 1500000 ", "scaling_cur_freq", "3350000");
 }
 
 CLAIM(a_preference_is_only_ever_moved_towards_power)
