@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+#include "perf/register-mask.h"
+
 enum {
 	PHD_BPF_CLIENTS_MAX = 1024,
 	PHD_BPF_MEMBERS_MAX = 16384,
@@ -42,7 +44,8 @@ struct phd_bpf_cpu {
 /* A value of the map `members`, whose key is a PID */
 struct phd_bpf_member {
 	__u64 alive_nsec; /* a process that started after this only has the same PID */
-	__u64 client;
+	__u32 client;
+	__u32 registers; /* its samples of user code carry them */
 };
 
 enum phd_bpf_kind {
@@ -57,6 +60,12 @@ struct phd_bpf_record {
 	__u32 client, pid, tid, parent, period_nsec;
 	__u32 counted_nsec; /* the part of the period in which the CPU's counters were on its PMU */
 	__u16 cpu, kind;
-	__u32 core_type;
+	__u16 core_type, registers; /* the second as in its member */
 	__u64 totals[PHD_BPF_COUNTERS];
+};
+
+/* They are in the order of the kernel's struct pt_regs. */
+struct phd_bpf_register_record {
+	struct phd_bpf_record record;
+	__u64 registers[PHD_REGISTERS];
 };

@@ -129,15 +129,33 @@ find_client(struct phd_bpf_state *shared, struct task_struct *task, struct phd_b
 
 	record->pid = pid;
 	record->client = member->client;
+	record->registers = member->registers;
 	client = &shared->clients[PHD_BPF_SLOT(record->client)];
 	return client->id == record->client ? client : NULL;
 }
 
-static __always_inline void submit(struct phd_bpf_state *shared, struct phd_bpf_record *record)
+static __always_inline void output(struct phd_bpf_state *shared, struct phd_bpf_record *record,
+				   __u64 size)
 {
 	record->time_nsec = bpf_ktime_get_ns();
-	if (bpf_ringbuf_output(&records, record, sizeof(*record), BPF_RB_NO_WAKEUP) < 0)
+	if (bpf_ringbuf_output(&records, record, size, BPF_RB_NO_WAKEUP) < 0)
 		__sync_fetch_and_add(&shared->lost, 1);
+}
+
+static __always_inline void submit(struct phd_bpf_state *shared, struct phd_bpf_record *record)
+{
+	output(shared, record, sizeof(*record));
+}
+
+/* The verifier allows only whole words of the context, at constant offsets. */
+static __always_inline void submit_with_registers(struct phd_bpf_state *shared,
+						  struct bpf_perf_event_data *context,
+						  struct phd_bpf_register_record *sample)
+{
+#pragma unroll
+	for (unsigned int i = 0; i < PHD_REGISTERS; i++)
+		sample->registers[i] = ((volatile __u64 *)&context->regs)[i];
+	output(shared, &sample->record, sizeof(*sample));
 }
 
 /* The kernel has the upper half of the address space. */
@@ -182,23 +200,28 @@ int on_tick(struct bpf_perf_event_data *context)
 	__u32 number = bpf_get_smp_processor_id();
 	struct phd_bpf_cpu *cpu = bpf_map_lookup_elem(&cpus, &number);
 	struct phd_bpf_state *shared = get_state();
-	struct phd_bpf_record record = { .cpu = number };
+	struct phd_bpf_register_record sample;
+	struct phd_bpf_record *record = &sample.record;
 	const struct phd_bpf_client *client;
 
 	if (!cpu || !shared)
 		return 0;
 
 	cpu->ticked = true;
-	client = find_interrupted(shared, context, &record);
+	*record = (struct phd_bpf_record){ .cpu = number };
+	client = find_interrupted(shared, context, record);
 	if (!client)
 		return 0;
 
-	record.kind = in_kernel(context) ? PHD_BPF_KERNEL_SAMPLE : PHD_BPF_USER_SAMPLE;
-	record.address = PT_REGS_IP(&context->regs);
-	record.tid = number_of(shared, current_task());
-	record.period_nsec = cpu->period_nsec;
-	add_counts(client, cpu, &record);
-	submit(shared, &record);
+	record->kind = in_kernel(context) ? PHD_BPF_KERNEL_SAMPLE : PHD_BPF_USER_SAMPLE;
+	record->address = PT_REGS_IP(&context->regs);
+	record->tid = number_of(shared, current_task());
+	record->period_nsec = cpu->period_nsec;
+	add_counts(client, cpu, record);
+	if (record->registers && record->kind == PHD_BPF_USER_SAMPLE)
+		submit_with_registers(shared, context, &sample);
+	else
+		submit(shared, record);
 	return 0;
 }
 
@@ -248,7 +271,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	record.parent = record.pid;
 	record.pid = number_of(shared, child);
 	if (client->follows_forks) {
-		struct phd_bpf_member member = { BPF_CORE_READ(child, start_time), record.client };
+		struct phd_bpf_member member = { BPF_CORE_READ(child, start_time), record.client,
+						 record.registers };
 
 		bpf_map_update_elem(&members, &record.pid, &member, BPF_ANY);
 	}

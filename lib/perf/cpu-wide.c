@@ -110,6 +110,9 @@ static int take_record(void *userdata, void *data, size_t size)
 	else if (!decode_sample(client, raw, &record))
 		return 0;
 
+	if (size == sizeof(struct phd_bpf_register_record))
+		record.registers =
+			(struct phd_registers){ data, sizeof(*raw) / sizeof(uint64_t), UINT64_MAX };
 	client->take(client->userdata, &record);
 	return 0;
 }
@@ -253,11 +256,12 @@ static struct phd_cpu_wide_client *find_owner(struct phd_cpu_wide *cpu_wide, pid
 
 /* The time is read before the process is seen to live, so whatever gets its PID afterwards has
  * started later, and the filter refuses it. */
-int phd_cpu_wide_add(struct phd_cpu_wide_client *client, const struct phd_process *process)
+int phd_cpu_wide_add(struct phd_cpu_wide_client *client, const struct phd_process *process,
+		     bool registers)
 {
 	struct phd_cpu_wide *cpu_wide = client->cpu_wide;
 	const struct phd_bpf_member member = { phd_now_nsec() - cpu_wide->clock_offset_nsec,
-					       client->subscription->id };
+					       client->subscription->id, registers };
 	const struct phd_cpu_wide_client *owner = find_owner(cpu_wide, process->pid);
 	int r;
 

@@ -6,6 +6,7 @@
 
 #include "perf/cpu-wide-filter.h"
 #include "perf/event-set.h"
+#include "perf/registers.h"
 #include "proc/process.h"
 
 enum phd_cpu_wide_kind {
@@ -21,6 +22,7 @@ struct phd_cpu_wide_record {
 	pid_t parent; /* of a fork */
 	uint64_t time_nsec;
 	struct phd_sample sample;
+	struct phd_registers registers;
 };
 
 /* One for each sampler, zeroed but for the first six. */
@@ -60,9 +62,10 @@ void phd_cpu_wide_leave(struct phd_cpu_wide_client *client);
 /* Why the kernel has refused, as a printable line, or NULL if it has not. */
 const char *phd_cpu_wide_refusal(const struct phd_cpu_wide *cpu_wide);
 
-/* For a client that has joined. Adding one of its processes again does no harm. Returns 0 or a
- * negative errno: -EBUSY if another client has the process, and -ESRCH if it has exited. */
-int phd_cpu_wide_add(struct phd_cpu_wide_client *client, const struct phd_process *process);
+/* For a client that has joined. Adding one of its processes again only sets `registers`. Returns 0
+ * or a negative errno: -EBUSY if another client has the process, and -ESRCH if it has exited. */
+int phd_cpu_wide_add(struct phd_cpu_wide_client *client, const struct phd_process *process,
+		     bool registers);
 /* Records of the process that are already in the ring are still delivered. */
 void phd_cpu_wide_remove(struct phd_cpu_wide_client *client, const struct phd_process *process);
 

@@ -38,7 +38,8 @@ struct reader {
 	const union phd_perf_ring_record *raw;
 	struct phd_record record;
 	struct phd_usage usage; /* that a sample or a loss stands for */
-	int failure;		/* of the listener */
+	struct phd_registers registers;
+	int failure; /* of the listener */
 	struct phd_error *error;
 };
 
@@ -165,8 +166,9 @@ static bool read_thread_record(struct reader *reader, struct phd_event_group *gr
 
 static void deliver(struct reader *reader)
 {
-	reader->failure = reader->listener->record(reader->threads->userdata, &reader->record,
-						   &reader->usage, reader->error);
+	reader->failure =
+		reader->listener->record(reader->threads->userdata, &reader->record, &reader->usage,
+					 &reader->registers, reader->error);
 }
 
 /* The kernel reports a loss only with the thread's next record, which may never come. */
@@ -194,9 +196,10 @@ int phd_drain(struct phd_event_group *pending, uint64_t deadline_nsec,
 		reader.threads = reader.thread->threads;
 		reader.record.pid = reader.threads->context.process->pid;
 		reader.record.time_nsec = phd_event_group_next_nsec(group);
-		phd_perf_ring_take(&group->ring, &raw);
+		reader.registers = phd_event_group_take(group, &raw);
 		if (read_thread_record(&reader, group))
 			deliver(&reader);
+		phd_perf_ring_give_back(&group->ring);
 		if (!phd_perf_ring_empty(&group->ring))
 			continue;
 

@@ -10,7 +10,7 @@ struct phd_drain_listener {
 	/* Takes SAMPLE, LOSS, EXEC and MAPPING records. `usage` is what a sample or a loss spanned.
 	 * A loss has the time at which it began, and no count yet. */
 	int (*record)(void *userdata, struct phd_record *record, const struct phd_usage *usage,
-		      struct phd_error *error);
+		      const struct phd_registers *registers, struct phd_error *error);
 	/* `pid` is the process's own for a new thread. */
 	int (*fork)(void *userdata, pid_t pid, pid_t tid, uint64_t time_nsec,
 		    struct phd_error *error);

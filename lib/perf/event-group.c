@@ -23,6 +23,9 @@ struct PHD_PERF_RING_VIEW sample_record {
 	struct phd_event_group_reading reading;
 };
 
+/* After the reading come the registers' ABI, and then their values if the thread has any. */
+#define REGISTERS_SIZE ((1 + PHD_REGISTERS) * sizeof(uint64_t))
+
 /* What sample_id_all appends to every other record */
 struct record_trailer {
 	uint32_t pid, tid;
@@ -62,6 +65,10 @@ static void make_leader(struct perf_event_attr *attr, const struct phd_event_gro
 	attr->sample_period = options->period;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 			    PERF_SAMPLE_READ;
+	if (options->registers) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = PHD_REGISTER_MASK;
+	}
 	attr->sample_id_all = attr->task = true;
 	attr->comm = attr->comm_exec = !is_muted(options, PHD_SIDE_BAND_NAMES);
 
@@ -102,6 +109,7 @@ int phd_event_group_open(struct phd_event_group *group, const struct phd_event_s
 					   .core_type = core,
 					   .hybrid = event_set->core_count > 1,
 					   .kernel = event_set->source.kernel,
+					   .registers = options->registers,
 					   .clock_offset_nsec = event_set->clock_offset_nsec };
 
 	*failed = PHD_EVENT_GROUP_CLOCK;
@@ -170,17 +178,22 @@ void phd_event_group_set_period(const struct phd_event_group *group, uint64_t pe
 	ioctl(group->fds[0], PERF_EVENT_IOC_PERIOD, &period);
 }
 
+static size_t size_before_registers(unsigned int events)
+{
+	return offsetof(struct sample_record, reading.values) + events * sizeof(uint64_t);
+}
+
 size_t phd_event_group_sample_size(const struct phd_event_set *event_set)
 {
-	return offsetof(struct sample_record, reading.values) +
-	       (event_set->source.layout.count + !event_set->hardware) * sizeof(uint64_t);
+	return size_before_registers(event_set->source.layout.count + !event_set->hardware) +
+	       event_set->source.memory * REGISTERS_SIZE;
 }
 
 bool phd_event_group_refresh(struct phd_event_group *group, struct phd_event_group **pending)
 {
 	/* The kernel writes a sample after a loss only if the record of the loss fits too. */
-	size_t needed = offsetof(struct sample_record, reading.values) +
-			group->fd_count * sizeof(uint64_t) + LOST_RECORD_SIZE;
+	size_t needed = size_before_registers(group->fd_count) + group->registers * REGISTERS_SIZE +
+			LOST_RECORD_SIZE;
 
 	if (!phd_perf_ring_refresh(&group->ring))
 		return false;
@@ -232,6 +245,23 @@ struct phd_event_group_task phd_event_group_next_task(const struct phd_event_gro
 	} ids = { peek_trailer(group, offsetof(struct record_trailer, pid)) };
 
 	return ids.task;
+}
+
+struct phd_registers phd_event_group_take(struct phd_event_group *group,
+					  union phd_perf_ring_record *ret)
+{
+	struct phd_perf_ring *ring = &group->ring;
+	const struct perf_event_header *header = phd_perf_ring_peek(ring);
+	bool is_sample = header->type == PERF_RECORD_SAMPLE;
+	size_t size = is_sample ? size_before_registers(group->fd_count) : header->size;
+	struct phd_registers registers = { 0 };
+
+	if (header->size == size + REGISTERS_SIZE)
+		registers = (struct phd_registers){ (const void *)ring->data,
+						    (ring->tail + size) / sizeof(uint64_t) + 1,
+						    ring->mask / sizeof(uint64_t) };
+	phd_perf_ring_take_part(ring, size, ret);
+	return registers;
 }
 
 static uint64_t growth(uint64_t from, uint64_t to)

@@ -6,6 +6,7 @@
 
 #include "perf/event-set.h"
 #include "perf/perf-ring.h"
+#include "perf/registers.h"
 
 /* What failed to open, where it was not a counter of the layout. */
 enum {
@@ -26,6 +27,7 @@ struct phd_event_group_options {
 	size_t ring_size;
 	unsigned int muted; /* bit i: it reports nothing of side band i */
 	bool prompt;	    /* every record wakes the reader, not only a ring that is half full */
+	bool registers;	    /* samples carry them */
 };
 
 /* As the kernel lays it out, for a read() and in a sample. The values are running totals. */
@@ -48,7 +50,7 @@ struct phd_event_group {
 	unsigned int fd_count;
 	uint16_t events;
 	uint8_t core_type;
-	bool hybrid, kernel;
+	bool hybrid, kernel, registers;
 	bool stale;	/* `last` is too old for the next sample to be measured against it */
 	bool throttled; /* the kernel has held it back since `last` */
 	bool full;	/* a refresh found no room for another sample */
@@ -97,6 +99,11 @@ struct phd_event_group **phd_event_group_earliest(struct phd_event_group **pendi
 /* The time of the next record in the ring, and the thread that was running then. */
 uint64_t phd_event_group_next_nsec(const struct phd_event_group *group);
 struct phd_event_group_task phd_event_group_next_task(const struct phd_event_group *group);
+
+/* Copies the next record out, but for a sample's registers. They can be read in the ring until
+ * phd_perf_ring_give_back(). */
+struct phd_registers phd_event_group_take(struct phd_event_group *group,
+					  union phd_perf_ring_record *ret);
 
 /* Turns a PERF_RECORD_SAMPLE into a sample. Returns false for one that is of no use. */
 bool phd_event_group_decode(struct phd_event_group *group, const union phd_perf_ring_record *record,

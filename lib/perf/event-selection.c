@@ -2,8 +2,10 @@
 #include "perf/event-selection.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
+#include "perf/memory-check.h"
 #include "perf/papi.h"
 #include "perf/probe.h"
 #include "perf/sample-cost.h"
@@ -85,8 +87,8 @@ static int select_perf_events(const struct phd_settings *settings, struct phd_ev
 	return 0;
 }
 
-int phd_select_events(const struct phd_settings *settings, struct phd_event_set *ret,
-		      struct phd_error *error)
+static int select_counters(const struct phd_settings *settings, struct phd_event_set *ret,
+			   struct phd_error *error)
 {
 	struct phd_settings clocked = *settings;
 	struct phd_event_set event_set;
@@ -108,6 +110,33 @@ int phd_select_events(const struct phd_settings *settings, struct phd_event_set 
 	return r;
 }
 
+/* A check that has passed holds for as long as the same kind of event drives sampling. */
+static int select_after(const struct phd_event_set *earlier, const struct phd_settings *settings,
+			struct phd_event_set *ret, struct phd_error *error)
+{
+	struct phd_event_set event_set;
+	int r = select_counters(settings, &event_set, error);
+
+	if (r < 0)
+		return r;
+
+	if (!settings->memory_estimate)
+		event_set.memory_check = (struct phd_memory_check){ NAN, NAN };
+	else if (earlier && earlier->source.memory && earlier->hardware == event_set.hardware)
+		event_set.memory_check = earlier->memory_check;
+	else
+		event_set.memory_check = phd_memory_check(&event_set);
+	event_set.source.memory = settings->memory_estimate && !event_set.memory_check.failure;
+	*ret = event_set;
+	return 0;
+}
+
+int phd_select_events(const struct phd_settings *settings, struct phd_event_set *ret,
+		      struct phd_error *error)
+{
+	return select_after(NULL, settings, ret, error);
+}
+
 int phd_check_events(const struct phd_settings *settings, struct phd_error *error)
 {
 	int r;
@@ -126,8 +155,9 @@ static bool may_change(const struct phd_event_set *event_set)
 {
 	uint32_t types[PHD_CORE_TYPES_MAX];
 
-	return event_set->kernel_refused || event_set->held_by_others ||
-	       phd_event_set_on_pmu(event_set) || event_set->polled || phd_pmu_list(types);
+	return event_set->kernel_refused || event_set->memory_check.failure ||
+	       event_set->held_by_others || phd_event_set_on_pmu(event_set) || event_set->polled ||
+	       phd_pmu_list(types);
 }
 
 int phd_select_events_cached(struct phd_event_set_cache *cache, const struct phd_settings *settings,
@@ -136,8 +166,10 @@ int phd_select_events_cached(struct phd_event_set_cache *cache, const struct phd
 	const struct phd_settings *last = &cache->settings;
 
 	if (phd_now_nsec() >= cache->expiry_nsec || last->backend != settings->backend ||
-	    last->kernel != settings->kernel || strcmp(last->events, settings->events) != 0) {
-		int r = phd_select_events(settings, &cache->event_set, error);
+	    last->kernel != settings->kernel ||
+	    last->memory_estimate != settings->memory_estimate ||
+	    strcmp(last->events, settings->events) != 0) {
+		int r = select_after(&cache->event_set, settings, &cache->event_set, error);
 
 		if (r < 0)
 			return r;

@@ -5,7 +5,7 @@
 #include "perf/event-set.h"
 
 /* Finds out what this machine allows and can count, by trying it on the calling thread. That takes
- * some microseconds without a PMU, and up to 10 ms for each counter that others hold with one. */
+ * a few milliseconds without a PMU, and up to 10 ms for each counter that others hold with one. */
 int phd_select_events(const struct phd_settings *settings, struct phd_event_set *ret,
 		      struct phd_error *error);
 

@@ -62,6 +62,9 @@ static bool is_open(const struct phd_event_set *event_set, const char *name)
 void phd_event_set_notes(const struct phd_event_set *event_set, struct phd_notes *ret)
 {
 	ret->count = 0;
+	if (event_set->memory_check.failure)
+		PHD_NOTE(ret, "memory_share is not estimated from registers: %s",
+			 event_set->memory_check.failure);
 	if (event_set->fallback)
 		PHD_NOTE(ret, "sampling on the software clock: %s", event_set->fallback);
 	if (event_set->kernel_refused)

@@ -6,6 +6,13 @@
 #include "perf/event-encoding.h"
 #include "record/record.h"
 
+/* How the memory estimate did on a known loop. Both shares are NAN if it was not tried. */
+struct phd_memory_check {
+	double estimated, timed;
+	const char *failure;  /* why it is not used, or NULL */
+	uint64_t cache_bytes; /* of the last level, as far as one core can count on it */
+};
+
 /* Plain data. In each mask, bit i stands for counter i of the source's layout. */
 struct phd_event_set {
 	struct phd_source source;
@@ -42,6 +49,8 @@ struct phd_event_set {
 	/* Why the software clock was not what was asked for, or NULL */
 	const char *fallback;
 	bool kernel_refused;
+
+	struct phd_memory_check memory_check;
 
 	int64_t clock_offset_nsec; /* of our time namespace */
 };

@@ -20,6 +20,12 @@ lib_libcore_a_SOURCES += \
 	lib/perf/wait-table.c lib/perf/wait-table.h \
 	lib/perf/mappings.c lib/perf/mappings.h \
 	lib/perf/member.h \
+	lib/perf/memory-accesses.c lib/perf/memory-accesses.h \
+	lib/perf/memory-check.c lib/perf/memory-check.h \
+	lib/perf/memory-estimator.c lib/perf/memory-estimator.h \
+	lib/perf/memory-operands.c lib/perf/memory-operands.h \
+	lib/perf/memory-scatter.c lib/perf/memory-scatter.h \
+	lib/perf/memory-sites.c lib/perf/memory-sites.h \
 	lib/perf/open-error.c lib/perf/open-error.h \
 	lib/perf/papi.c lib/perf/papi.h \
 	lib/perf/perf-ring.c lib/perf/perf-ring.h \
@@ -28,12 +34,14 @@ lib_libcore_a_SOURCES += \
 	lib/perf/probe.c lib/perf/probe.h \
 	lib/perf/rate-control.c lib/perf/rate-control.h \
 	lib/perf/rate-control-mode.c lib/perf/rate-control-private.h \
+	lib/perf/register-mask.h lib/perf/registers.h \
 	lib/perf/sample-cost.c lib/perf/sample-cost.h \
 	lib/perf/sampler.c lib/perf/sampler.h \
 	lib/perf/sampler-children.c \
 	lib/perf/sampler-drain.c \
 	lib/perf/sampler-idle.c \
 	lib/perf/sampler-members.c \
+	lib/perf/sampler-memory.c \
 	lib/perf/sampler-notes.c \
 	lib/perf/sampler-poll.c \
 	lib/perf/sampler-private.h \
@@ -46,7 +54,7 @@ lib_libcore_a_SOURCES += \
 # cpu-wide-filter.c embeds the object. Only with -g does it have the BTF that libbpf needs.
 bpf_flags = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -I$(srcdir)/lib $(BPF_CFLAGS) $(BPF_INCLUDES)
 bpf_object = lib/perf/cpu-wide.bpf.o
-$(bpf_object): lib/perf/cpu-wide.bpf.c lib/perf/cpu-wide-maps.h
+$(bpf_object): lib/perf/cpu-wide.bpf.c lib/perf/cpu-wide-maps.h lib/perf/register-mask.h
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CLANG) $(bpf_flags) -std=gnu11 -O2 -g -Wall $(WERROR) \
 		-fdebug-compilation-dir=. -ffile-prefix-map=$(srcdir)=. -c -o $@ $<
 # Automake would take a rule that names the target outright as the whole rule.

@@ -6,6 +6,19 @@
 #include "perf/mappings.h"
 #include "perf/thread-table.h"
 #include "perf/wait-table.h"
+#include "record/data-map.h"
+
+/* What the memory estimate needs to know of a process */
+struct phd_member_data {
+	bool dumpable; /* otherwise its registers are not taken */
+	bool unmapped; /* a register may have led into a mapping that `map` lacks */
+	struct phd_data_map map;
+	uint64_t mapped_bytes;	/* when that was read */
+	uint64_t reviewed_nsec; /* 0 if its next sample must have it reviewed */
+	unsigned int samples;	/* since then */
+	uint64_t read_nsec, backoff_nsec;
+	size_t list_bytes;
+};
 
 struct phd_member {
 	struct phd_process *process;
@@ -19,6 +32,7 @@ struct phd_member {
 	struct phd_wait_table waits;
 	struct phd_mappings mappings;
 	struct phd_regions view; /* of a group's pool of code */
+	struct phd_member_data data;
 	struct phd_ancestor ancestor;
 	sd_event_source *exit;
 	uint64_t cpu_nsec;	  /* at the last reading */

@@ -56,14 +56,24 @@ uint64_t phd_perf_ring_peek_word(const struct phd_perf_ring *ring, size_t offset
 	return *(const uint64_t *)at(ring, offset);
 }
 
-void phd_perf_ring_take(struct phd_perf_ring *ring, union phd_perf_ring_record *ret)
+void phd_perf_ring_take_part(struct phd_perf_ring *ring, size_t most,
+			     union phd_perf_ring_record *ret)
 {
-	size_t size = phd_perf_ring_peek(ring)->size, copied = MIN(size, sizeof(*ret));
+	size_t size = phd_perf_ring_peek(ring)->size, copied = MIN(size, MIN(most, sizeof(*ret)));
 	size_t before_end = MIN(copied, ring->mask + 1 - (ring->tail & ring->mask));
 
 	memcpy(ret, at(ring, 0), before_end);
 	memcpy((char *)ret + before_end, ring->data, copied - before_end);
-
 	ring->tail += size;
+}
+
+void phd_perf_ring_give_back(struct phd_perf_ring *ring)
+{
 	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+void phd_perf_ring_take(struct phd_perf_ring *ring, union phd_perf_ring_record *ret)
+{
+	phd_perf_ring_take_part(ring, sizeof(*ret), ret);
+	phd_perf_ring_give_back(ring);
 }

@@ -48,3 +48,8 @@ uint64_t phd_perf_ring_peek_word(const struct phd_perf_ring *ring, size_t offset
 
 /* Copies the next record out and gives its room back. */
 void phd_perf_ring_take(struct phd_perf_ring *ring, union phd_perf_ring_record *ret);
+
+/* The same in two steps. Between them, what was not copied can be read in the ring. */
+void phd_perf_ring_take_part(struct phd_perf_ring *ring, size_t most,
+			     union phd_perf_ring_record *ret);
+void phd_perf_ring_give_back(struct phd_perf_ring *ring);

@@ -80,6 +80,7 @@ int phd_member_new(struct phd_sampler *sampler, struct phd_process *process,
 		phd_member_free(member);
 		return r;
 	}
+	phd_member_check_dumpable(member, process->pid);
 	*ret = member;
 	return 0;
 }
@@ -99,6 +100,7 @@ void phd_member_free(struct phd_member *member)
 	phd_thread_table_close(&member->threads);
 	phd_wait_table_release(&member->waits);
 	phd_mappings_release(&member->mappings);
+	phd_data_map_release(&member->data.map);
 	free(member->view.items);
 	phd_process_free(member->process);
 	free(member);
@@ -135,7 +137,8 @@ static int start_sampling(struct phd_member *member, struct phd_error *error)
 	if (phd_sampler_has_threads(sampler))
 		return phd_member_open_threads(member, UINT64_MAX, error);
 	if (sampler->mode == PHD_RATE_MODE_CPU_WIDE)
-		r = phd_cpu_wide_add(&sampler->cpu_wide, process);
+		r = phd_cpu_wide_add(&sampler->cpu_wide, process,
+				     member->threads.context.options.registers);
 	return r < 0 ? phd_error_set(error, r, "cannot sample PID %d: %m", process->pid) : 0;
 }
 

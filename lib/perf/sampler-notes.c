@@ -56,6 +56,19 @@ static void note_left_out(const struct phd_sampler_status *status, struct phd_no
 		PHD_NOTE(notes, "a process was left out: %s", status->left_out->message);
 }
 
+static void note_undumpable(const struct phd_sampler_status *status, struct phd_notes *notes)
+{
+	FOR_EACH_MEMBER(member, status->event_set->source.memory ? status->members : NULL) {
+		if (member->data.dumpable)
+			continue;
+		PHD_NOTE(notes,
+			 "memory_share is not estimated for PID %d: it is not dumpable, so its "
+			 "registers are not taken",
+			 member->process->pid);
+		return;
+	}
+}
+
 void phd_sampler_notes(const struct phd_sampler_status *status, struct phd_notes *ret)
 {
 	double rate_hz = (double)PHD_SEC / (double)phd_rate_full_period_nsec(status->rate);
@@ -82,5 +95,6 @@ void phd_sampler_notes(const struct phd_sampler_status *status, struct phd_notes
 			      "parents may be missing");
 	if (papi_is_evicted(status->members))
 		PHD_NOTE(ret, "others hold PAPI's counters, so its counts are missing for now");
+	note_undumpable(status, ret);
 	note_left_out(status, ret);
 }

@@ -7,6 +7,7 @@
  *	sampler-poll.c		what it does each time that its timer fires
  *	sampler-drain.c		reads the threads' rings or the CPUs' clocks
  *	sampler-records.c	the records that it delivers
+ *	sampler-memory.c	gives samples their memory estimates
  *	sampler-idle.c		what it means that no samples come
  *	sampler-rate.c		carries out what rate-control.c decides
  *	sampler-notes.c		where it falls short, for people */
@@ -16,6 +17,7 @@
 #include "base/token-bucket.h"
 #include "base/units.h"
 #include "perf/idle-check.h"
+#include "perf/memory-estimator.h"
 #include "perf/sampler.h"
 #include "perf/switch-meter.h"
 #include "proc/build-id.h"
@@ -42,6 +44,7 @@ struct phd_sampler {
 	struct phd_code_pool pool;
 	struct phd_named_thread *named; /* those that THREAD records have told of, or NULL */
 	struct phd_digest_cache own_digests, *digests;
+	struct phd_memory_estimator *estimator; /* NULL until a sample has had registers */
 	struct phd_error left_out;
 
 	struct phd_rate_control rate;
@@ -196,6 +199,15 @@ int phd_sampler_deliver_sample(struct phd_sampler *sampler, struct phd_member *m
 /* The threads had no events for a while, so anything may have changed. */
 int phd_sampler_resynchronise(struct phd_sampler *sampler, uint64_t now_nsec,
 			      struct phd_error *error);
+
+/* sampler-memory.c */
+
+/* Decides whether its registers may be taken. Events that are open follow at the next poll. */
+void phd_member_check_dumpable(struct phd_member *member, pid_t tid);
+
+/* Call it before the sample's address is pooled. */
+void phd_member_estimate_memory(struct phd_member *member, const struct phd_registers *registers,
+				struct phd_sample *sample);
 
 /* sampler-idle.c */
 

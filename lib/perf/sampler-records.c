@@ -139,6 +139,8 @@ int phd_member_take_exec(struct phd_member *member, const char *name, uint64_t t
 	afresh = starts_afresh(member, record.name);
 	phd_member_take_name(member, pid, record.name);
 	member->view.count = 0;
+	phd_data_map_release(&member->data.map);
+	member->data = (struct phd_member_data){ member->data.dumpable };
 	phd_wait_table_release(&member->waits);
 	member->needs_owner_check = true;
 	r = phd_mappings_take(&member->mappings, &record, error);

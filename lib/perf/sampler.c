@@ -47,6 +47,7 @@ static void destroy(struct phd_sampler *sampler)
 	while (sampler->status.members)
 		phd_member_free(sampler->status.members);
 	phd_code_pool_release(&sampler->pool);
+	phd_memory_estimator_free(sampler->estimator);
 	free(sampler->named);
 	free(sampler);
 }

@@ -355,6 +355,8 @@ static void settle(struct phd_thread *thread, bool quiet, uint64_t now_nsec)
 		return;
 	if (thread->busy ? quiet : thread->samples >= BUSY_SAMPLES)
 		reopen(thread, !thread->busy, 0);
+	else if (thread->groups[0].group.registers != thread->context->options.registers)
+		reopen(thread, thread->busy, thread->muted);
 	else if (thread->muted && now_nsec >= thread->unmute_nsec)
 		reopen(thread, thread->busy, 0);
 	else if ((quiet || thread->busy) && phd_thread_listen(thread))

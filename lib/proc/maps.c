@@ -3,17 +3,28 @@
 
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "proc/build-id.h"
 #include "proc/kernel-file.h"
 
-/* START-END MODE OFFSET DEVICE INODE PATH */
+/* START-END MODE OFFSET DEVICE INODE PATH. Returns the rest from the blank before the mode, or
+ * NULL.
+ */
+static char *parse_range(char *line, uint64_t *start, uint64_t *end)
+{
+	*start = strtoull(line, &line, 16);
+	*end = strtoull(line + 1, &line, 16);
+	return strlen(line) < strlen(" r-xp") ? NULL : line;
+}
+
 static bool parse_mapping(char *line, struct phd_mapping *ret, struct phd_inode *inode)
 {
-	uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16), offset;
+	uint64_t start, end, offset;
 	unsigned int major;
 
-	if (strlen(line) < strlen(" r-xp") || line[3] != 'x')
+	line = parse_range(line, &start, &end);
+	if (!line || line[3] != 'x')
 		return false;
 
 	offset = strtoull(line + strlen(" r-xp"), &line, 16);
@@ -61,5 +72,42 @@ int phd_process_each_new_mapping(const struct phd_process *process, const struct
 		r = sink->take(sink->userdata, &record, error);
 	}
 	*ret_bytes = maps.bytes;
+	return r;
+}
+
+size_t phd_process_read_data_map(const struct phd_process *process, struct phd_data_map *map)
+{
+	PHD_AUTO(phd_kernel_list_release)
+	struct phd_kernel_list maps = { phd_process_open_file(process, "maps") };
+	int r = 0;
+
+	if (maps.file)
+		phd_data_map_release(map);
+	while (r >= 0 && phd_kernel_list_next(&maps)) {
+		uint64_t start, end;
+		const char *mode = parse_range(maps.line, &start, &end);
+
+		if (mode && mode[1] == 'r' && mode[3] != 'x')
+			r = phd_data_map_add(map, start, end);
+	}
+	return maps.bytes;
+}
+
+int phd_process_memory_size(const struct phd_process *process, pid_t tid,
+			    struct phd_memory_size *ret)
+{
+	enum {
+		SIZE,
+		RESIDENT,
+		DATA = 5,
+		FIELDS
+	};
+	char text[160] = "", *rest = text;
+	int r = phd_kernel_file_read(process->directory, text, sizeof(text), "task/%d/statm", tid);
+	uint64_t bytes[FIELDS];
+
+	for (int i = 0; i < FIELDS; i++)
+		bytes[i] = strtoull(rest, &rest, 10) * getpagesize();
+	*ret = (struct phd_memory_size){ bytes[SIZE] + bytes[DATA], bytes[RESIDENT] };
 	return r;
 }

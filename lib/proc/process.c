@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/capability.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -329,6 +330,39 @@ bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t use
 	       fstatat(process->directory, path, &file, 0) == 0 && file.st_uid == user &&
 	       phd_kernel_file_read(process->directory, text, sizeof(text), "%s", path) == 0 &&
 	       strstr(text, line);
+}
+
+/* From <linux/pidfd.h> of Linux 6.16 */
+struct pidfd_coredump_info {
+	uint64_t mask;
+	uint32_t other_fields[14], coredump_mask, spare;
+};
+
+#define PIDFD_GET_COREDUMP_INFO _IOWR(0xff, 11, struct pidfd_coredump_info)
+
+enum {
+	INFO_COREDUMP = 1 << 4,
+	COREDUMP_AS_USER = 1 << 2
+};
+
+int phd_process_dumpable(const struct phd_process *process, pid_t tid)
+{
+	struct pidfd_coredump_info info = { INFO_COREDUMP };
+	struct stat folder, file;
+	struct phd_task task;
+	char path[32];
+
+	if (ioctl(process->pidfd, PIDFD_GET_COREDUMP_INFO, &info) == 0 && info.coredump_mask)
+		return !!(info.coredump_mask & COREDUMP_AS_USER);
+
+	/* Otherwise its files belong to root, and only its folders to its user. */
+	snprintf(path, sizeof(path), "task/%d/statm", tid);
+	if (fstatat(process->directory, path, &file, 0) < 0 ||
+	    fstatat(process->directory, "task", &folder, 0) < 0)
+		return -ESRCH;
+	if (file.st_uid == folder.st_uid && file.st_gid == folder.st_gid)
+		return 1;
+	return phd_process_task(process, tid, &task) < 0 || task.exiting ? -ESRCH : 0;
 }
 
 int phd_process_schedstat(const struct phd_process *process, pid_t tid, struct phd_schedstat *ret)

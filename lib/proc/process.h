@@ -75,6 +75,10 @@ int phd_process_task(const struct phd_process *process, pid_t tid, struct phd_ta
 /* Whether the thread is this user's alone, and has gained no rights by its exec. */
 bool phd_process_belongs(const struct phd_process *process, pid_t tid, uid_t user);
 
+/* 1 if it allows core dumps and 0 if not, or a negative errno if its thread `tid` has gone. Before
+ * Linux 6.16, a process of root's always seems to. */
+int phd_process_dumpable(const struct phd_process *process, pid_t tid);
+
 /* What the scheduler has counted for a thread. A running one's CPU time lags by up to a tick. */
 struct phd_schedstat {
 	uint64_t cpu_nsec;

@@ -3,6 +3,7 @@ lib_libcore_a_SOURCES += \
 	lib/record/code-map.c lib/record/code-map.h \
 	lib/record/code-pool.c lib/record/code-pool.h \
 	lib/record/counter.c lib/record/counter.h \
+	lib/record/data-map.c lib/record/data-map.h \
 	lib/record/record.h \
 	lib/record/sample-ring.c lib/record/sample-ring.h \
 	lib/record/wait.h

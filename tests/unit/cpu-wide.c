@@ -170,7 +170,7 @@ static struct phd_process *start(struct listener *listener, void *(*job)(void *)
 	ck_assert_int_eq(PHD_LIST_APPEND(&started, process), 0);
 	pin(process->pid, cpu);
 	if (listener)
-		ck_assert_int_eq(phd_cpu_wide_add(&listener->client, process), 0);
+		ck_assert_int_eq(phd_cpu_wide_add(&listener->client, process, false), 0);
 	kill(process->pid, SIGCONT);
 	return process;
 }
@@ -270,7 +270,7 @@ CLAIM(the_filter_forgets_a_process_that_is_removed_or_has_exited)
 
 	ck_assert_int_eq(filter->ops->get_member(filter, removed->pid, &entry), -ENOENT);
 	ck_assert_int_eq(filter->ops->get_member(filter, killed->pid, &entry), -ENOENT);
-	ck_assert_int_eq(phd_cpu_wide_add(&first.client, killed), -ESRCH);
+	ck_assert_int_eq(phd_cpu_wide_add(&first.client, killed, false), -ESRCH);
 
 	/* As if it had been added in the middle of its exit */
 	ck_assert_int_eq(filter->ops->set_member(filter, killed->pid, &old_entry), 0);
@@ -373,15 +373,15 @@ CLAIM(clients_get_only_their_own_processes_and_cannot_share_one)
 	phd_cpu_wide_update(&second.client);
 	one = start(&first, spin);
 	other = start(&second, spin);
-	ck_assert_int_eq(phd_cpu_wide_add(&second.client, one), -EBUSY);
-	ck_assert_int_eq(phd_cpu_wide_add(&first.client, one), 0);
+	ck_assert_int_eq(phd_cpu_wide_add(&second.client, one, false), -EBUSY);
+	ck_assert_int_eq(phd_cpu_wide_add(&first.client, one, false), 0);
 	READ_UNTIL(samples(&first, one->pid) >= 20 && samples(&second, other->pid) >= 20);
 	ck_assert_uint_eq(samples(&first, other->pid) + samples(&second, one->pid), 0);
 	for (size_t i = 0; i < second.records.count; i++)
 		ck_assert(!second.records.items[i].sample.kernel);
 
 	phd_cpu_wide_leave(&first.client);
-	ck_assert_int_eq(phd_cpu_wide_add(&second.client, one), 0);
+	ck_assert_int_eq(phd_cpu_wide_add(&second.client, one, false), 0);
 	READ_UNTIL(samples(&second, one->pid));
 }
 

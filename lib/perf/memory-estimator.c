@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "perf/memory-estimator.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "perf/memory-accesses.h"
+#include "perf/memory-sites.h"
+
+/* A last-level cache is shared, and the TLB reaches less far. So waits begin at an eighth of it,
+ * and at half of it they take nearly all of a load's time. */
+#define WAITS_BEGIN_LOG2 (-3)
+#define WAITS_FULL_LOG2 (-1)
+
+/* Data in few blocks may be a runtime's space for new objects, whose order the addresses do not
+ * show. So there a site must have most of the samples around it. */
+#define REUSE_FEW_BLOCKS 0.6F
+#define ALONE_SHARE 0.45F
+
+/* The prefetcher hides a sweep, up to what memory can deliver. No core gets twice this many bytes a
+ * nanosecond, and code that takes them so fast would run several times faster from a cache. */
+#define SWEEP_WAITS_BEGIN 26
+#define SWEEP_WAITS_FULL 32
+#define SWEEP_SHARE 0.8F
+
+enum {
+	/* Registers that lie closer than this follow the same array. */
+	STREAM_LINES = 16384,
+	/* Until then it has had no time to learn any site. */
+	FIRST_SAMPLES = 8,
+};
+
+struct phd_memory_estimator {
+	float cache_log2;
+	unsigned int samples;
+	struct phd_accesses accesses;
+	struct phd_sites sites;
+};
+
+struct phd_memory_estimator *phd_memory_estimator_new(uint64_t cache_bytes)
+{
+	struct phd_memory_estimator *estimator =
+		mmap(NULL, sizeof(*estimator), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		     -1, 0);
+
+	if (estimator == MAP_FAILED)
+		return NULL;
+	if (madvise(estimator, sizeof(*estimator), MADV_DONTDUMP) < 0) {
+		phd_memory_estimator_free(estimator);
+		return NULL;
+	}
+	estimator->cache_log2 = log2f((float)cache_bytes);
+	return estimator;
+}
+
+void phd_memory_estimator_free(struct phd_memory_estimator *estimator)
+{
+	if (estimator)
+		munmap(estimator, sizeof(*estimator));
+}
+
+static float ramp(float value, float from, float to)
+{
+	return fminf(fmaxf((value - from) / (to - from), 0), 1);
+}
+
+struct verdict {
+	float share, size_log2;
+};
+
+static struct verdict judge_scatters(const struct phd_memory_estimator *estimator,
+				     struct phd_site *site, uint32_t scatters,
+				     const struct phd_access *accesses)
+{
+	struct verdict verdict = { 0 };
+
+	site->scattered = 0;
+	for (; scatters; scatters &= scatters - 1) {
+		unsigned int i = __builtin_ctz(scatters);
+		const struct phd_scatter *scatter = &site->scatters[i];
+		float share = ramp(scatter->size_log2 - estimator->cache_log2, WAITS_BEGIN_LOG2,
+				   WAITS_FULL_LOG2);
+
+		site->scattered |= (uint32_t)(share > 0) << i;
+		if (scatter->reuse >= REUSE_FEW_BLOCKS && share > 0 &&
+		    phd_sites_local_share(&estimator->sites, site) < ALONE_SHARE)
+			continue;
+		verdict.size_log2 = MAX(verdict.size_log2, scatter->size_log2);
+		if (!accesses[i].line_met)
+			verdict.share = MAX(verdict.share, share);
+	}
+	if (verdict.share > 0 && !phd_sites_piles_up(&estimator->sites, site))
+		verdict.share = 0;
+	return verdict;
+}
+
+static struct verdict judge_sweeps(const struct phd_site *site, uint32_t sweeps,
+				   const struct phd_operands *operands)
+{
+	struct verdict verdict = { 0 };
+	float pace = 0;
+
+	/* An index and a pointer may well follow one array, at a scale that is only guessed. */
+	sweeps = sweeps & ~operands->indexes ?: sweeps & -sweeps;
+	while (sweeps) {
+		unsigned int i = __builtin_ctz(sweeps);
+
+		pace += site->scatters[i].sweep_pace;
+		verdict.size_log2 = MAX(verdict.size_log2, site->scatters[i].size_log2);
+		for (uint32_t left = sweeps; left; left &= left - 1)
+			if (llabs((int64_t)operands->lines[__builtin_ctz(left)] -
+				  operands->lines[i]) < STREAM_LINES)
+				sweeps &= ~(left & -left);
+	}
+	verdict.share = SWEEP_SHARE * ramp(pace, SWEEP_WAITS_BEGIN, SWEEP_WAITS_FULL);
+	return verdict;
+}
+
+static struct verdict judge(const struct phd_memory_estimator *estimator, struct phd_site *site,
+			    const struct phd_operands *operands, const struct phd_access *accesses)
+{
+	uint32_t patterns[PHD_PATTERN_COUNT] = { 0 };
+	struct verdict scattered, swept;
+
+	for (uint32_t left = operands->numbers; left; left &= left - 1)
+		phd_scatter_doubt(&site->scatters[__builtin_ctz(left)]);
+	for (uint32_t left = operands->located; left; left &= left - 1) {
+		unsigned int i = __builtin_ctz(left);
+
+		phd_scatter_add(&site->scatters[i], &accesses[i]);
+		patterns[phd_scatter_pattern(&site->scatters[i])] |= 1U << i;
+	}
+
+	scattered = judge_scatters(estimator, site, patterns[PHD_PATTERN_SCATTER], accesses);
+	swept = judge_sweeps(site, patterns[PHD_PATTERN_SWEEP], operands);
+	return swept.share > scattered.share ? swept : scattered;
+}
+
+bool phd_memory_estimate(struct phd_memory_estimator *estimator, const struct phd_data_map *map,
+			 const struct phd_registers *registers, struct phd_sample *sample)
+{
+	struct phd_site *site = phd_sites_count(&estimator->sites, sample->address);
+	struct phd_access accesses[PHD_REGISTERS];
+	struct phd_operands operands = { 0 };
+	struct verdict verdict = { 0 };
+
+	if (site)
+		phd_operands_reduce(registers, map, site->digests, &operands);
+	phd_accesses_take(&estimator->accesses, sample, &operands, accesses);
+	if (site)
+		verdict = judge(estimator, site, &operands, accesses);
+
+	sample->memory = (struct phd_memory_estimate){ true, (uint8_t)lrintf(100 * verdict.share),
+						       (uint8_t)lrintf(verdict.size_log2) };
+	if (estimator->samples < FIRST_SAMPLES) {
+		estimator->samples++;
+		sample->memory = (struct phd_memory_estimate){ 0 };
+	}
+	return operands.unmapped;
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "perf/memory-scatter.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* For n points spread evenly over a size, the distance from another to the nearest is exponential,
+ * with a mean of size / 2n. This is Euler's constant in bits, by which its logarithm falls short.
+ */
+#define NEAREST_BIAS_LOG2 0.83F
+
+/* Below this size, order makes no difference and is not followed. */
+#define ORDERED_LEAST_LOG2 20
+
+#define SIZE_GAIN 0.25F
+/* A value this far from the estimate shows other data, not chance. */
+#define JUMP_LOG2 6
+#define JUMP_GAIN 0.5F
+
+/* Hits take little time, so at a load that waits, samples seldom meet a line twice. */
+#define REPEATS_KEPT 0.9F
+#define REPEATS_MOST 3
+#define REPEATS_FEW 1.1F
+#define REUSE_GAIN 0.125F
+
+#define PACE_GAIN 0.125F
+#define DISORDER_GAIN 0.125F
+#define DISORDER_AT_FIRST (-0.1F)
+/* A sweep's steps are regular nine times in ten, and random ones about three. */
+#define REGULAR_SHARE 0.6F
+
+enum {
+	TRUST_NEEDED = 3,
+	TRUST_MOST = 16,
+	TRUST_LEAST = -16,
+	DOUBT = 8,
+	/* A step is small if it is less than this part of the way from the oldest line. */
+	SMALL_STEP_PARTS = 4,
+};
+
+static float bytes_between(uint32_t a, uint32_t b)
+{
+	return (float)((uint64_t)(MAX(a, b) - MIN(a, b)) << PHD_LINE_LOG2);
+}
+
+/* Kozachenko and Leonenko's estimate of entropy. It adds up clusters, and leaves out the gaps. */
+static void follow_size(struct phd_scatter *scatter, uint32_t line)
+{
+	float nearest = INFINITY, change;
+
+	for (unsigned int i = 0; i < scatter->count; i++)
+		nearest = MIN(nearest, bytes_between(line, scatter->lines[i]));
+
+	change = log2f(2 * (float)scatter->count * MAX(nearest, 1 << (PHD_LINE_LOG2 - 2))) +
+		 NEAREST_BIAS_LOG2 - scatter->size_log2;
+	scatter->size_log2 +=
+		change * MAX(change > JUMP_LOG2 ? JUMP_GAIN : SIZE_GAIN, 1 / (float)scatter->count);
+}
+
+static bool sweeps(const struct phd_scatter *scatter)
+{
+	return scatter->size_log2 >= ORDERED_LEAST_LOG2 && scatter->disorder <= 0;
+}
+
+static void follow_order(struct phd_scatter *scatter, const struct phd_access *access)
+{
+	uint32_t oldest = scatter->lines[scatter->next % scatter->count];
+	float pace = access->step_bytes / access->step_nsec;
+	bool even = pace * scatter->pace > 0 && fabsf(pace) < 2 * fabsf(scatter->pace) &&
+		    fabsf(scatter->pace) < 2 * fabsf(pace);
+	bool regular = even || SMALL_STEP_PARTS * fabsf(access->step_bytes) <
+				       bytes_between(access->line, oldest);
+
+	/* At a low rate, a sweep goes round between two samples and only seems irregular. */
+	if (sweeps(scatter) &&
+	    4 * scatter->sweep_pace * access->step_nsec > exp2f(scatter->size_log2))
+		return;
+
+	scatter->disorder += DISORDER_GAIN * (REGULAR_SHARE - (float)regular - scatter->disorder);
+	scatter->pace = pace;
+	if (even && scatter->disorder < 2 * DISORDER_AT_FIRST)
+		scatter->sweep_pace += (fabsf(pace) - scatter->sweep_pace) *
+				       (scatter->sweep_pace > 0 ? PACE_GAIN : 1);
+}
+
+void phd_scatter_add(struct phd_scatter *scatter, const struct phd_access *access)
+{
+	if (scatter->count)
+		follow_size(scatter, access->line);
+
+	if (scatter->size_log2 < ORDERED_LEAST_LOG2) {
+		scatter->disorder = DISORDER_AT_FIRST;
+		scatter->repeats = scatter->reuse = scatter->sweep_pace = 0;
+	} else {
+		scatter->repeats = MIN(REPEATS_KEPT * scatter->repeats + (float)access->line_met,
+				       REPEATS_MOST);
+		scatter->reuse += REUSE_GAIN * ((float)access->block_met - scatter->reuse);
+		if (access->step_nsec > 0)
+			follow_order(scatter, access);
+	}
+
+	scatter->lines[scatter->next] = access->line;
+	scatter->next = (scatter->next + 1) % PHD_SCATTER_LINES;
+	scatter->count = MIN(scatter->count + 1, PHD_SCATTER_LINES);
+	scatter->trust = (int8_t)MIN(scatter->trust + 1, TRUST_MOST);
+}
+
+void phd_scatter_doubt(struct phd_scatter *scatter)
+{
+	scatter->trust = (int8_t)MAX(scatter->trust - DOUBT, TRUST_LEAST);
+}
+
+enum phd_pattern phd_scatter_pattern(const struct phd_scatter *scatter)
+{
+	if (scatter->trust < TRUST_NEEDED)
+		return PHD_PATTERN_UNKNOWN;
+	if (scatter->repeats > REPEATS_FEW)
+		return PHD_PATTERN_FEW;
+	return sweeps(scatter) ? PHD_PATTERN_SWEEP : PHD_PATTERN_SCATTER;
+}
