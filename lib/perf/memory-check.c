@@ -15,7 +15,7 @@
 #define TIMEOUT_NSEC (100 * PHD_MSEC)
 
 /* Where the loop waits less, it cannot tell a good estimate from one that sees nothing. */
-#define TIMED_LEAST 0.35
+#define TIMED_LEAST 0.3
 #define ERROR_MOST 0.3
 
 /* Larger caches are shared by many cores. */
@@ -23,16 +23,18 @@
 
 enum {
 	/* The chain has a few links in each of these pages, which lie far apart. */
-	PAGES = 256,
-	PAGE_STRIDE = 1 << 18,
+	PAGES = 128,
+	PAGE_STRIDE = 1 << 20,
 	LINKS_PER_PAGE = 16,
 	LINK_STRIDE = 256,
 	LINKS = PAGES * LINKS_PER_PAGE,
 	MAPPED_BYTES = PAGES * PAGE_STRIDE,
 
-	ROTATIONS = 64,
+	ROTATIONS = 192,
+	/* The loop is timed on a chain of one link too, this many times round. */
+	CACHED_LOADS = 128,
 	SAMPLES = 64,
-	ATTEMPTS = 3,
+	ATTEMPTS = 4,
 	RING_SIZE = 32 * 1024,
 	CACHE_LEVELS_MOST = 5,
 };
@@ -98,21 +100,33 @@ static void evict_chain(const struct trial *trial)
 	__sync_synchronize();
 }
 
-/* Each load is followed by rotations that turn its value full circle. Returns the CPU time. */
-__attribute__((noinline, no_sanitize("address", "undefined"))) static uint64_t
-follow_chain(const struct trial *trial)
+/* Each load is followed by rotations that turn its value full circle. Returns the CPU time of one.
+ */
+__attribute__((noinline, no_sanitize("address", "undefined"))) static double
+follow_chain(const void *first, unsigned int loads)
 {
 	uint64_t begin_nsec = cpu_nsec();
-	uintptr_t link = (uintptr_t)trial->memory;
+	uintptr_t link = (uintptr_t)first;
 
-	for (size_t i = 0; i < LINKS; i++) {
+	for (unsigned int i = 0; i < loads; i++) {
 		link = *(const uintptr_t *)link; /* NOLINT(performance-no-int-to-ptr) */
 		for (int turn = 0; turn < ROTATIONS; turn++) {
 			__asm__ volatile("" : "+r"(link));
 			link = link << 13 | link >> 51;
 		}
 	}
-	return cpu_nsec() - begin_nsec;
+	return (double)(cpu_nsec() - begin_nsec) / loads;
+}
+
+/* An interrupt can only add to a time. */
+static double time_share(const struct trial *trial)
+{
+	const void *itself = &itself;
+	double cached_nsec =
+		fmin(follow_chain(itself, CACHED_LOADS), follow_chain(itself, CACHED_LOADS));
+
+	evict_chain(trial);
+	return fmax(1 - cached_nsec / follow_chain(trial->memory, LINKS), 0);
 }
 
 static void read_samples(struct trial *trial, struct phd_event_group *group)
@@ -138,7 +152,7 @@ static void sample_chain(struct trial *trial)
 	evict_chain(trial);
 	for (unsigned int i = 0; i < trial->group_count; i++)
 		phd_event_group_enable(&trial->groups[i]);
-	follow_chain(trial);
+	follow_chain(trial->memory, LINKS);
 	for (unsigned int i = 0; i < trial->group_count; i++) {
 		phd_event_group_disable(&trial->groups[i]);
 		read_samples(trial, &trial->groups[i]);
@@ -147,12 +161,9 @@ static void sample_chain(struct trial *trial)
 
 static struct phd_memory_check attempt(struct trial *trial)
 {
-	uint64_t end_nsec = cpu_nsec() + TIMEOUT_NSEC, cold_nsec;
-	struct phd_memory_check check = { NAN, NAN };
+	struct phd_memory_check check = { NAN, time_share(trial) };
+	uint64_t end_nsec = cpu_nsec() + TIMEOUT_NSEC;
 
-	evict_chain(trial);
-	cold_nsec = follow_chain(trial);
-	check.timed = fmax(1 - (double)follow_chain(trial) / (double)cold_nsec, 0);
 	if (check.timed < TIMED_LEAST) {
 		check.failure =
 			"a known loop hardly waits for memory here, so it cannot be checked";
