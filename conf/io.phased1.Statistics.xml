@@ -7,5 +7,8 @@
    <arg type="aa{sv}" name="rules" direction="out"/>
    <arg type="aa{sv}" name="classes" direction="out"/>
   </method>
+  <method name="GetPhaseTotals">
+   <arg type="aa{sv}" name="phases" direction="out"/>
+  </method>
  </interface>
 </node>

@@ -5,6 +5,8 @@ dbusinterfacesdir = $(datadir)/dbus-1/interfaces
 dist_dbusinterfaces_DATA = conf/io.phased1.Manager.xml conf/io.phased1.Statistics.xml \
 	conf/io.phased1.Target.xml
 
+dist_pkgdata_DATA = conf/alerts.yml conf/dashboard.json
+
 EXTRA_DIST += conf/phased.conf
 
 # The administrator's own file is never overwritten or removed.

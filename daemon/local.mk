@@ -27,6 +27,7 @@ daemon_sources = \
 	daemon/targets/manager.c daemon/targets/manager.h \
 	daemon/targets/members.c daemon/targets/members.h \
 	daemon/targets/owner.c daemon/targets/owner.h \
+	daemon/targets/phase-totals.c daemon/targets/phase-totals.h \
 	daemon/targets/quotas.c daemon/targets/quotas.h \
 	daemon/targets/statistics.c daemon/targets/statistics.h \
 	daemon/targets/target.c daemon/targets/target.h
@@ -39,3 +40,5 @@ TESTS += tests/programs/limits.bats tests/programs/merges.bats tests/programs/st
 check_PROGRAMS += tests/bin/announce
 tests_bin_announce_SOURCES = tests/programs/announce.c $(daemon_sources)
 tests_bin_announce_LDADD = $(phased_LDADD)
+
+unit_tests += daemon/targets/phase-totals.c tests/unit/phase-totals.c

@@ -58,8 +58,12 @@ Also on the root object.
 	Sums since the daemon started, ended targets included. *phasectl-metrics*(1) explains them.
 
 	_daemon_ has *version* s, *cpu_usec* t and *resident_bytes* t. _rules_ has a row for each *rule* s,
-	and one for "", with *samples*, *lost*, *sampled_usec* and *counted_usec*. _classes_ has one for each
+	and one for "", with *new_phases*, *samples*, *lost*, *sampled_usec* and *counted_usec*. _classes_ has one for each
 	*rule* and *class* s, with *targets*, *time_usec* and *transitions*. Those numbers are of type t.
+
+*GetPhaseTotals*() → aa{sv} phases
+	The same for the ten main phases of each rule: *rule* s, *phase_set* s, *phase* u, *class* s, *time_usec* t
+	and *visits* t.
 
 # io.phased1.Target
 

@@ -57,6 +57,7 @@ unsanitized_tests = \
 	tests/programs/access-broker.bash \
 	tests/programs/completion.bats \
 	tests/programs/counter-series.bats \
+	tests/programs/dashboard.bats \
 	tests/programs/units.bats
 
 EXTRA_DIST += .ci/run tests/demo tests/lint tests/lint-assertions.py tests/lint-includes.py examples

@@ -220,11 +220,11 @@ int client_get_phases(const struct client *client, const struct targets *targets
 	return r < 0 && !calls.status ? fail("cannot call phased: %s", strerror(-r)) : calls.status;
 }
 
-int client_get_totals(const struct client *client, sd_bus_message **ret)
+int client_get_totals(const struct client *client, const char *method, sd_bus_message **ret)
 {
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;
 	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, PHD_BUS_ROOT,
-					       PHD_BUS_STATISTICS, "GetTotals");
+					       PHD_BUS_STATISTICS, method);
 
 	return call(client, request, r < 0 ? r : sd_bus_message_set_auto_start(request, false),
 		    ret);

@@ -51,5 +51,5 @@ int client_get_targets(const struct client *client, const struct options *option
 /* Gives each of the targets its phases, unless it has ended meanwhile. */
 int client_get_phases(const struct client *client, const struct targets *targets);
 
-/* The reply to GetTotals. It does not start a daemon that was stopped. */
-int client_get_totals(const struct client *client, sd_bus_message **ret);
+/* The reply to GetTotals or GetPhaseTotals. It does not start a daemon that was stopped. */
+int client_get_totals(const struct client *client, const char *method, sd_bus_message **ret);

@@ -42,6 +42,7 @@ OPTION(ANY, "any", NULL, "one of class, function, phase, from and after is enoug
 OPTION(COOLDOWN, "cooldown", "TIME", "after a match, pass over that target for so long")
 OPTION(TIMEOUT, "timeout", "TIME", "how long to wait, or to let a hook run")
 OPTION(EXEC, "exec", "COMMAND...", "run the rest of the line for each match")
+OPTION(FUNCTIONS, "functions", NULL, "name each phase by its function")
 OPTION(METHOD, "method", "METHOD", "greedy, the default, or anneal")
 OPTION(WEIGHTING, "weighting", "WEIGHTING", "lsm, pbm or gbm; pbm by default")
 OPTION(STACK, "stack", "N", "how many recent functions count as in memory")

@@ -19,7 +19,7 @@ phasectl_SOURCES = \
 	cli/phasectl/verb-watch.c
 phasectl_LDADD = $(cli_libraries)
 
-TESTS += tests/programs/metrics.bats
+TESTS += tests/programs/dashboard.bats tests/programs/metrics.bats
 
 include cli/phasectl/doctor/local.mk
 include cli/phasectl/hooks/local.mk

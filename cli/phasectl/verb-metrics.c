@@ -10,12 +10,20 @@
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/events/print.h"
+#include "cli/events/shorten-name.h"
+#include "cli/phasectl/target-names.h"
+#include "proc/clock.h"
 
-/* The results of GetTotals, in their order */
+enum {
+	FUNCTION_WIDTH = 200
+};
+
+/* The results of GetTotals, in their order, and that of GetPhaseTotals */
 enum part {
 	PART_DAEMON,
 	PART_RULES,
-	PART_CLASSES
+	PART_CLASSES,
+	PART_PHASES,
 };
 
 /* A row of any part. The members of the other parts stay zero. */
@@ -26,6 +34,11 @@ struct totals {
 	uint64_t samples, lost, sampled_nsec, counted_nsec;
 	double coverage;
 	uint64_t targets, time_nsec, transitions;
+	uint64_t new_phases, visits;
+	const char *phase_set;
+	uint32_t phase;
+	char *function;		  /* or NULL */
+	struct json_object *json; /* the same row, which belongs to the whole object */
 };
 
 struct rows {
@@ -48,6 +61,10 @@ static const struct field fields[] = {
 	{ "targets", FIELD_NUMBER, AT(targets) },
 	{ "time_usec", FIELD_TIME, AT(time_nsec) },
 	{ "transitions", FIELD_NUMBER, AT(transitions) },
+	{ "new_phases", FIELD_NUMBER, AT(new_phases) },
+	{ "phase_set", FIELD_TEXT, AT(phase_set) },
+	{ "phase", FIELD_ID, AT(phase) },
+	{ "visits", FIELD_NUMBER, AT(visits) },
 	{ 0 },
 };
 
@@ -65,6 +82,12 @@ static const struct metric {
 	  "Transitions, by the class of the new phase" },
 	{ "targets", PART_CLASSES, FIELD_NUMBER, AT(targets),
 	  "Targets that are not paused, by their present class" },
+	{ "phase_seconds_total", PART_PHASES, FIELD_TIME, AT(time_nsec),
+	  "Time that targets spent in each of a rule's main phases" },
+	{ "phase_visits_total", PART_PHASES, FIELD_NUMBER, AT(visits),
+	  "Visits to each of a rule's main phases" },
+	{ "new_phases_total", PART_RULES, FIELD_NUMBER, AT(new_phases),
+	  "Phases that had never been seen before" },
 	{ "samples_total", PART_RULES, FIELD_NUMBER, AT(samples), "Samples taken" },
 	{ "lost_samples_total", PART_RULES, FIELD_NUMBER, AT(lost),
 	  "Samples lost because a ring was full" },
@@ -84,7 +107,7 @@ static const struct metric {
 static struct json_object *read_row(sd_bus_message *reply, enum part part, struct rows *rows)
 {
 	struct json_object *object = json_new_object();
-	struct totals row = { part, .coverage = NAN };
+	struct totals row = { part, .coverage = NAN, .phase_set = "", .json = object };
 
 	decode_properties(reply, fields, &row, object);
 	if (row.sampled_nsec) {
@@ -107,6 +130,54 @@ static struct json_object *read_rows(sd_bus_message *reply, enum part part, stru
 	return array;
 }
 
+static void rows_release_at(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->count; i++)
+		free(rows->items[i].function);
+	free(rows->items);
+}
+
+static bool lacks_name(const struct totals *row, const struct target *target)
+{
+	return row->part == PART_PHASES && !row->function && row->class &&
+	       strcmp(row->class, phd_class_name(PHD_CLASS_BLOCKED)) != 0 &&
+	       strcmp(row->rule ?: "", target->rule) == 0 &&
+	       strcmp(row->phase_set, target->phase_set) == 0;
+}
+
+static void name_by_target(struct rows *rows, struct names *names, const struct client *client,
+			   const struct target *target)
+{
+	PHD_AUTO(phase_names_free) struct phase_names *found = NULL;
+
+	for (struct totals *row = rows->items; row < rows->items + rows->count; row++) {
+		const struct functions *functions;
+
+		if (!lacks_name(row, target))
+			continue;
+		found = found ?: names_of_target(names, client, target);
+		if (!found)
+			return;
+		functions = names_of_phase(found, row->phase);
+		if (!functions)
+			continue;
+		row->function = fit_name(functions->items[0].name, FUNCTION_WIDTH);
+		json_set_text(row->json, "function", row->function);
+	}
+}
+
+static int name_phases(struct rows *rows, const struct client *client)
+{
+	PHD_AUTO(targets_release) struct targets targets = { 0 };
+	struct names names = { 0 };
+	int status = client_get_targets(client, &(struct options){ 0 }, &targets);
+
+	for (size_t i = 0; i < targets.count; i++)
+		name_by_target(rows, &names, client, targets.items[i]);
+	names_release(&names);
+	return status;
+}
+
 static void describe(FILE *stream, const char *name, const char *help)
 {
 	fprintf(stream, "# HELP phased_%s %s.\n# TYPE phased_%s %s\n", name, help, name,
@@ -121,6 +192,23 @@ static void print_label(FILE *stream, const char *before, const char *name, cons
 	fputc('"', stream);
 }
 
+static void print_phase_labels(FILE *stream, const struct totals *row)
+{
+	print_label(stream, ",", "phase_set", row->phase_set);
+	fprintf(stream, ",phase=\"%u\"", row->phase);
+}
+
+/* A class or a name that changes would start a counter anew, so they have a series of their own. */
+static void print_phase_info(FILE *stream, const struct totals *row)
+{
+	print_label(stream, "phased_phase_info{", "rule", row->rule ?: "");
+	print_phase_labels(stream, row);
+	print_label(stream, ",", "class", row->class ?: "");
+	if (row->function)
+		print_label(stream, ",", "function", row->function);
+	fputs("} 1\n", stream);
+}
+
 static void print_row(FILE *stream, const struct metric *metric, const struct totals *row)
 {
 	const void *value = (const char *)row + metric->offset;
@@ -132,7 +220,9 @@ static void print_row(FILE *stream, const struct metric *metric, const struct to
 	fprintf(stream, "phased_%s", metric->name);
 	if (row->rule) {
 		print_label(stream, "{", "rule", row->rule);
-		if (row->class)
+		if (row->part == PART_PHASES)
+			print_phase_labels(stream, row);
+		else if (row->class)
 			print_label(stream, ",", "class", row->class);
 		fputc('}', stream);
 	}
@@ -151,6 +241,10 @@ static void print_metrics(FILE *stream, const struct rows *rows)
 	if (!rows->count)
 		return;
 
+	describe(stream, "last_update_timestamp_seconds", "When these figures were read");
+	fprintf(stream, "phased_last_update_timestamp_seconds %.3f\n",
+		seconds_of(phd_clock_nsec(CLOCK_REALTIME)));
+
 	describe(stream, "build_info", "The version of the daemon");
 	print_label(stream, "phased_build_info{", "version", rows->items[0].version ?: "");
 	fputs("} 1\n", stream);
@@ -160,6 +254,11 @@ static void print_metrics(FILE *stream, const struct rows *rows)
 		for (size_t k = 0; k < rows->count; k++)
 			print_row(stream, &metrics[i], &rows->items[k]);
 	}
+
+	describe(stream, "phase_info", "What each of a rule's main phases is");
+	for (size_t k = 0; k < rows->count; k++)
+		if (rows->items[k].part == PART_PHASES)
+			print_phase_info(stream, &rows->items[k]);
 }
 
 /* The file is written even on failure. A collector that still found the last figures would take a
@@ -169,23 +268,28 @@ static int write_metrics(struct output *output, const struct options *options)
 	PHD_AUTO(client_close) struct client client = { 0 };
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	PHD_AUTO(json_object_put) struct json_object *object = json_new_object();
-	struct rows rows = { 0 };
-	int status = client_open(&client, options) ?: client_get_totals(&client, &reply);
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *phases = NULL;
+	PHD_AUTO(rows_release) struct rows rows = { 0 };
+	int status =
+		client_open(&client, options) ?: client_get_totals(&client, "GetTotals", &reply);
 	PHD_AUTO(free) char *text = NULL;
 	size_t size;
 	FILE *stream = need(open_memstream(&text, &size));
 
-	if (reply) {
+	status = status ?: client_get_totals(&client, "GetPhaseTotals", &phases);
+	if (!status) {
 		json_set(object, "daemon", read_row(reply, PART_DAEMON, &rows));
 		json_set(object, "rules", read_rows(reply, PART_RULES, &rows));
 		json_set(object, "classes", read_rows(reply, PART_CLASSES, &rows));
+		json_set(object, "phases", read_rows(phases, PART_PHASES, &rows));
+		if (options->values[OPTION_FUNCTIONS])
+			status = name_phases(&rows, &client);
 	}
 	if (!options->values[OPTION_JSON])
 		print_metrics(stream, &rows);
-	else if (reply)
+	else if (rows.count)
 		json_print(object, stream);
 	fclose(stream);
-	free(rows.items);
 	return output_write(output, need(text), size) ?: status;
 }
 
@@ -200,6 +304,6 @@ const struct verb verb_metrics = {
 	.name = "metrics",
 	.arguments = "",
 	.summary = "Print the daemon's totals for Prometheus",
-	.options = TAKES(USER) | TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE),
+	.options = TAKES(USER) | TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(FUNCTIONS),
 	.run = metrics_main,
 };

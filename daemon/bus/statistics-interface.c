@@ -25,16 +25,17 @@ static int append_daemon(sd_bus_message *reply)
 		NUMBER("resident_bytes", resident_bytes()));
 }
 
-static int append_rule(sd_bus_message *reply, const struct rule_totals *totals)
+static int append_rule(sd_bus_message *reply, struct rule_totals *totals)
 {
-	return sd_bus_message_append(reply, "a{sv}", 5, TEXT("rule", totals->rule),
+	return sd_bus_message_append(reply, "a{sv}", 6, TEXT("rule", totals->rule),
+				     NUMBER("new_phases", totals->new_phases),
 				     NUMBER("samples", totals->samples),
 				     NUMBER("lost", totals->lost),
 				     NUMBER("sampled_usec", totals->usage.enabled_nsec / PHD_USEC),
 				     NUMBER("counted_usec", totals->usage.running_nsec / PHD_USEC));
 }
 
-static int append_classes(sd_bus_message *reply, const struct rule_totals *totals)
+static int append_classes(sd_bus_message *reply, struct rule_totals *totals)
 {
 	int r = 0;
 
@@ -48,8 +49,26 @@ static int append_classes(sd_bus_message *reply, const struct rule_totals *total
 	return r;
 }
 
-static int append_each(sd_bus_message *reply, const struct rule_totals *totals,
-		       int (*append)(sd_bus_message *reply, const struct rule_totals *totals))
+static int append_phases(sd_bus_message *reply, struct rule_totals *totals)
+{
+	size_t count = phase_totals_report(&totals->phases);
+	int r = 0;
+
+	for (size_t i = 0; i < count && r >= 0; i++) {
+		const struct phase_total *phase = &totals->phases.items[i];
+
+		r = sd_bus_message_append(reply, "a{sv}", 6, TEXT("rule", totals->rule),
+					  TEXT("phase_set", phase->key.set), "phase", "u",
+					  phase->key.id,
+					  TEXT("class", phd_class_name(phase->class)),
+					  NUMBER("time_usec", phase->time_nsec / PHD_USEC),
+					  NUMBER("visits", phase->visits));
+	}
+	return r;
+}
+
+static int append_each(sd_bus_message *reply, struct rule_totals *totals,
+		       int (*append)(sd_bus_message *reply, struct rule_totals *totals))
 {
 	int r = sd_bus_message_open_container(reply, 'a', "a{sv}");
 
@@ -70,12 +89,24 @@ static int get_totals(sd_bus_message *message, void *userdata, sd_bus_error *fai
 	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
 }
 
+static int get_phase_totals(sd_bus_message *message, void *userdata, sd_bus_error *failure)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	struct statistics *statistics = userdata;
+	int r = statistics_refresh(statistics) ?: sd_bus_message_new_method_return(message, &reply);
+
+	r = r < 0 ? r : append_each(reply, statistics->rules, append_phases);
+	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
+}
+
 /* clang-format off */
 static const sd_bus_vtable vtable[] = {
 	SD_BUS_VTABLE_START(0),
 	SD_BUS_METHOD_WITH_ARGS("GetTotals", SD_BUS_NO_ARGS,
 				SD_BUS_RESULT("a{sv}", daemon, "aa{sv}", rules, "aa{sv}", classes),
 				get_totals, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("GetPhaseTotals", SD_BUS_NO_ARGS, SD_BUS_RESULT("aa{sv}", phases),
+				get_phase_totals, SD_BUS_VTABLE_UNPRIVILEGED),
 	SD_BUS_VTABLE_END,
 };
 /* clang-format on */

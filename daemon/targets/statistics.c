@@ -6,6 +6,12 @@
 
 #include "proc/clock.h"
 
+static void totals_free(struct rule_totals *totals)
+{
+	free(totals->phases.items);
+	free(totals);
+}
+
 static void drop_removed_rules(struct statistics *statistics)
 {
 	struct rule_totals *totals, *next;
@@ -13,7 +19,7 @@ static void drop_removed_rules(struct statistics *statistics)
 	LL_FOREACH_SAFE(statistics->rules, totals, next) {
 		if (*totals->rule && !config_rule(statistics->manager->config, totals->rule)) {
 			LL_DELETE(statistics->rules, totals);
-			free(totals);
+			totals_free(totals);
 		}
 	}
 }
@@ -35,6 +41,27 @@ static struct rule_totals *totals_of(struct statistics *statistics, const char *
 	return totals;
 }
 
+static void mark_live_phases(const struct statistics *statistics, struct rule_totals *totals)
+{
+	phase_totals_mark_live(&totals->phases, NULL);
+	for (const struct target *target = statistics->manager->by_serial; target;
+	     target = target->by_serial.next) {
+		if (strcmp(target->rule, totals->rule) != 0)
+			continue;
+		phase_totals_mark_live(&totals->phases, target_history(target)->phase_set);
+		phase_totals_mark_live(&totals->phases, target->counted.phase.set);
+	}
+}
+
+/* NULL for the idle phase, and for targets of no rule, which are unrelated programs. */
+static struct phase_total *phase_of(struct rule_totals *totals, const struct target *target)
+{
+	const struct phase_key *key = &target->counted.phase;
+
+	return *totals->rule && key->id != PHD_PHASE_IDLE ? phase_totals_get(&totals->phases, key)
+							  : NULL;
+}
+
 /* Time counts for a class from its detection, not from its onset: a reader may have been given the
  * time between already. */
 void statistics_count(struct statistics *statistics, struct target *target)
@@ -49,13 +76,19 @@ void statistics_count(struct statistics *statistics, struct target *target)
 		target->status->lost,
 		target->status->usage,
 		history->phase->class,
+		last->phase,
 	};
+	struct phase_total *phase;
 
 	if (!totals)
 		return;
 
 	if (last->observed_nsec)
 		totals->classes[last->class].time_nsec += now.observed_nsec - last->observed_nsec;
+	if ((phase = phase_of(totals, target))) {
+		phase->time_nsec += now.observed_nsec - last->observed_nsec;
+		phase->class = history->phase->id == last->phase.id ? now.class : last->class;
+	}
 	totals->classes[now.class].transitions += now.sequence - last->sequence;
 	totals->samples += now.samples - last->samples;
 	totals->lost += now.lost - last->lost;
@@ -86,18 +119,61 @@ int statistics_refresh(struct statistics *statistics)
 		if (totals && !target->status->paused)
 			totals->classes[target->counted.class].targets++;
 	}
+	LL_FOREACH(statistics->rules, totals)
+		mark_live_phases(statistics, totals);
 	return 0;
+}
+
+static void count_visit(const struct statistics *statistics, struct rule_totals *totals,
+			struct target *target, const struct phd_transition *transition)
+{
+	struct phase_key *key = &target->counted.phase;
+	struct phase_total *phase;
+
+	key->id = transition->to;
+	memcpy(key->set, transition->phase_set, sizeof(key->set));
+	totals->new_phases += transition->first;
+	if (transition->first && totals->phases.count == PHASE_TOTALS_MAX)
+		mark_live_phases(statistics, totals);
+
+	phase = phase_of(totals, target);
+	if (phase) {
+		phase->visits++;
+		phase->class = transition->class;
+	}
+}
+
+static void count_merge(struct rule_totals *totals, struct target *target, uint32_t gone,
+			uint32_t kept)
+{
+	struct phase_key *present = &target->counted.phase, key = *present;
+
+	key.id = gone;
+	phase_totals_merge(&totals->phases, &key, kept);
+	if (present->id == gone)
+		present->id = kept;
+}
+
+static void count_phase_event(struct statistics *statistics, struct target *target,
+			      const struct phd_event *event)
+{
+	struct rule_totals *totals = totals_of(statistics, target->rule);
+
+	if (event->kind == PHD_EVENT_TRANSITION || event->kind == PHD_EVENT_CLASS)
+		statistics_count(statistics, target);
+	if (totals && event->kind == PHD_EVENT_TRANSITION)
+		count_visit(statistics, totals, target, event->transition);
+	if (totals && event->kind == PHD_EVENT_MERGE)
+		count_merge(totals, target, event->merge.gone, event->merge.kept);
 }
 
 void statistics_on_target_event(void *userdata, struct target *target,
 				const struct target_event *event)
 {
-	bool new_class =
-		event->kind == TARGET_PHASE && (event->phase->kind == PHD_EVENT_TRANSITION ||
-						event->phase->kind == PHD_EVENT_CLASS);
-
-	if (new_class || event->kind == TARGET_ADDED || event->kind == TARGET_PAUSE_CHANGED ||
-	    event->kind == TARGET_ENDED)
+	if (event->kind == TARGET_PHASE)
+		count_phase_event(userdata, target, event->phase);
+	else if (event->kind == TARGET_ADDED || event->kind == TARGET_PAUSE_CHANGED ||
+		 event->kind == TARGET_ENDED)
 		statistics_count(userdata, target);
 }
 
@@ -106,5 +182,5 @@ void statistics_release(struct statistics *statistics)
 	struct rule_totals *totals, *next;
 
 	LL_FOREACH_SAFE(statistics->rules, totals, next)
-		free(totals);
+		totals_free(totals);
 }

@@ -12,9 +12,10 @@ struct class_totals {
 
 struct rule_totals {
 	char rule[RULE_NAME_MAX]; /* empty for what was attached by hand */
-	uint64_t samples, lost;
+	uint64_t samples, lost, new_phases;
 	struct phd_usage usage;
 	struct class_totals classes[PHD_CLASS_COUNT];
+	struct phase_totals phases; /* none for what was attached by hand */
 	struct rule_totals *next;
 };
 

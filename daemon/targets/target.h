@@ -7,6 +7,7 @@
 
 #include "daemon/config/config.h"
 #include "daemon/log/log.h"
+#include "daemon/targets/phase-totals.h"
 #include "session/session.h"
 
 struct target;
@@ -50,6 +51,7 @@ struct target_counts {
 	uint64_t observed_nsec, sequence, samples, lost;
 	struct phd_usage usage;
 	enum phd_class class;
+	struct phase_key phase; /* the one that it is in */
 };
 
 struct target {

@@ -26,8 +26,8 @@ has() {
 
 	phasectl --user metrics >text
 	promtool check metrics <text
-	[[ $(grep -oE '[a-z]+="' text | sort -u | tr -d '\n') == 'class="rule="version="' ]]
-	(($(grep -c 'rule="ours"' text) == 23))
+	[[ $(grep -oE '[a-z]+="' text | sort -u | tr -d '\n') == 'class="phase="rule="set="version="' ]]
+	(($(grep -v '^phased_phase_' text | grep -c 'rule="ours"') == 24))
 	has 'coverage_ratio{rule="ours"}' 'v > 0.9 && v <= 1'
 	run -1 value 'coverage_ratio{rule=""}'
 	has resident_memory_bytes 'v > 1e6'
@@ -54,6 +54,37 @@ has() {
 	phasectl --user detach "$PID"
 	has "class_seconds_total$working" "v == $seconds"
 	has 'samples_total{rule=""}' "v == $samples"
+}
+
+@test "a rule's phases have seconds and visits that outlast them, and names only when asked" {
+	printf '[rule ours]\nexecutable = %s\n' "$WORK/ruled" >phased.conf
+	cp "$(command -v puppet)" ruled
+	start_daemon --config phased.conf
+	has 'new_phases_total{rule="ours"}' 'v == 0'
+	PUPPET=$WORK/ruled start_puppet one
+	tell one divide
+	phasectl --user wait --rule ours --function divide --timeout 30s
+	is_named() {
+		phasectl --user metrics --functions --json >totals &&
+			holds totals 'first.phases | any(.function == "divide" and .time > 0.2)'
+	}
+	eventually is_named
+	local labels
+	labels=$(jq -r 'first(.phases[] | select(.function == "divide")) |
+		"{rule=\"ours\",phase_set=\"\(.phase_set)\",phase=\"\(.phase)\"}"' totals)
+
+	phasectl --user metrics --functions >named
+	promtool check metrics <named
+	grep '^phased_phase_info.*function="divide"' named
+	phasectl --user metrics >plain
+	phasectl --user metrics --json >>plain
+	run -1 grep -E 'divide|function' plain
+
+	tell one exit 0
+	eventually has 'targets{rule="ours",class="unknown"}' 'v == 0'
+	has "phase_seconds_total$labels" 'v > 0.2'
+	has "phase_visits_total$labels" 'v >= 1'
+	has 'new_phases_total{rule="ours"}' 'v >= 1'
 }
 
 @test "a rule that is removed takes its series with it" {
@@ -120,8 +151,8 @@ has() {
 @test "systemd understands the units, and the service's exposure is at most 2.0" {
 	sed -E "s|=/[^ ]*/phasectl |=$BUILD/phasectl |" "$BUILD/systemd/phased-metrics.service" \
 		>phased-metrics.service
-	cp "$SOURCE/systemd/phased-metrics.timer" .
-	run -0 systemd-analyze verify --man=no ./phased-metrics.{service,timer}
+	cp "$SOURCE/systemd/phased-metrics.timer" "$BUILD/systemd/phased-metrics-cleanup.service" .
+	run -0 systemd-analyze verify --man=no ./phased-metrics{.service,.timer,-cleanup.service}
 	[[ $output != *phased* ]]
 	systemd-analyze security --offline=true --threshold=20 ./phased-metrics.service
 }

@@ -45,6 +45,14 @@ allowed_by() {
 	done
 }
 
+@test "systemd understands every line of the hooks' units" {
+	for unit in "$BUILD"/systemd{,/user}/phased-hook@.service; do
+		sed -E "s|=/[^ ]*/phasectl |=$BUILD/phasectl |" "$unit" >"$BATS_TEST_TMPDIR/phased-hook@one.service"
+		run -0 systemd-analyze verify --man=no "$BATS_TEST_TMPDIR/phased-hook@one.service"
+		[[ $output != *phased* ]]
+	done
+}
+
 @test "both units allow sampling, and no call that reaches into a process or out of the sandbox" {
 	for unit in "$SYSTEM" "$USERS"; do
 		calls=$(allowed_by "$unit")

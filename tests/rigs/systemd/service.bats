@@ -288,6 +288,44 @@ watchdog_fed_since() {
 	[[ $(main_pid phased) == "$daemon" ]]
 }
 
+# add_hook NAME OPTIONS COMMAND
+add_hook() {
+	printf "OPTIONS=%s\nCOMMAND='%s'\n" "$2" "$3" >"/etc/phased/hooks/$1.conf"
+	systemctl enable --now "phased-hook@$1"
+}
+
+# shellcheck disable=SC2016
+@test "one file and enable make a hook that outlasts the daemon and the service" {
+	local runs=/var/lib/phased-hook/divides/runs hook
+	add_hook divides "--unit ruled --function 'div*'" \
+		'touch /etc/leak; echo "$PHASED_PROCESSES $PHASED_FUNCTION" >>runs'
+	hook=$(main_pid phased-hook@divides)
+	eventually grep -E 'ep_poll|epoll' "/proc/$hook/wchan"
+	tell ruled divide
+	eventually grep -x "$(main_pid ruled) divide" "$runs"
+	[[ ! -e /etc/leak ]]
+
+	systemctl reset-failed phased
+	systemctl restart phased ruled
+	targets_are_back
+	tell ruled divide
+	eventually grep -x "$(main_pid ruled) divide" "$runs"
+	tell ruled sleep
+	[[ $(main_pid phased-hook@divides) == "$hook" ]]
+	# It goes on running until the package is removed.
+	systemctl disable phased-hook@divides
+}
+
+@test "a hook with ids but no set, or with no command, fails and says why" {
+	add_hook bare '--phase 2' true || true
+	eventually systemctl is-failed phased-hook@bare
+	eventually journalctl --since="$BEGAN" --grep='these ids need --phase-set'
+	run ! add_hook empty '' ''
+	eventually journalctl --since="$BEGAN" --grep='COMMAND: is not set in empty.conf'
+	systemctl disable --now phased-hook@{bare,empty}
+	systemctl reset-failed
+}
+
 @test "the user unit watches a user's service by the user's own rule" {
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'this kernel lets no plain user sample'
 	local own=(as outsider systemctl --user) pid
@@ -302,6 +340,12 @@ watchdog_fed_since() {
 	pid=$("${own[@]}" show --value --property=MainPID own)
 	phasectl() { as outsider phasectl "$@"; }
 	eventually target_has "$pid" '.rule == "mine" and .phase > 0'
+
+	install -D /dev/stdin /home/outsider/.config/phased/hooks/own.conf \
+		<<<$'OPTIONS=--rule mine\nCOMMAND=touch hooked'
+	"${own[@]}" enable --now phased-hook@own
+	has_hooked() { "${own[@]}" restart phased && PATIENCE=3 eventually test -e /home/outsider/hooked; }
+	eventually has_hooked
 	systemctl stop "user@$(id -u outsider)"
 }
 
@@ -311,7 +355,23 @@ watchdog_fed_since() {
 	systemctl enable --now phased-metrics.timer
 	eventually grep -x 'phased_up 1' "$file"
 	as outsider grep '^phased_samples_total{rule="first"} [1-9]' "$file"
+	run -1 grep function "$file"
+
+	install -D /dev/stdin /run/systemd/system/phased-metrics.service.d/names.conf <<-END
+		[Service]
+		Environment=OPTIONS=--functions
+		CapabilityBoundingSet=CAP_SYS_PTRACE
+		ProtectHome=read-only
+		ProcSubset=all
+	END
+	systemctl daemon-reload
+	systemctl start phased-metrics.service
+	grep 'function="divide"' "$file"
+
 	systemctl disable --now phased-metrics.timer
+	eventually test ! -e "$file"
+	jq -e .panels /usr/share/phased/dashboard.json >/dev/null
+	grep -q PhasedDown /usr/share/phased/alerts.yml
 
 	systemctl stop phased
 	run -1 systemctl start phased-metrics.service
@@ -344,13 +404,14 @@ watchdog_fed_since() {
 	apt-get remove --yes phased
 	[[ $(stat -c '%U %a' /var/lib/phased) == 'phased 700' ]]
 	run -1 pgrep --uid phased
+	run -1 pgrep --exact phasectl
 	[[ ! -e /var/lib/prometheus/node-exporter/phased.prom ]]
 	grep -q 'rule first' /etc/phased/phased.conf
 	systemctl is-active ruled by-hand
 }
 
 @test "a purge leaves only the user, and the files that the administrator added" {
-	rm "$RULES/second.conf"
+	rm -r "$RULES/second.conf" /etc/phased/hooks/*.conf /var/lib/phased-hook
 	apt-get purge --yes phased
 	run -0 find /etc /run /usr /var/lib -name '*phased*' -not -path '/run/systemd/*'
 	[[ -z $output ]]
