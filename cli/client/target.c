@@ -129,6 +129,7 @@ void target_unref(struct target *target)
 	sd_bus_message_unref(target->properties);
 	sd_bus_message_unref(target->name_changed);
 	sd_bus_message_unref(target->phase_changed);
+	free(target->merges.items);
 	free(target->phases.items);
 	free(target->subscriber_state);
 	free(target);
@@ -194,6 +195,15 @@ void target_apply_merge(struct target *target, uint32_t gone, uint32_t kept)
 {
 	if (target->phase == gone)
 		target->phase = kept;
+	need_ok(PHD_APPEND(target->merges.items, target->merges.count, gone, kept));
+}
+
+uint32_t target_resolve_id(const struct target *target, uint32_t id)
+{
+	for (size_t i = 0; i < target->merges.count; i++)
+		if (id == target->merges.items[i].gone)
+			id = target->merges.items[i].kept;
+	return id;
 }
 
 const char *target_setting(const struct target *target, const char *name)

@@ -13,6 +13,10 @@
 
 struct target;
 
+struct phase_merge {
+	uint32_t gone, kept;
+};
+
 /* `error` is NULL if the target has its new phases. */
 typedef void target_phases_handler(void *userdata, struct target *target,
 				   const sd_bus_error *error);
@@ -40,6 +44,8 @@ struct target {
 	uint64_t lost;
 	struct strings events, notes, settings; /* a setting is NAME=VALUE */
 	struct json_object *json;		/* all properties and the path, for --json */
+
+	PHD_LIST(struct phase_merge) merges;
 
 	/* From the latest reply to target_request_phases(); every target has the idle phase */
 	PHD_LIST(struct phd_phase_summary) phases;
@@ -80,6 +86,9 @@ bool target_apply_transition(struct target *target, sd_bus_message *signal,
 /* Applies a PropertiesChanged to the name, the class and `paused`. */
 void target_apply_properties(struct target *target, sd_bus_message *signal);
 void target_apply_merge(struct target *target, uint32_t gone, uint32_t kept);
+
+/* The id that this one stands for after the merges so far. */
+uint32_t target_resolve_id(const struct target *target, uint32_t id);
 
 /* NULL if the setting was not given. */
 const char *target_setting(const struct target *target, const char *name);
