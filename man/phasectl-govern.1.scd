@@ -154,7 +154,7 @@ drops those lines. In JSON, times are seconds, shares are from 0 to 1, and *even
 |  short
 :  The phase is too short so far to pay back
 |  measuring
-:  The usual clock, or rate of instructions, is being measured
+:  The *memory_share*, the usual clock or the usual rate of instructions is not known yet
 |  budget
 :  The phase lost more than the budget when it was lowered
 |  bystander
@@ -192,6 +192,7 @@ running, the bus has gone, or a value could not be put back. 2 for bad usage.
 - The kernel shows only the least of all limits. One that someone sets while the policy is lowered is lost if it
   equals the governor's, lies above a limit of the kernel's that is lower than the governor's, or comes in the
   very moment of a write. So is one that is hidden from the start by a limit of the kernel's with no visible cause.
+- A program that reads the limit while it is lowered, and writes that back later, is taken to have chosen it.
 - A group's new process is a bystander for up to a second, so a group of short-lived ones is seldom lowered.
 - A thread that moves to another clock and back within one check counts as if it had stayed.
 - Targets that keep moving between clocks, use under a tenth of a CPU, or run on nohz_full CPUs are seldom

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/governor/decision.h"
 
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ static const char *explain(const char *reason)
 		{ "class", "not memory-bound" },
 		{ "slight", "it waits for memory too little" },
 		{ "short", "too short so far to pay back" },
-		{ "measuring", "its usual clock or rate of instructions is being measured" },
+		{ "measuring", "it is still being measured" },
 		{ "budget", "it lost more than the budget when it was lowered" },
 		{ "memory", "memory-bound targets have it to themselves" },
 		{ "bystander", "others have over 10% of its busy time" },
@@ -69,6 +70,8 @@ const char *speed_reason(const struct process_speed *process)
 		return "memory";
 	if (!process->model.memory)
 		return "class";
+	if (isnan(process->model.memory_share))
+		return "measuring";
 	return slowdown_model_applies(&process->model) ? process->veto ?: "short" : "slight";
 }
 
@@ -84,7 +87,7 @@ static struct json_object *speed_json(const struct process_speed *process, uint6
 	json_set_number(object, "phase", process->phase);
 	json_set_text(object, "class", phd_class_name(process->class));
 	json_set_real(object, "speed", process->speed);
-	if (model->memory)
+	if (model->memory && !isnan(model->memory_share))
 		json_set_real(object, "memory_share", model->memory_share);
 	if (lowered)
 		json_set_real(object, "slowdown",

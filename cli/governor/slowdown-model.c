@@ -45,7 +45,7 @@ struct phase_update phase_update_of_class(bool memory, uint64_t time_nsec)
 
 static void set_share(struct slowdown_model *model, double memory_share)
 {
-	model->memory_share = isnan(memory_share) ? 0 : fmin(memory_share, 1);
+	model->memory_share = memory_share > 1 ? 1 : memory_share;
 	model->visit.memory_share = fmax(model->memory_share - SHARE_ERROR, 0);
 	model->run.memory_share = fmin(model->visit.memory_share, model->earlier_share);
 }
@@ -76,11 +76,12 @@ void slowdown_model_update(struct slowdown_model *model, const struct phase_upda
 
 bool slowdown_model_revise(struct slowdown_model *model, double memory_share)
 {
-	bool differs = model->memory && fabs(memory_share - model->memory_share) >= LEAST_REVISION;
+	if (!model->memory || isnan(memory_share) ||
+	    fabs(memory_share - model->memory_share) < LEAST_REVISION)
+		return false;
 
-	if (differs)
-		set_share(model, memory_share);
-	return differs;
+	set_share(model, memory_share);
+	return true;
 }
 
 /* By how much the clock's period grows. */

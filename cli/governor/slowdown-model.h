@@ -23,7 +23,7 @@ struct memory_period {
 /* Zero it to start. */
 struct slowdown_model {
 	bool memory;
-	double memory_share;	    /* of the present phase, as it was measured; 0 if it was not */
+	double memory_share;	    /* of the present phase, as it was measured, or NAN */
 	struct memory_period visit; /* the present phase */
 	struct memory_period run;   /* that, and the memory-bound phases straight before it */
 	double earlier_share;	    /* the least of those phases */

@@ -106,6 +106,16 @@ govern() {
 	requests "$NO_LIMIT"
 }
 
+@test "an administrator's limit stays while max_perf_pct hides it" {
+	use_driver intel_cpufreq
+	install -D /dev/stdin "${NO_TURBO%/*}/max_perf_pct" <<<50
+	put clamp 2300000
+	put scaling_max_freq 3500000
+	govern
+	decided '.reason == "limited"'
+	requests 3500000
+}
+
 @test "a driver that ignores the limit is found out, and that is said once" {
 	use_driver amd-pstate-epp
 	put ignoring 1
@@ -160,4 +170,13 @@ after_crash() {
 	after_crash "$ours 2500000" 2600000 0 2500000
 	after_crash "$ours 2500000" 2400000 2500000 "$TURBO"
 	after_crash "$TURBO 2700000 2800000" 2800000 0 "$TURBO"
+}
+
+@test "a preference that a power profile sets meanwhile stays" {
+	use_driver amd-pstate-epp
+	mkdir -m 700 state
+	echo preference 102 balance_power balance_power >state/policy0
+	echo power >"$PREFERENCE"
+	restore
+	reads "$PREFERENCE" power
 }

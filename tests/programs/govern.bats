@@ -38,8 +38,11 @@ UNIT=$BUILD/systemd/phased-governor.service
 }
 
 lose_a_tenth_while_lowered() {
-	while sleep 0.02; do
-		if is_restored; then machine ghz=3; else machine ghz=2.7; fi
+	while :; do
+		until is_lowered; do sleep 0.02; done
+		machine ghz=2.7
+		until is_restored; do sleep 0.02; done
+		machine ghz=3
 	done
 }
 
