@@ -124,7 +124,11 @@ void governor_take(struct governor *governor, const struct event *event, struct 
 	} else if (event->kind == EVENT_END) {
 		if (tracked)
 			remove_and_restore(governor, tracked, "vacant", now_nsec);
-	} else if (event->kind != EVENT_MERGE) {
+	} else if (event->kind == EVENT_MERGE) {
+		merge_slowdown_checks(target, event->merge.gone, event->merge.kept);
+		if (tracked)
+			tracked->decided.phase = target->phase;
+	} else {
 		update = update_of(event, target, now_nsec);
 		apply_update(governor, tracked, target, &update, now_nsec);
 	}

@@ -43,11 +43,24 @@ static struct slowdown_check *check_of(struct target *target, uint32_t phase)
 	struct target_state *state = state_of(target);
 
 	for (size_t i = 0; i < state->phases.count; i++)
-		if (target_resolve_id(target, state->phases.items[i].phase) ==
-		    target_resolve_id(target, phase))
+		if (state->phases.items[i].phase == phase)
 			return &state->phases.items[i].check;
 	need_ok(PHD_APPEND(state->phases.items, state->phases.count, phase));
 	return &state->phases.items[state->phases.count - 1].check;
+}
+
+void merge_slowdown_checks(struct target *target, uint32_t gone, uint32_t kept)
+{
+	struct target_state *state = state_of(target);
+
+	for (size_t i = 0; i < state->phases.count; i++) {
+		struct slowdown_check check = state->phases.items[i].check;
+
+		if (state->phases.items[i].phase != gone)
+			continue;
+		state->phases.items[i] = state->phases.items[--state->phases.count];
+		slowdown_check_merge(check_of(target, kept), &check);
+	}
 }
 
 struct memory_target *memory_target_new(struct target *target, struct machine *machine)

@@ -38,5 +38,8 @@ void memory_target_update(struct memory_target *tracked, const struct phase_upda
 void report_untracked_target(const struct governor_config *config, struct target *target,
 			     const struct phase_update *update, uint64_t now_nsec);
 
+/* Passes on what was measured of a phase, for any target. */
+void merge_slowdown_checks(struct target *target, uint32_t gone, uint32_t kept);
+
 /* Adds its threads' time to the domains' usage, and brings its speed up to date. */
 void memory_target_check(struct memory_target *tracked, uint64_t now_nsec);

@@ -6,6 +6,7 @@
 #include "cli/governor/slowdown-check.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/list.h"
 #include "base/units.h"
@@ -84,6 +85,15 @@ void slowdown_check_end_visit(struct slowdown_check *check, uint64_t end_nsec)
 {
 	drop_windows_after(&check->usual, end_nsec);
 	drop_windows_after(&check->lowered, end_nsec);
+}
+
+void slowdown_check_merge(struct slowdown_check *check, const struct slowdown_check *other)
+{
+	uint64_t exceeded_until_nsec = MAX(check->exceeded_until_nsec, other->exceeded_until_nsec);
+
+	if (other->usual_until_nsec > check->usual_until_nsec)
+		*check = *other;
+	check->exceeded_until_nsec = exceeded_until_nsec;
 }
 
 const char *slowdown_check_veto(const struct slowdown_check *check, uint64_t now_nsec)

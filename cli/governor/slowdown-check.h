@@ -36,5 +36,8 @@ void slowdown_check_add(struct slowdown_check *check, double rate, bool lowered,
 /* A visit has proved to have ended then, so later windows hold other work. */
 void slowdown_check_end_visit(struct slowdown_check *check, uint64_t end_nsec);
 
+/* Two phases have proved to be one. */
+void slowdown_check_merge(struct slowdown_check *check, const struct slowdown_check *other);
+
 /* NULL if the phase may be lowered, and otherwise the word of phasectl-govern(1) for why not. */
 const char *slowdown_check_veto(const struct slowdown_check *check, uint64_t now_nsec);

@@ -95,3 +95,14 @@ CLAIM(the_faster_work_that_follows_a_visit_is_not_its_usual_rate)
 	pass(&trial, 20, true, 0.02);
 	ck_assert_str_eq(veto_of(&trial), "");
 }
+
+CLAIM(a_phase_that_lost_too_much_passes_that_on_in_a_merge)
+{
+	struct trial gone = { 0 }, kept = { 0 };
+
+	pass(&gone, 2, false, 0);
+	pass(&gone, 3, true, 0.11);
+	pass(&kept, 9, false, 0);
+	slowdown_check_merge(&kept.check, &gone.check);
+	ck_assert_str_eq(veto_of(&kept), "budget");
+}
