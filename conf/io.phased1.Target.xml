@@ -41,6 +41,9 @@
   <property name="Kernel" type="b" access="read">
    <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
   </property>
+  <property name="MemorySource" type="s" access="read">
+   <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="false"/>
+  </property>
   <property name="Rate" type="d" access="read">
    <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="false"/>
   </property>
@@ -86,6 +89,12 @@
   </method>
   <method name="GetMappedCode">
    <arg type="u" name="phase" direction="in"/>
+   <arg type="t" name="start_usec" direction="out"/>
+   <arg type="a(ua(std))" name="code" direction="out"/>
+   <arg type="a(tttayay)" name="mappings" direction="out"/>
+   <arg type="a(ut)" name="processes" direction="out"/>
+  </method>
+  <method name="ListMemoryWaits">
    <arg type="t" name="start_usec" direction="out"/>
    <arg type="a(ua(std))" name="code" direction="out"/>
    <arg type="a(tttayay)" name="mappings" direction="out"/>

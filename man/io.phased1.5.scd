@@ -58,7 +58,8 @@ Also on the root object.
 	Sums since the daemon started, ended targets included. *phasectl-metrics*(1) explains them.
 
 	_daemon_ has *version* s, *cpu_usec* t and *resident_bytes* t. _rules_ has a row for each *rule* s,
-	and one for "", with *new_phases*, *samples*, *lost*, *sampled_usec* and *counted_usec*. _classes_ has one for each
+	and one for "", with *new_phases*, *samples*, *lost*, *sampled_usec*, *counted_usec*, *memory_known_usec* and
+	*memory_wait_usec*. _classes_ has one for each
 	*rule* and *class* s, with *targets*, *time_usec* and *transitions*. Those numbers are of type t.
 
 *GetPhaseTotals*() → aa{sv} phases
@@ -138,7 +139,8 @@ Ids are those of the daemon's PID namespace. Names are chosen by the target; byt
 are written as \\xNN. A name or a PID that is not known is absent.
 *phased*(8) says who may see all this.
 
-The rates are *cpu_load* (CPUs), *kernel_share* (of the CPU time), *ipc*, *stall_share* and *memory_stall_share* (of the cycles),
+The rates are *cpu_load* (CPUs), *kernel_share* and *memory_share* (of the CPU time), *data_bytes* (see
+WAITING FOR MEMORY in *phased-phases*(7)), *ipc*, *stall_share* and *memory_stall_share* (of the cycles),
 _NAME_*\_pki* (per 1,000 instructions: *l1_misses*, *llc_misses*, *cache_misses*, *branches*, *branch_misses*, or a chosen
 event) and _NAME_*\_per_sec* (per second of wall time: *cycles*, *page_faults*, *context_switches*, and any
 count whose base was not measured). What was not measured is absent, never zero.
@@ -183,6 +185,9 @@ These are read when they are asked for.
 	*hardware*, *software* or *papi*; what is counted, the leader first; and whether kernel code is
 	sampled.
 
+*MemorySource* s
+	What *memory_share* may come from: *counters*, *registers* for the estimate, *both*, or "" for neither.
+
 *Rate* d, *Threads* u
 	Samples for each second of a thread's CPU time, and the threads that are sampled.
 
@@ -217,6 +222,7 @@ These are read when they are asked for.
 	*time_usec* t, *mean_length_usec* t, *rates* a{sd} and, unless it has no samples, *programs* aa{sv}.
 	Those are the eight largest, each with a *name* s and its *share* d of the phase's sampled CPU time. If
 	more than 16 programs have run in a phase, a share may be too small, by at most a sixteenth.
+	A phase that has a *memory_share* has its *memory_source* s, *counters* or *registers*.
 
 *ListCode*() → t start_usec, a(ua(std)) code
 	Where each phase but the idle one spends its CPU time: its id, and up to 320 samples that stand for
@@ -237,6 +243,10 @@ These are read when they are asked for.
 *GetMappedCode*(u phase) → t start_usec, a(ua(std)) code, a(tttayay) mappings, a(ut) processes
 	The same for one phase, which is cheap enough for each transition. It has the samples since the onset
 	as soon as a first visit is announced. _code_ is empty if there is no such phase, or it runs no code.
+
+*ListMemoryWaits*() → t start_usec, a(ua(std)) code, a(tttayay) mappings, a(ut) processes
+	As *ListMappedCode*, with only the CPU seconds that waited for memory, by the estimate from registers.
+	The addresses are of code, never of data.
 
 *Pause*(), *Resume*()
 	Close every event of the target and its followed children, and open them again. The phases are

@@ -83,7 +83,9 @@ Here *time* is when *phasectl* received the signal.
 An element of *phases*
 	Its id as *phase*, its *class*, its *share* of the observed time, its number of *visits*, their total
 	*time* and *mean_length*, the *rates* over all visits, its *programs*, and up to five *functions*, the
-	most distinctive first. Either list is absent if the phase has no such names.
+	most distinctive first. Either list is absent if the phase has no such names. With a *memory_share* it
+	has that rate's *memory_source*, *counters* or *registers*. If much of it waits, *memory_functions* are
+	like *functions*, with shares of the time that waits, the largest first.
 
 An element of *processes*, *threads* or *programs*
 	A thread's *tid*; the *pid* of a thread or a process; its *name*; and its *share* of the sampled CPU

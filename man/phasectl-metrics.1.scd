@@ -14,7 +14,7 @@ Prints what *phased*(8) has seen since it started, in Prometheus's text format. 
 network port: *phased-metrics.timer* writes this text every 30 s for node_exporter's textfile
 collector.
 
-The label *rule* is empty for targets that were attached by hand. A host has at most 54 series for each rule, and none
+The label *rule* is empty for targets that were attached by hand. A host has at most 56 series for each rule, and none
 names a process or, unless asked to, a function. Counters include the targets that have ended, and start again with the
 daemon.
 
@@ -79,6 +79,10 @@ status is 1. A daemon that was stopped is not started.
 *phased_coverage_ratio*{rule}
 	The second over the first; absent before the first sample. Multiplexing and time that was not observed
 	lower it.
+
+*phased_memory_known_seconds_total*{rule}, *phased_memory_wait_seconds_total*{rule}
+	The CPU time in phases that have a *memory_share*, and that share of it. The rate of the second over
+	the rate of the first is the rule's *memory_share*. Without counters it is an estimate.
 
 *phased_cpu_seconds_total*, *phased_resident_memory_bytes*
 	The daemon's own cost. What a sample takes from its target is not in them.

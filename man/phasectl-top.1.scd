@@ -24,6 +24,10 @@ been there is sorted by the rates of its latest transition.
 *CPU%*, *SYS%*
 	CPU time, where 100 is one CPU, and the kernel's share of it.
 
+*MEM%*, *DATA*
+	The share of the CPU time that waits for memory, and the size of the data that it waits for. Without
+	counters the share is an estimate; see *phased-phases*(7).
+
 *IPC*, *STALL%*, *LLC/KI*, *FAULT/S*
 	Instructions a cycle, stalled cycles, last-level misses in 1,000 instructions, and page faults
 	a second.

@@ -177,7 +177,7 @@ quote it.
 	name of the first process. *PHASED_JSON* has all their names and shares.
 
 *PHASED_RATE\_*_NAME_
-	Each rate, such as *PHASED_RATE_CPU_LOAD*.
+	Each rate, such as *PHASED_RATE_CPU_LOAD* or *PHASED_RATE_MEMORY_SHARE*.
 
 *PHASED_JSON*
 	All of the above as one object.

@@ -173,6 +173,31 @@ has at least 100 ms and 64 samples, or 2 rows of counters, and is skipped if a c
 counters suggest that a new phase has begun, it takes up to 20 windows, so that the old phase does not get the new
 one's class. In a summary, the class follows from the rates beside it, by the column _At first_.
 
+# WAITING FOR MEMORY
+
+Each phase and transition has the rate *memory_share*: the share of its CPU time that waits for memory, from 0
+to 1. It has one of two sources, which *phasectl status* and each table of phases name.
+
+*counters*
+	The PMU's, wherever they tell of memory and ran for enough of the time.
+
+*registers*
+	Otherwise it is an estimate, from how widely the addresses in the samples' registers are scattered. It
+	needs no PMU. It is a share of time, and never a count of misses.
+
+With neither, the rate is absent. For a live process a note then says why. Text from *perf script* and
+recordings from 0.2.0 have no registers.
+
+Where the estimate is 0.2 or more, a phase also has the rate *data_bytes*: the size of the data over which its
+waiting code ranges, good to about a factor of two. Such a phase, and any of class *memory*, lists up to five
+functions under *WAITING FOR MEMORY*, each with its share of the phase's waiting. Both always come from registers.
+
+```
+phase  1 -> 2   memory   after 1.5 s    by wavelet; in chase; memory_share 0.98 over 512 MiB; new
+```
+
+*phasectl doctor --self-test* shows how well each source does on this machine.
+
 # FORECASTS
 
 From a phase's second visit on, its transition gives an expected length and the likely next phase. These come

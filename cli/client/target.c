@@ -26,6 +26,7 @@ static const struct field properties[] = {
 	{ "Activity", FIELD_TEXT, AT(activity) },
 	{ "Backend", FIELD_TEXT, AT(backend) },
 	{ "Events", FIELD_STRINGS, AT(events) },
+	{ "MemorySource", FIELD_TEXT, AT(memory_source) },
 	{ "Rate", FIELD_REAL, AT(rate_hz) },
 	{ "Lost", FIELD_NUMBER, AT(lost) },
 	{ "Coverage", FIELD_REAL, AT(coverage) },
@@ -45,6 +46,7 @@ static const struct field phase_fields[] = {
 	{ "visits", FIELD_NUMBER, PHASE_AT(visits) },
 	{ "time_usec", FIELD_TIME, PHASE_AT(time_nsec) },
 	{ "rates", FIELD_RATES, PHASE_AT(rates) },
+	{ "memory_source", FIELD_NAME, PHASE_AT(memory_source) },
 	{ "programs", FIELD_SHARES, PHASE_AT(programs) },
 	{ 0 },
 };
@@ -70,6 +72,7 @@ struct target *target_read_properties(sd_bus_message *message, const char *path)
 				   .backend = "",
 				   .model = "",
 				   .phase_set = "",
+				   .memory_source = "",
 				   .json = json_new_object(),
 				   .references = 1 };
 	decode_properties(message, properties, target, target->json);

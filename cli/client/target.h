@@ -37,7 +37,7 @@ struct target {
 	/* Those that stay as they were first read */
 	uint32_t pid; /* in the daemon's namespace */
 	struct ids pids;
-	const char *rule, *activity, *backend, *model, *phase_set;
+	const char *rule, *activity, *backend, *memory_source, *model, *phase_set;
 	struct phase_aliases phase_ids;
 	int64_t clock_offset_nsec;
 	double rate_hz, coverage;

@@ -54,6 +54,17 @@ void table_finish(struct libscols_table *table)
 	scols_unref_table(table);
 }
 
+char *format_bytes(double bytes, char text[DURATION_TEXT_MAX])
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", NULL };
+	const char *const *unit = units;
+
+	for (; bytes >= 999.5 && unit[1]; unit++)
+		bytes /= 1024;
+	snprintf(text, DURATION_TEXT_MAX, "%.*g %s", bytes < 10 ? 2 : 3, bytes, *unit);
+	return text;
+}
+
 char *format_duration(double seconds, char text[DURATION_TEXT_MAX])
 {
 	if (seconds < 0.9995)

@@ -28,6 +28,7 @@ void table_take_cell(struct libscols_table *table, char *text);
 /* Prints the table and frees it. */
 void table_finish(struct libscols_table *table);
 
-/* Both write three significant digits, and return `text`. */
+/* Each writes about three significant digits, and returns `text`. */
+char *format_bytes(double bytes, char text[DURATION_TEXT_MAX]);
 char *format_duration(double seconds, char text[DURATION_TEXT_MAX]);
 char *format_quantity(double value, char text[DURATION_TEXT_MAX]);

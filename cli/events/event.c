@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/units.h"
+
 struct event event_of_transition(uint32_t pid, const char *name,
 				 const struct phd_transition *transition)
 {
@@ -138,10 +140,28 @@ struct json_object *event_json(const struct event *event)
 	return object;
 }
 
+char *format_rate(const char *name, double value, char text[DURATION_TEXT_MAX])
+{
+	if (isnan(value))
+		snprintf(text, DURATION_TEXT_MAX, "-");
+	else if (strcmp(name, "data_bytes") == 0)
+		format_bytes(value, text);
+	else
+		format_quantity(value, text);
+	return text;
+}
+
 double rates_find(const struct phd_rates *rates, const char *name)
 {
 	for (unsigned int i = 0; i < rates->count; i++)
 		if (strcmp(rates->items[i].name, name) == 0)
 			return rates->items[i].value;
 	return NAN;
+}
+
+void rates_add_missing(struct phd_rates *rates, const struct phd_rates *more)
+{
+	for (unsigned int i = 0; i < more->count && rates->count < PHD_LENGTH(rates->items); i++)
+		if (isnan(rates_find(rates, more->items[i].name)))
+			rates->items[rates->count++] = more->items[i];
 }

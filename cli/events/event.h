@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/common/json.h"
+#include "cli/common/table.h"
 #include "phase/event.h"
 
 enum event_kind {
@@ -64,6 +65,12 @@ struct event event_of_tracker(const struct phd_event *found, const char *name);
 /* The value of the key `event` */
 const char *event_kind_name(enum event_kind kind);
 struct json_object *event_json(const struct event *event);
+
+/* In the rate's usual unit, or "-" for NAN. Returns `text`. */
+char *format_rate(const char *name, double value, char text[DURATION_TEXT_MAX]);
+
+/* Appends those of `more` whose names `rates` lacks, as far as they fit. */
+void rates_add_missing(struct phd_rates *rates, const struct phd_rates *more);
 
 /* NAN if it was not measured. */
 double rates_find(const struct phd_rates *rates, const char *name);

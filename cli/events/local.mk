@@ -2,6 +2,8 @@ phasectl_SOURCES += \
 	cli/events/event-printer.c cli/events/event-printer.h \
 	cli/events/event.c cli/events/event.h \
 	cli/events/function-glob.c cli/events/function-glob.h \
+	cli/events/memory-share.c \
+	cli/events/memory-share.h \
 	cli/events/names.c cli/events/names.h \
 	cli/events/print.c cli/events/print.h \
 	cli/events/shares.c cli/events/shares.h \

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cli/common/message.h"
+#include "cli/events/memory-share.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -131,8 +132,9 @@ static struct function function_of(const struct phd_ranked_function *ranked)
 				  name->offset, round(1000 * ranked->share) / 1000 };
 }
 
-struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
-					    struct phd_symbolizer *symbolizer)
+/* Each `together` phases are compared with one another. */
+static struct phase_names *rank(const struct phase_samples *samples,
+				struct phd_symbolizer *symbolizer, size_t together)
 {
 	PHD_AUTO(free)
 	struct phd_function_ranking *rankings = need(calloc(samples->count + 1, sizeof(*rankings)));
@@ -142,7 +144,9 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 	if (!phd_symbolizer_has_code(symbolizer))
 		return names;
 
-	need_ok(phd_rank_functions(symbolizer, samples->reservoirs, samples->count, rankings));
+	for (size_t i = 0; i < samples->count; i += together)
+		need_ok(phd_rank_functions(symbolizer, &samples->reservoirs[i], together,
+					   &rankings[i]));
 	for (; names->count < samples->count; names->count++) {
 		const struct phd_function_ranking *ranking = &rankings[names->count];
 		struct functions *functions = &names->phases[names->count];
@@ -152,6 +156,28 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 			functions->items[functions->count] =
 				function_of(&ranking->functions[functions->count]);
 	}
+	return names;
+}
+
+struct phase_names *phase_samples_rank_by_share(const struct phase_samples *samples,
+						struct phd_symbolizer *symbolizer)
+{
+	return rank(samples, symbolizer, 1);
+}
+
+struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
+					    struct phd_symbolizer *symbolizer)
+{
+	PHD_AUTO(free)
+	struct phase_samples *waits = phase_samples_new(samples->pid, samples->count);
+	struct phase_names *names = rank(samples, symbolizer, samples->count);
+
+	for (; waits->count < samples->count; waits->count++) {
+		waits->ids[waits->count] = samples->ids[waits->count];
+		waits->reservoirs[waits->count] = samples->reservoirs[waits->count];
+		phd_reservoir_keep_waits(&waits->reservoirs[waits->count]);
+	}
+	names->waits = phase_samples_rank_by_share(waits, symbolizer);
 	return names;
 }
 
@@ -182,8 +208,16 @@ const struct functions *names_of_phase(const struct phase_names *names, uint32_t
 	return NULL;
 }
 
+const struct functions *names_of_waits(const struct phase_names *names,
+				       const struct phd_phase_summary *phase)
+{
+	return names && memory_is_notable(phase) ? names_of_phase(names->waits, phase->id) : NULL;
+}
+
 void phase_names_free(struct phase_names *names)
 {
+	if (names)
+		phase_names_free(names->waits);
 	for (size_t i = 0; names && i < names->count; i++) {
 		for (unsigned int k = 0; k < names->phases[i].count; k++) {
 			free(names->phases[i].items[k].name);

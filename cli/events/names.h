@@ -38,6 +38,7 @@ struct functions {
 
 /* The functions of each phase of one process */
 struct phase_names {
+	struct phase_names *waits; /* with shares of the time that waits for memory; may be NULL */
 	size_t count;
 	struct functions phases[];
 };
@@ -64,8 +65,16 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 /* The name as users see it: demangled and printable, or else the place in its file. Free it. */
 char *names_spell(const struct phd_name *name);
 
+/* Ranks each phase's functions by their shares alone, with no regard to the other phases. */
+struct phase_names *phase_samples_rank_by_share(const struct phase_samples *samples,
+						struct phd_symbolizer *symbolizer);
+
 /* NULL if the phase has no functions, or `names` is NULL. */
 const struct functions *names_of_phase(const struct phase_names *names, uint32_t id);
+
+/* Those that wait for memory, or NULL if too little of the phase does. `names` may be NULL. */
+const struct functions *names_of_waits(const struct phase_names *names,
+				       const struct phd_phase_summary *phase);
 
 /* It takes NULL too. */
 void phase_names_free(struct phase_names *names);

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/common/strings.h"
 #include "cli/common/table.h"
+#include "cli/events/memory-share.h"
 #include "cli/events/shares.h"
 #include "cli/events/shorten-name.h"
 
@@ -36,6 +37,7 @@ static void print_transition(FILE *stream, const struct event *event)
 		fprintf(stream, "; wait: %s", transition->wait);
 	if (*function)
 		fprintf(stream, "; in %s", function);
+	print_memory_share(stream, &transition->rates);
 	if (transition->trained ? transition->novel : transition->first)
 		fputs(transition->trained ? "; novel" : "; new", stream);
 	if (prediction->known)

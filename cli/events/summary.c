@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "cli/common/message.h"
 #include "cli/common/table.h"
+#include "cli/events/memory-share.h"
 #include "cli/events/shares.h"
 #include "cli/events/shorten-name.h"
 
@@ -26,10 +27,7 @@ static struct phd_rates all_rates(const struct phd_phase_summary *phases, size_t
 	struct phd_rates all = { 0 };
 
 	for (const struct phd_phase_summary *phase = phases; phase < phases + count; phase++)
-		for (unsigned int i = 0;
-		     i < phase->rates.count && all.count < PHD_LENGTH(all.items); i++)
-			if (isnan(rates_find(&all, phase->rates.items[i].name)))
-				all.items[all.count++] = phase->rates.items[i];
+		rates_add_missing(&all, &phase->rates);
 	return all;
 }
 
@@ -84,10 +82,10 @@ static unsigned int print_rates(FILE *stream, const struct phd_phase_summary *ph
 		if (totals)
 			add_totals(table, phase);
 		for (unsigned int i = first; i < end; i++) {
-			double value = rates_find(&phase->rates, rates->items[i].name);
+			const char *name = rates->items[i].name;
 
 			table_add_cell(table, "%s",
-				       isnan(value) ? "-" : format_quantity(value, text));
+				       format_rate(name, rates_find(&phase->rates, name), text));
 		}
 	}
 	table_finish(table);
@@ -104,6 +102,12 @@ static char *functions_of(const struct phd_phase_summary *phase, const struct ph
 			  size_t width)
 {
 	return fit_functions(names_of_phase(names, phase->id), width);
+}
+
+static char *waits_of(const struct phd_phase_summary *phase, const struct phase_names *names,
+		      size_t width)
+{
+	return fit_functions(names_of_waits(names, phase), width);
 }
 
 static void print_names(FILE *stream, const struct phd_phase_summary *phases, size_t count,
@@ -140,9 +144,11 @@ void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t c
 		fputc('\n', stream);
 		printed = print_rates(stream, phases, count, &rates, printed, false);
 	}
+	print_memory_sources(stream, phases, count);
 	if (phases_have_programs(phases, count))
 		print_names(stream, phases, count, names, "PROGRAMS", programs_of);
 	print_names(stream, phases, count, names, "FUNCTIONS", functions_of);
+	print_names(stream, phases, count, names, "WAITING FOR MEMORY", waits_of);
 }
 
 static struct json_object *functions_json(const struct functions *functions)
@@ -171,11 +177,14 @@ struct json_object *phases_json(const struct phd_phase_summary *phases, size_t c
 
 	for (size_t i = 0; i < count; i++) {
 		const struct functions *functions = names_of_phase(names, phases[i].id);
+		const struct functions *waits = names_of_waits(names, &phases[i]);
 		struct json_object *object = json_new_object();
 
 		json_set_fields(object, phd_phase_fields(&phases[i]));
 		if (functions)
 			json_set(object, "functions", functions_json(functions));
+		if (waits)
+			json_set(object, "memory_functions", functions_json(waits));
 		json_append(array, object);
 	}
 	return array;

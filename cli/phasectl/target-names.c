@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "cli/common/message.h"
+#include "cli/events/memory-share.h"
 #include "proc/clock.h"
 #include "proc/process.h"
 
@@ -139,13 +140,38 @@ struct phase_names *names_of_reply(struct names *names, pid_t pid, sd_bus_messag
 		       : NULL;
 }
 
+/* Returns NULL if the call fails. */
+static sd_bus_message *call(const struct client *client, const struct target *target,
+			    const char *method)
+{
+	sd_bus_message *reply = NULL;
+
+	sd_bus_call_method(client->bus, PHD_BUS_NAME, target->path, PHD_BUS_TARGET, method, NULL,
+			   &reply, "");
+	return reply;
+}
+
+static bool waits_for_memory(const struct target *target)
+{
+	for (size_t i = 0; i < target->phases.count; i++)
+		if (memory_is_notable(&target->phases.items[i]))
+			return true;
+	return false;
+}
+
 struct phase_names *names_of_target(struct names *names, const struct client *client,
 				    const struct target *target)
 {
-	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *all = call(client, target, NAMES_METHOD);
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *waits = NULL;
+	PHD_AUTO(target_code_release) struct target_code code = { 0 };
+	struct phase_names *found = all ? names_of_reply(names, (pid_t)target->pid, all) : NULL;
 
-	if (sd_bus_call_method(client->bus, PHD_BUS_NAME, target->path, PHD_BUS_TARGET,
-			       NAMES_METHOD, NULL, &reply, "") < 0)
-		return NULL;
-	return names_of_reply(names, (pid_t)target->pid, reply);
+	if (found && waits_for_memory(target))
+		waits = call(client, target, "ListMemoryWaits");
+	if (waits && target_code_read(&code, names, (pid_t)target->pid, waits)) {
+		phase_names_free(found->waits);
+		found->waits = phase_samples_rank_by_share(code.samples, code.symbolizer);
+	}
+	return found;
 }

@@ -31,7 +31,7 @@ struct totals {
 	enum part part;
 	const char *version, *rule, *class;
 	uint64_t cpu_nsec, resident_bytes;
-	uint64_t samples, lost, sampled_nsec, counted_nsec;
+	uint64_t samples, lost, sampled_nsec, counted_nsec, memory_known_nsec, memory_wait_nsec;
 	double coverage;
 	uint64_t targets, time_nsec, transitions;
 	uint64_t new_phases, visits;
@@ -58,6 +58,8 @@ static const struct field fields[] = {
 	{ "lost", FIELD_NUMBER, AT(lost) },
 	{ "sampled_usec", FIELD_TIME, AT(sampled_nsec) },
 	{ "counted_usec", FIELD_TIME, AT(counted_nsec) },
+	{ "memory_known_usec", FIELD_TIME, AT(memory_known_nsec) },
+	{ "memory_wait_usec", FIELD_TIME, AT(memory_wait_nsec) },
 	{ "targets", FIELD_NUMBER, AT(targets) },
 	{ "time_usec", FIELD_TIME, AT(time_nsec) },
 	{ "transitions", FIELD_NUMBER, AT(transitions) },
@@ -97,6 +99,10 @@ static const struct metric {
 	  "The part of that time for which the counters ran" },
 	{ "coverage_ratio", PART_RULES, FIELD_REAL, AT(coverage),
 	  "Counted over sampled time, since the daemon started" },
+	{ "memory_known_seconds_total", PART_RULES, FIELD_TIME, AT(memory_known_nsec),
+	  "CPU time of the targets in phases that have a memory_share" },
+	{ "memory_wait_seconds_total", PART_RULES, FIELD_TIME, AT(memory_wait_nsec),
+	  "The part of that time which waited for memory, by counters or an estimate" },
 	{ "cpu_seconds_total", PART_DAEMON, FIELD_TIME, AT(cpu_nsec),
 	  "CPU time that the daemon has used" },
 	{ "resident_memory_bytes", PART_DAEMON, FIELD_NUMBER, AT(resident_bytes),

@@ -6,6 +6,7 @@
 #include "cli/client/client.h"
 #include "cli/common/options.h"
 #include "cli/common/table.h"
+#include "cli/events/memory-share.h"
 #include "cli/events/print.h"
 #include "proc/clock.h"
 
@@ -158,6 +159,7 @@ static void add_footnotes(struct footnote **footnotes, const struct target *targ
 	PHD_AUTO(free) char *events = strings_join(STRINGS(target->events));
 
 	add_footnote(footnotes, target, "Events", events);
+	add_footnote(footnotes, target, "memory_share", memory_source_text(target->memory_source));
 	add_footnote(footnotes, target, "Rule", target->rule);
 	for (size_t i = 0; i < target->settings.count; i++)
 		add_footnote(footnotes, target, "Setting", target->settings.items[i]);

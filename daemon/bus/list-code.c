@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* ListCode, ListMappedCode and GetMappedCode, the one place where addresses leave the daemon. */
+/* ListCode and the methods like it, the one place where addresses leave the daemon. */
 #include <string.h>
 
 #include "base/list.h"
@@ -13,6 +13,7 @@ struct listing {
 	const struct phd_code_map *map;
 	bool root;
 	bool mapped;	/* it gives code addresses, and the mappings that they lie in */
+	bool waits;	/* it gives only the time that waits for memory */
 	uint32_t phase; /* the only one to list, or PHD_NONE */
 	bool used[PHD_SPACE_REGIONS_MAX];
 };
@@ -78,6 +79,8 @@ static int append_phases(sd_bus_message *reply, struct listing *listing,
 		if (!phase->code || (listing->phase != PHD_NONE && listing->phase != phase->id))
 			continue;
 		phd_history_reservoir(history, i, history->ring->end, &reservoir);
+		if (listing->waits)
+			phd_reservoir_keep_waits(&reservoir);
 		r = sd_bus_message_open_container(reply, 'r', "ua(std)");
 		r = r < 0 ? r : sd_bus_message_append(reply, "u", phase->id);
 		r = r < 0 ? r : append_samples(reply, listing, &reservoir);
@@ -131,9 +134,10 @@ int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure
 {
 	const struct target *target = userdata;
 	bool mapped = sd_bus_message_is_method_call(message, NULL, "ListCode") <= 0;
+	bool waits = sd_bus_message_is_method_call(message, NULL, "ListMemoryWaits") > 0;
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	struct listing listing = { phd_tracker_code_map(phd_session_tracker(target->session)),
-				   .mapped = mapped, .phase = PHD_NONE };
+				   .mapped = mapped, .waits = waits, .phase = PHD_NONE };
 	int64_t offset_nsec = phd_clock_offset_nsec(CLOCK_BOOTTIME);
 	struct phd_error error;
 	uid_t caller;

@@ -27,12 +27,14 @@ static int append_daemon(sd_bus_message *reply)
 
 static int append_rule(sd_bus_message *reply, struct rule_totals *totals)
 {
-	return sd_bus_message_append(reply, "a{sv}", 6, TEXT("rule", totals->rule),
-				     NUMBER("new_phases", totals->new_phases),
-				     NUMBER("samples", totals->samples),
-				     NUMBER("lost", totals->lost),
-				     NUMBER("sampled_usec", totals->usage.enabled_nsec / PHD_USEC),
-				     NUMBER("counted_usec", totals->usage.running_nsec / PHD_USEC));
+	return sd_bus_message_append(
+		reply, "a{sv}", 8, TEXT("rule", totals->rule),
+		NUMBER("new_phases", totals->new_phases), NUMBER("samples", totals->samples),
+		NUMBER("lost", totals->lost),
+		NUMBER("sampled_usec", totals->usage.enabled_nsec / PHD_USEC),
+		NUMBER("counted_usec", totals->usage.running_nsec / PHD_USEC),
+		NUMBER("memory_known_usec", totals->memory_known_nsec / PHD_USEC),
+		NUMBER("memory_wait_usec", totals->memory_wait_nsec / PHD_USEC));
 }
 
 static int append_classes(sd_bus_message *reply, struct rule_totals *totals)

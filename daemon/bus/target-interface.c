@@ -9,6 +9,7 @@
 #include "daemon/bus/values.h"
 #include "daemon/storage/save.h"
 #include "model/file.h"
+#include "phase/memory-source.h"
 #include "proc/clock.h"
 
 /* Defines get_NAME(), a property getter whose body sees `reply` and `target`. */
@@ -61,6 +62,7 @@ VALUE(paused, "b", target->status->paused)
 VALUE(activity, "s", target_activity(target))
 VALUE(backend, "s", phd_event_set_backend_name(target->status->event_set))
 VALUE(kernel, "b", target->status->event_set->source.kernel)
+VALUE(memory_source, "s", phd_memory_source_available(&target->status->event_set->source))
 VALUE(rate, "d", (double)PHD_SEC / (double)phd_rate_period_nsec(target->status->rate))
 VALUE(threads, "u", phd_sampler_count_threads(target->status))
 VALUE(samples, "t", target->status->samples)
@@ -193,6 +195,7 @@ static const sd_bus_vtable vtable[] = {
 	SD_BUS_PROPERTY("Backend", "s", get_backend, 0, 0),
 	SD_BUS_PROPERTY("Events", "as", get_events, 0, 0),
 	SD_BUS_PROPERTY("Kernel", "b", get_kernel, 0, SD_BUS_VTABLE_PROPERTY_CONST),
+	SD_BUS_PROPERTY("MemorySource", "s", get_memory_source, 0, 0),
 	SD_BUS_PROPERTY("Rate", "d", get_rate, 0, 0),
 	SD_BUS_PROPERTY("Threads", "u", get_threads, 0, 0),
 	SD_BUS_PROPERTY("Samples", "t", get_samples, 0, 0),
@@ -213,6 +216,10 @@ static const sd_bus_vtable vtable[] = {
 					      "a(tttayay)", mappings, "a(ut)", processes),
 				bus_list_code, SD_BUS_VTABLE_UNPRIVILEGED),
 	SD_BUS_METHOD_WITH_ARGS("GetMappedCode", SD_BUS_ARGS("u", phase),
+				SD_BUS_RESULT("t", start_usec, "a(ua(std))", code,
+					      "a(tttayay)", mappings, "a(ut)", processes),
+				bus_list_code, SD_BUS_VTABLE_UNPRIVILEGED),
+	SD_BUS_METHOD_WITH_ARGS("ListMemoryWaits", SD_BUS_NO_ARGS,
 				SD_BUS_RESULT("t", start_usec, "a(ua(std))", code,
 					      "a(tttayay)", mappings, "a(ut)", processes),
 				bus_list_code, SD_BUS_VTABLE_UNPRIVILEGED),

@@ -2,6 +2,7 @@
 #include "daemon/targets/statistics.h"
 
 #include <errno.h>
+#include <math.h>
 #include <utlist.h>
 
 #include "proc/clock.h"
@@ -62,6 +63,20 @@ static struct phase_total *phase_of(struct rule_totals *totals, const struct tar
 							  : NULL;
 }
 
+/* While a phase lasts, its latest share is the best known. */
+static void count_memory_waits(struct rule_totals *totals, const struct target_counts *last,
+			       const struct target_counts *now)
+{
+	double share = (now->sequence == last->sequence ? now : last)->memory_share;
+	uint64_t cpu_nsec = now->usage.enabled_nsec - last->usage.enabled_nsec;
+
+	if (isnan(share))
+		return;
+
+	totals->memory_known_nsec += cpu_nsec;
+	totals->memory_wait_nsec += (uint64_t)(share * (double)cpu_nsec);
+}
+
 /* Time counts for a class from its detection, not from its onset: a reader may have been given the
  * time between already. */
 void statistics_count(struct statistics *statistics, struct target *target)
@@ -77,6 +92,7 @@ void statistics_count(struct statistics *statistics, struct target *target)
 		target->status->usage,
 		history->phase->class,
 		last->phase,
+		phd_history_memory_share(history),
 	};
 	struct phase_total *phase;
 
@@ -94,6 +110,7 @@ void statistics_count(struct statistics *statistics, struct target *target)
 	totals->lost += now.lost - last->lost;
 	totals->usage.enabled_nsec += now.usage.enabled_nsec - last->usage.enabled_nsec;
 	totals->usage.running_nsec += now.usage.running_nsec - last->usage.running_nsec;
+	count_memory_waits(totals, last, &now);
 	*last = now;
 }
 

@@ -14,6 +14,8 @@ struct rule_totals {
 	char rule[RULE_NAME_MAX]; /* empty for what was attached by hand */
 	uint64_t samples, lost, new_phases;
 	struct phd_usage usage;
+	uint64_t memory_known_nsec,
+		memory_wait_nsec; /* CPU time with a memory_share, and that share */
 	struct class_totals classes[PHD_CLASS_COUNT];
 	struct phase_totals phases; /* none for what was attached by hand */
 	struct rule_totals *next;

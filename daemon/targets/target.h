@@ -52,6 +52,7 @@ struct target_counts {
 	struct phd_usage usage;
 	enum phd_class class;
 	struct phase_key phase; /* the one that it is in */
+	double memory_share;
 };
 
 struct target {

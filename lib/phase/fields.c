@@ -54,6 +54,8 @@ struct phd_fields phd_phase_fields(const struct phd_phase_summary *phase)
 	ADD(fields, "mean_length_usec", NUMBER, number,
 	    phase->time_nsec / phase->visits / PHD_USEC);
 	ADD(fields, "rates", RATES, rates, &phase->rates);
+	if (*phase->memory_source)
+		ADD(fields, "memory_source", TEXT, text, phase->memory_source);
 	if (phase->programs.count)
 		ADD(fields, "programs", SHARES, shares, &phase->programs);
 	return fields;

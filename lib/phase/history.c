@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "phase/memory-source.h"
 
 /* The class is reviewed over windows of at least this many samples and this long. One window is
  * noisy, so it changes only after several in a row. */
@@ -470,8 +471,19 @@ void phd_history_summarise(const struct phd_history *history, unsigned int index
 		return;
 
 	phd_totals_rates(&totals, &history->basis, ret->time_nsec, &ret->rates);
+	snprintf(ret->memory_source, sizeof(ret->memory_source), "%s",
+		 phd_memory_source_used(&totals, &history->basis));
 	phd_programs_rank(&programs, totals.span_nsec, &ret->programs);
 	ret->class = phd_class_of(&totals, &history->basis, PHD_CLASS_UNKNOWN);
+}
+
+double phd_history_memory_share(const struct phd_history *history)
+{
+	struct phd_totals totals = history->phase->totals;
+
+	if (!history->waiting)
+		add_samples(history, history->accounted, history->ring->end, &totals);
+	return phd_totals_memory_share(&totals, &history->basis);
 }
 
 void phd_history_reservoir(const struct phd_history *history, unsigned int index, uint64_t end,

@@ -59,6 +59,7 @@ struct phd_phase_summary {
 	uint64_t visits, time_nsec;
 	double share;
 	struct phd_rates rates;
+	char memory_source[PHD_NAME_MAX]; /* as in memory-source.h */
 	struct phd_shares programs;
 };
 
@@ -99,3 +100,6 @@ void phd_history_summarise(const struct phd_history *history, unsigned int index
  * lasting up to the sample `end`. */
 void phd_history_reservoir(const struct phd_history *history, unsigned int index, uint64_t end,
 			   struct phd_reservoir *ret);
+
+/* That of the present phase, over all its visits, or NAN. */
+double phd_history_memory_share(const struct phd_history *history);

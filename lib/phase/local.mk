@@ -6,6 +6,8 @@ lib_libcore_a_SOURCES += \
 	lib/phase/fields.c lib/phase/fields.h \
 	lib/phase/forecast.c lib/phase/forecast.h \
 	lib/phase/history.c lib/phase/history.h \
+	lib/phase/memory-source.c \
+	lib/phase/memory-source.h \
 	lib/phase/method.c lib/phase/method.h \
 	lib/phase/programs.c lib/phase/programs.h \
 	lib/phase/sample-reservoir.c lib/phase/sample-reservoir.h \

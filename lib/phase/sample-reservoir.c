@@ -49,6 +49,7 @@ static void aggregate(struct phd_reservoir *reservoir, double limit_nsec)
 	for (unsigned int i = 1; i < reservoir->count; i++) {
 		const struct phd_weighted_sample *next = &reservoir->samples[i];
 		double both_nsec = kept->cpu_nsec + next->cpu_nsec;
+		double wait_nsec = kept->wait_nsec + next->wait_nsec;
 
 		if (next->address != kept->address && both_nsec > limit_nsec) {
 			*++kept = *next;
@@ -57,6 +58,7 @@ static void aggregate(struct phd_reservoir *reservoir, double limit_nsec)
 		if (draw(reservoir) * both_nsec < next->cpu_nsec)
 			*kept = *next;
 		kept->cpu_nsec = both_nsec;
+		kept->wait_nsec = wait_nsec;
 	}
 	reservoir->count = kept - reservoir->samples + 1;
 }
@@ -81,12 +83,29 @@ void phd_reservoir_add(struct phd_reservoir *reservoir, const struct phd_sample 
 	if (reservoir->passed_nsec < reservoir->due_nsec)
 		return;
 
-	phd_reservoir_put(reservoir, &(struct phd_weighted_sample){
-					     sample->code | (uint64_t)sample->kernel << 63,
-					     sample->time_nsec, reservoir->passed_nsec });
+	phd_reservoir_put(reservoir,
+			  &(struct phd_weighted_sample){
+				  sample->code | (uint64_t)sample->kernel << 63, sample->time_nsec,
+				  reservoir->passed_nsec,
+				  reservoir->passed_nsec * sample->memory.percent / 100 });
 	reservoir->passed_nsec = 0;
 	/* An even stride could keep step with a loop. */
 	reservoir->due_nsec = (0.5 + draw(reservoir)) * reservoir->cpu_nsec / DRAWS;
+}
+
+void phd_reservoir_keep_waits(struct phd_reservoir *reservoir)
+{
+	unsigned int count = reservoir->count;
+
+	reservoir->count = 0;
+	reservoir->cpu_nsec = 0;
+	for (unsigned int i = 0; i < count; i++) {
+		struct phd_weighted_sample sample = reservoir->samples[i];
+
+		sample.cpu_nsec = sample.wait_nsec;
+		if (sample.cpu_nsec > 0)
+			phd_reservoir_put(reservoir, &sample);
+	}
 }
 
 void phd_reservoir_merge(struct phd_reservoir *reservoir, const struct phd_reservoir *other)

@@ -12,6 +12,7 @@ struct phd_weighted_sample {
 	uint64_t address;   /* a code address; the top bit is set for kernel code */
 	uint64_t time_nsec; /* when it ran */
 	double cpu_nsec;
+	double wait_nsec; /* the part of that which waited for memory, by the register estimate */
 };
 
 struct phd_reservoir {
@@ -32,6 +33,9 @@ struct phd_reservoir *phd_reservoir_new(void);
 
 void phd_reservoir_add(struct phd_reservoir *reservoir, const struct phd_sample *sample);
 void phd_reservoir_put(struct phd_reservoir *reservoir, const struct phd_weighted_sample *sample);
+
+/* Leaves only the CPU time that waited for memory. */
+void phd_reservoir_keep_waits(struct phd_reservoir *reservoir);
 
 /* Does nothing if either is NULL. */
 void phd_reservoir_merge(struct phd_reservoir *reservoir, const struct phd_reservoir *other);

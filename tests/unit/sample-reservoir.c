@@ -65,3 +65,24 @@ CLAIM(merged_reservoirs_count_by_their_time)
 	ck_assert_double_eq_tol(share_of(kept, 0, 0x100000), 0.25, 0.02);
 	ck_assert_double_eq_tol(kept->cpu_nsec, 40e9, 0.1e9);
 }
+
+CLAIM(the_time_that_waits_for_memory_stays_with_its_code)
+{
+	PHD_AUTO(free) struct phd_reservoir *reservoir = phd_reservoir_new();
+	const uint8_t percents[] = { 0, 100, 25 };
+	unsigned int state = 1;
+
+	for (unsigned int i = 0; i < 60000; i++) {
+		uint64_t function = rand_r(&state) % 3;
+
+		phd_reservoir_add(
+			reservoir,
+			&(struct phd_sample){ .code = function << 16 | rand_r(&state) % 0x10000,
+					      .span_nsec = PHD_MSEC,
+					      .memory = { true, percents[function] } });
+	}
+	phd_reservoir_keep_waits(reservoir);
+	ck_assert_double_eq_tol(reservoir->cpu_nsec, 25e9, 1e9);
+	ck_assert_double_eq_tol(share_of(reservoir, 0x10000, 0x20000), 0.8, 0.03);
+	ck_assert_double_lt(share_of(reservoir, 0, 0x10000), 0.02);
+}

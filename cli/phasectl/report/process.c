@@ -176,6 +176,7 @@ static struct json_object *describe_phases(const struct phd_tracker *tracker,
 
 	for (size_t i = 0; i < all->count; i++) {
 		const struct functions *functions = names_of_phase(names, all->phases[i].id);
+		const struct functions *waits = names_of_waits(names, &all->phases[i]);
 		struct json_object *phase = json_new_object();
 
 		json_set_fields(phase, phd_phase_fields(&all->phases[i]));
@@ -186,6 +187,8 @@ static struct json_object *describe_phases(const struct phd_tracker *tracker,
 			json_object_object_del(phase, "programs");
 		if (functions)
 			json_set(phase, "functions", describe_functions(functions));
+		if (waits)
+			json_set(phase, "memory_functions", describe_functions(waits));
 		json_append(phases, phase);
 	}
 	return phases;

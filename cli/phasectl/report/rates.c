@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "phase/memory-source.h"
 
 /* The kernel counts the CPU time of a running thread only at its ticks. */
 #define UNSAMPLED_WINDOW_NSEC (200 * PHD_MSEC)
@@ -13,10 +14,11 @@ enum {
 	PAUSE_WINDOWS = 6,
 };
 
-enum load_series {
-	CPU_LOAD,
-	KERNEL_SHARE
-};
+static void add_load_series(struct rates *rates, const char *name, share_function *share)
+{
+	rates->load_labels[rates->load.width] = (struct series_label){ name, "" };
+	rates->shares[rates->load.width++] = share;
+}
 
 void rates_start(struct rates *rates, const struct phd_record *start)
 {
@@ -27,8 +29,13 @@ void rates_start(struct rates *rates, const struct phd_record *start)
 				 .counters.width = source->layout.count,
 				 .known_nsec = start->time_nsec };
 	phd_rate_basis_init(&rates->basis, &rates->source);
-	if (source->addresses && source->timed)
-		rates->load.width = 1 + source->kernel;
+	if (source->addresses && source->timed) {
+		add_load_series(rates, "cpu_load", NULL);
+		if (source->kernel)
+			add_load_series(rates, "kernel_share", phd_totals_kernel_share);
+		if (*phd_memory_source_available(source))
+			add_load_series(rates, "memory_share", phd_totals_memory_share);
+	}
 
 	for (unsigned int i = 0; i < layout->count; i++) {
 		struct phd_quotient usual = phd_counter_quotient(&layout->counters[i]);
@@ -61,11 +68,11 @@ void rates_finish(struct rates *rates, size_t limit)
 		return;
 
 	aggregates = time_series_add(&rates->load, rates->window, limit);
-	aggregate_add(&aggregates[CPU_LOAD], phd_totals_load(totals, &rates->basis, wall_nsec),
+	aggregate_add(&aggregates[0], phd_totals_load(totals, &rates->basis, wall_nsec),
 		      (double)wall_nsec);
-	if (rates->source.kernel)
-		aggregate_add(&aggregates[KERNEL_SHARE],
-			      phd_totals_kernel_share(totals, &rates->basis), totals->span_nsec);
+	for (unsigned int i = 1; i < rates->load.width; i++)
+		aggregate_add(&aggregates[i], rates->shares[i](totals, &rates->basis),
+			      totals->span_nsec);
 	rates->window.start_nsec = rates->window.end_nsec;
 	rates->totals = (struct phd_totals){ 0 };
 }
@@ -131,12 +138,8 @@ void rates_add_sample(struct rates *rates, const struct phd_sample *sample, size
 void rates_describe(struct rates *rates, uint64_t origin_nsec, size_t limit,
 		    struct json_object *object)
 {
-	static const struct series_label load[] = {
-		[CPU_LOAD] = { "cpu_load", "" }, [KERNEL_SHARE] = { "kernel_share", "" }
-	};
-
 	json_set(object, "load",
-		 time_series_describe(&rates->load, origin_nsec, limit, true, load));
+		 time_series_describe(&rates->load, origin_nsec, limit, true, rates->load_labels));
 	json_set(object, "counters",
 		 time_series_describe(&rates->counters, origin_nsec, limit, true, rates->labels));
 }

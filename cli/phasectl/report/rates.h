@@ -5,6 +5,12 @@
 #include "cli/phasectl/report/time-series.h"
 #include "phase/totals.h"
 
+enum {
+	LOAD_SERIES_MAX = 3
+};
+
+typedef double share_function(const struct phd_totals *totals, const struct phd_rate_basis *basis);
+
 struct rates {
 	struct phd_source source;
 	struct phd_rate_basis basis;
@@ -14,6 +20,10 @@ struct rates {
 	} divisors[PHD_COUNTERS_MAX];
 	struct series_label labels[PHD_COUNTERS_MAX]; /* they point into `source` */
 	struct time_series counters, load;
+
+	/* The load comes first, and then shares of the CPU time. */
+	struct series_label load_labels[LOAD_SERIES_MAX];
+	share_function *shares[LOAD_SERIES_MAX];
 
 	/* One sample says nothing of the load, so it is measured over windows. */
 	struct time_range window;

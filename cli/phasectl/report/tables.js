@@ -81,10 +81,29 @@ function nameOf(phase) {
 	return namesOf(phase).length ? namesOf(phase)[0].name : "";
 }
 
-function listNames(phase) {
-	return namesOf(phase).map(({ name, share, kind }) =>
+function listShares(items) {
+	return items.map(({ name, share, kind = "function" }) =>
 		html("span", { class: kind },
 			html("span", { class: "quiet" }, `${Math.round(100 * share)}% `), code(name)));
+}
+
+function listNames(phase) {
+	return [listShares(namesOf(phase)), phase.memory_functions && html("div", {},
+		html("span", { class: "quiet" }, "Waiting for memory: "),
+		listShares(phase.memory_functions))];
+}
+
+function memoryNote(phases) {
+	const has = source => phases.some(phase => phase.memory_source === source);
+	const estimated = "estimated from the samples' registers";
+
+	if (!has("counters") && !has("registers"))
+		return note("Memory waits are not known: neither counters nor registers tell of them.");
+	return note("Memory waits are ",
+		has("counters") ? "from counters" : `${estimated}, not counted`,
+		has("counters") && has("registers") && `, or ${estimated} where they do not tell`, ".",
+		phases.some(phase => phase.memory_functions) &&
+			" The functions that wait have their shares of the phase's waiting.");
 }
 
 function phaseTable(process) {
@@ -94,7 +113,7 @@ function phaseTable(process) {
 		const [name, unit] = rateTitle(key);
 
 		return [[html("span", { class: "rate" }, name), html("small", {}, unit)],
-			phase => formatQuantity(phase.rates[key])];
+			phase => formatRate(key, phase.rates[key])];
 	};
 	const columns = [
 		["Phase", chip, "left"],
@@ -114,6 +133,7 @@ function phaseTable(process) {
 		longTable(phases, PHASES_SHOWN, shown => table(columns, shown, { below })),
 		phases.some(nameOf) && note(`Under each phase are ${programs}the functions that tell it ` +
 			"apart best, with their shares of its CPU time."),
+		process.transitions > 0 && memoryNote(phases),
 	];
 }
 

@@ -99,6 +99,8 @@ function multiples(step, from, to) {
 const RATE_TITLES = new Map([
 	["cpu_load", ["CPU load", "CPUs"]],
 	["kernel_share", ["Kernel", "share of CPU time"]],
+	["memory_share", ["Memory waits", "share of CPU time"]],
+	["data_bytes", ["Data", "that it ranges over"]],
 	["ipc", ["IPC", "instructions per cycle"]],
 	["stall_share", ["Stalls", "share of cycles"]],
 ]);
@@ -116,6 +118,18 @@ function rateTitle(key) {
 	if (suffix)
 		return [key.slice(0, -suffix.length), UNIT_TITLES.get(suffix)];
 	return RATE_TITLES.get(key) || [key, ""];
+}
+
+function formatBytes(bytes) {
+	const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+	const power = clamp(Math.floor(Math.log2(bytes / 0.976) / 10), 0, units.length - 1);
+	const value = bytes / 1024 ** power;
+
+	return `${Number(value.toPrecision(value < 10 ? 2 : 3))} ${units[power]}`;
+}
+
+function formatRate(key, value) {
+	return key === "data_bytes" && value > 0 ? formatBytes(value) : formatQuantity(value);
 }
 
 function chip(phase) {

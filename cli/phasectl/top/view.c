@@ -43,6 +43,7 @@ static const struct {
 } rate_cells[] = {
 	{ "cpu_load", CELL_CPU, true },	       { "ipc", CELL_IPC },
 	{ "kernel_share", CELL_KERNEL, true }, { "stall_share", CELL_STALLS, true },
+	{ "memory_share", CELL_MEMORY, true }, { "data_bytes", CELL_DATA },
 	{ "llc_misses_pki", CELL_LLC },	       { "page_faults_per_sec", CELL_FAULTS },
 };
 
@@ -54,6 +55,8 @@ static char *fit_first(const struct functions *functions, size_t width)
 /* clang-format off */
 #define RATE_COLUMNS(rank)					\
 	{ "CPU%", CELL_CPU, true, 4, 5, (rank) },		\
+	{ "MEM%", CELL_MEMORY, true, 4, 4, (rank) + 2 },	\
+	{ "DATA", CELL_DATA, true, 7, 8, (rank) + 6 },		\
 	{ "IPC", CELL_IPC, true, 4, 6, (rank) + 3 },		\
 	{ "SYS%", CELL_KERNEL, true, 4, 4, (rank) + 5 },	\
 	{ "STALL%", CELL_STALLS, true, 6, 6, (rank) + 4 },	\
@@ -114,7 +117,7 @@ static void set_rates(struct line *line, const struct phd_rates *rates, bool das
 		else if (rate_cells[i].percent)
 			SET_CELL(line, cell, "%.0f", 100 * value);
 		else
-			format_quantity(value, line->cells[cell]);
+			format_rate(rate_cells[i].name, value, line->cells[cell]);
 	}
 }
 
