@@ -85,9 +85,13 @@ and so does the one that *status* shows.
 	wavelet details. See *phasectl-report*(1).
 
 *doctor*
-	Try the PMU, each event, rights, limits, the BPF filter, the bus and PAPI, and give the fix for each
+	Try the PMU, each event, rights, limits, the memory estimate on a known loop, the BPF filter, the bus and PAPI, and give the fix for each
 	failure. It also checks the configuration, and tries any *--set*. A check is *ok*, a *warning*, or
 	*skipped* if phased does without it here. The exit status is 1 only if this user can neither sample nor use a daemon.
+
+*doctor --self-test*
+	Sample three known loops on each back end that works, and compare the results with the truth from
+	timing. See SELF-TEST.
 
 *settings*
 	List the settings with their defaults. *phased.conf*(5) explains them.
@@ -123,6 +127,35 @@ and so does the one that *status* shows.
 
 *-h*, *--help*; *--version*
 	Show a summary of the program or of a verb, or the version.
+
+# SELF-TEST
+
+*doctor --self-test* takes under 3 s for each back end and 512 MiB of memory, and changes nothing. It takes
+*--set*, so other events can be tried. Each loop runs by turns with a baseline, and the time that the baseline
+saves is the truth.
+
+[[ *Loop*
+:[ *What it does*
+:[ *Baseline*
+|  memory
+:  Follows pointers through 512 MiB
+:  16 KiB
+|  compute
+:  Divides, while it reads 512 MiB in order
+:  16 KiB
+|  branchy
+:  Branches on random bits
+:  The branch is never taken
+
+Beside the truth are *memory_share* from each source, every rate, and each counter's count in a step. A loop
+agrees with the truth if it gets the right class, and a *memory_share* within 0.15. The exit status is 1 only
+if no back end works.
+
+With *--json* it prints a report for the maintainers, with no host name, user or path: the *version*, whether
+it *passed*, the *machine* (its CPU, kernel and cpufreq driver), and the *backends*. Each of those has a *name*,
+whether it *works*, and an *error* or its *events*, *notes*, *memory_check* and *loops*. The check is the one
+that *doctor* makes: the *estimated* and *timed* shares, and any *failure*. A loop has its *name*, *samples*,
+*true_class*, *class*, whether it *agrees*, and the objects *truth*, *memory_share*, *rates* and *per_step*.
 
 # OUTPUT FILES
 

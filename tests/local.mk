@@ -22,6 +22,11 @@ CLEANFILES += tests/bin/puppet
 tests/bin/puppet: tests/programs/puppet.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -O2 -pthread -o $@ $<
 
+check_SCRIPTS += tests/bin/data-kernels
+CLEANFILES += tests/bin/data-kernels
+tests/bin/data-kernels: bench/data-size/kernels.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) -O2 -o $@ $< -lm
+
 TESTS += \
 	tests/programs/bus.bats \
 	tests/programs/children.bats \
@@ -33,6 +38,7 @@ TESTS += \
 	tests/programs/libraries.bats \
 	tests/programs/namespaces.bats \
 	tests/programs/manual.bats \
+	tests/programs/memory-share.bats \
 	tests/programs/rules.bats \
 	tests/programs/run.bats \
 	tests/programs/sampling.bats
@@ -60,4 +66,5 @@ unsanitized_tests = \
 	tests/programs/dashboard.bats \
 	tests/programs/units.bats
 
-EXTRA_DIST += .ci/run tests/demo tests/lint tests/lint-assertions.py tests/lint-includes.py examples
+EXTRA_DIST += tests/demo tests/demo-lookups.py
+EXTRA_DIST += .ci/run tests/lint tests/lint-assertions.py tests/lint-includes.py examples

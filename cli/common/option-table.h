@@ -8,6 +8,7 @@ OPTION(DETECTOR, "detector", "NAME", "combined, working-set, wavelet, chunks or 
 OPTION(SERIES, "series", NULL, "print the detector's series, such as chunk similarity")
 OPTION(CORRELATE, "correlate", "NAME=VALUE,...",
        "correlate chunk similarity with that under these settings")
+OPTION(SELF_TEST, "self-test", NULL, "sample known loops, and compare the results with the truth")
 OPTION(CHILDREN, "children", NULL, "follow child processes too")
 OPTION(UNIT, "unit", "NAME", "the processes of this systemd unit")
 OPTION(OUTPUT, "output", "FILE", "write to this file", 'o')

@@ -2,6 +2,7 @@
 /* Tries the kernel and the PMU on phasectl itself, with the same code that samples a target. */
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/capability.h>
@@ -85,6 +86,28 @@ static void check_event_set(struct checks *checks, const struct phd_event_set *e
 			   "%s, so the software clock drives sampling; in a virtual machine have "
 			   "the host expose its PMU, and elsewhere stop other profilers",
 			   event_set->fallback);
+}
+
+static void check_memory_estimate(struct checks *checks, const struct phd_settings *settings,
+				  const struct phd_event_set *event_set)
+{
+	const struct phd_memory_check *check = &event_set->memory_check;
+	char figures[128] = "";
+
+	if (!isnan(check->estimated))
+		snprintf(figures, sizeof(figures),
+			 "registers give a known loop a memory_share of %.2f, and timing %.2f",
+			 check->estimated, check->timed);
+
+	if (!settings->memory_estimate)
+		checks_add(checks, "memory estimate", CHECK_SKIPPED, "memory-estimate is no");
+	else if (check->failure)
+		checks_add(checks, "memory estimate", CHECK_WARNING,
+			   "is not used: %s%s%s; send the output of `phasectl doctor --self-test "
+			   "--json` to phased's maintainers",
+			   check->failure, *figures ? ": " : "", figures);
+	else
+		checks_add(checks, "memory estimate", CHECK_OK, "%s", figures);
 }
 
 static bool is_counted(const struct phd_event_set *event_set, const char *event)
@@ -226,7 +249,7 @@ static void check_limits(struct checks *checks, const struct phd_sampler_status 
 		   held ? "; raise kernel.perf_event_max_sample_rate" : "");
 }
 
-struct self_test {
+struct first_sample {
 	int result;
 	struct phd_error error;
 };
@@ -238,7 +261,7 @@ static int ignore_record(void *userdata, const struct phd_record *record, struct
 
 static void on_end(void *userdata, int code, const struct phd_error *error)
 {
-	*(struct self_test *)userdata = (struct self_test){ code, *error };
+	*(struct first_sample *)userdata = (struct first_sample){ code, *error };
 }
 
 static uint64_t never_steady(void *userdata)
@@ -247,7 +270,7 @@ static uint64_t never_steady(void *userdata)
 }
 
 /* Works until the thread has the ring of a busy one, which is what the limits must hold. */
-static void await_samples(struct self_test *test, sd_event *loop,
+static void await_samples(struct first_sample *test, sd_event *loop,
 			  const struct phd_sampler_status *status)
 {
 	uint64_t deadline_nsec = phd_clock_nsec(CLOCK_THREAD_CPUTIME_ID) + SAMPLE_TIMEOUT_NSEC;
@@ -270,7 +293,7 @@ static bool check_sample(struct checks *checks, struct phd_settings settings,
 	PHD_AUTO(sd_event_unref) sd_event *loop = NULL;
 	PHD_AUTO(phd_sampler_free) struct phd_sampler *sampler = NULL;
 	struct phd_sampler_options options = { &settings, event_set, PHD_ANYONE };
-	struct self_test test;
+	struct first_sample test;
 	struct phd_sampler_listener listener = { { ignore_record, &test },
 						 .ended = on_end,
 						 .steady_nsec = never_steady };
@@ -352,6 +375,7 @@ bool check_sampling(struct checks *checks, const struct phd_settings *settings)
 	 * place. */
 	phd_select_events(settings, &event_set, NULL);
 	sampled = check_sample(checks, *settings, &event_set);
+	check_memory_estimate(checks, settings, &event_set);
 	check_cpu_wide(checks, &event_set);
 	check_papi(checks);
 	return sampled;

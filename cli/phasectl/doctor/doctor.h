@@ -22,3 +22,8 @@ bool check_sampling(struct checks *checks, const struct phd_settings *settings);
 
 /* Returns whether this user can use the daemon. */
 bool check_service(struct checks *checks, bool user);
+
+/* Samples loops whose behaviour is known, and prints what was found. Returns the exit status. */
+int self_test(const struct phd_settings *settings, bool json);
+
+struct json_object *describe_machine(void);

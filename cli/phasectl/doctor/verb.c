@@ -65,6 +65,9 @@ static int run_doctor(const struct options *options)
 	struct checks checks = { 0 };
 	bool can_sample, can_use_daemon;
 
+	if (options->values[OPTION_SELF_TEST])
+		return self_test(&options->settings, options->values[OPTION_JSON]);
+
 	if (options->values[OPTION_JSON]) {
 		checks.array = json_new_array();
 	} else {
@@ -98,6 +101,6 @@ const struct verb verb_doctor = {
 	.name = "doctor",
 	.arguments = "",
 	.summary = "Try what phased needs of this machine, and give the fix for each failure",
-	.options = TAKES(USER) | TAKES(JSON) | TAKES(SET),
+	.options = TAKES(USER) | TAKES(JSON) | TAKES(SET) | TAKES(SELF_TEST),
 	.run = run_doctor,
 };
