@@ -70,9 +70,10 @@ unit_tests += \
 	tests/unit/event-encoding.c \
 	tests/unit/event-set.c \
 	tests/unit/mappings.c \
+	tests/unit/memory-estimator.c \
 	tests/unit/rate-control.c \
 	tests/unit/rate-modes.c \
 	tests/unit/perf-ring.c \
 	tests/unit/polled-counts.c \
 	tests/unit/thread-table.c
-TESTS += tests/programs/papi.bats
+TESTS += tests/programs/papi.bats tests/programs/registers.bats
