@@ -147,7 +147,7 @@ void phd_channels_set_sensitivity(struct phd_channels *channels, float sensitivi
 float phd_channels_lasting_step(const struct phd_channels *channels, unsigned int channel,
 				float value)
 {
-	float floor_share = (float)(channels->items[channel].floor / exp(value));
+	float floor_share = (float)(channels->items[channel].floor / expf(value));
 
 	return log1pf(LASTING_SHARE * fmaxf(1 - floor_share, floor_share / 2)) /
 	       channels->sensitivity;
