@@ -161,7 +161,20 @@ double rates_find(const struct phd_rates *rates, const char *name)
 
 void rates_add_missing(struct phd_rates *rates, const struct phd_rates *more)
 {
-	for (unsigned int i = 0; i < more->count && rates->count < PHD_LENGTH(rates->items); i++)
-		if (isnan(rates_find(rates, more->items[i].name)))
-			rates->items[rates->count++] = more->items[i];
+	struct phd_rate *items = rates->items;
+	unsigned int next = 0;
+
+	for (const struct phd_rate *rate = more->items; rate < more->items + more->count; rate++) {
+		unsigned int at = 0;
+
+		while (at < rates->count && strcmp(items[at].name, rate->name) != 0)
+			at++;
+		if (at < rates->count) {
+			next = at + 1;
+		} else if (rates->count < PHD_LENGTH(rates->items)) {
+			memmove(&items[next + 1], &items[next],
+				(rates->count++ - next) * sizeof(*items));
+			items[next++] = *rate;
+		}
+	}
 }

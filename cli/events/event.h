@@ -69,7 +69,7 @@ struct json_object *event_json(const struct event *event);
 /* In the rate's usual unit, or "-" for NAN. Returns `text`. */
 char *format_rate(const char *name, double value, char text[DURATION_TEXT_MAX]);
 
-/* Appends those of `more` whose names `rates` lacks, as far as they fit. */
+/* Adds those of `more` that `rates` lacks, each after its predecessor, as far as they fit. */
 void rates_add_missing(struct phd_rates *rates, const struct phd_rates *more);
 
 /* NAN if it was not measured. */

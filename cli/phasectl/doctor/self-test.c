@@ -228,7 +228,9 @@ static void test_backend(struct outcome *outcome, struct phd_settings settings, 
 	} else if (json) {
 		json_set_text(json, "error", error.message);
 	} else {
-		printf("The %s back end does not work: %s.\n", backend, error.message);
+		/* The fix would be to use another, which is tried anyway. */
+		printf("The %s back end does not work: %.*s.\n", backend,
+		       (int)strcspn(error.message, ";"), error.message);
 	}
 	if (!json)
 		putchar('\n');
