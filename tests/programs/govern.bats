@@ -27,7 +27,7 @@ UNIT=$BUILD/systemd/phased-governor.service
 }
 
 @test "a low IPC alone, as in a chain of divisions, lowers nothing until memory is the cause" {
-	prepare ipc=0.25 llc=0 l1=0 stalls=0.9
+	prepare ipc=0.25 llc=0.1 stalls=0.9
 	start_governor
 	machine ipc=0.1
 	eventually holds decisions 'length > 1'
