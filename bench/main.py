@@ -18,6 +18,7 @@ from pathlib import Path
 import cost
 import governor
 import memory_share
+import function_delay
 import old_phase
 import replay
 import service_phases
@@ -31,6 +32,7 @@ CASES: dict[str, Callable[..., None]] = {
     "steady-delay": old_phase.old_phase,
     "changing": cost.changing,
     "delay": cost.delay,
+    "function": function_delay.function_delay,
     "services-steady": service_phases.steady,
     "services-changes": service_phases.changes,
     "stalls": stalls.stalls,
@@ -84,6 +86,7 @@ def parse_arguments() -> tuple[list[str], dict[str, object]]:
     add("--users", nargs="+", choices=USERS, help="who runs the daemon")
     add("--loads", nargs="+", type=float, metavar="PERCENT", help="of a CPU; inf is flat out")
     add("--clients", nargs="+", type=int, metavar="N", help="Redis's connections")
+    add("--sizes", nargs="+", type=int, metavar="N", help="how many functions a program has")
     add("--seconds", type=float, help="the length of a measurement")
     add("--rounds", type=int, help="how often to repeat it")
     add("--age", type=float, metavar="SECONDS", help="how long an old phase has lasted")

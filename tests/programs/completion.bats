@@ -83,6 +83,17 @@ options_of() {
 	"$BATS_TEST_DIRNAME/press-tab" zsh 'phasectl attach ' | grep -E '[0-9]'
 }
 
+@test "the rules and the functions are those of the daemon's targets" {
+	cp "$(command -v puppet)" ruled
+	printf '[rule ours]\nexecutable = %s\n' "$WORK/ruled" >phased.conf
+	start_daemon --config phased.conf
+	PUPPET=$WORK/ruled start_puppet one
+	tell one divide
+	phasectl --user wait --function divide --timeout 30s
+	tell one sleep
+	offers 'phasectl --user watch --rule ' ours 'phasectl --user wait --function div' divide
+}
+
 @test "the units are those of the manager that --user chooses" {
 	mkdir bin
 	install /dev/stdin bin/systemctl <<-'END'
