@@ -61,7 +61,7 @@ enum {
 };
 
 enum {
-	PHD_NOTES_MAX = PHD_COUNTERS_MAX + 12
+	PHD_NOTES_MAX = 2 * PHD_COUNTERS_MAX + 12
 };
 
 /* Printable lines that tell people where sampling falls short of what was asked. */

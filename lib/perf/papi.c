@@ -13,6 +13,7 @@
 #include "perf/open-error.h"
 #include "perf/polled-counts.h"
 #include "perf/probe.h"
+#include "perf/sample-cost.h"
 #include "proc/clock.h"
 #include "proc/kernel-file.h"
 #include "proc/privilege.h"
@@ -313,7 +314,7 @@ int phd_papi_check_events(const char *events, struct phd_error *error)
 	return r;
 }
 
-/* Opens a PAPI set on the calling thread, and finds which of its presets count. */
+/* Opens a PAPI set on the calling thread, and finds which of its presets count, and its cost. */
 static int try_event_set(struct phd_event_set *event_set)
 {
 	PHD_AUTO(phd_papi_close) struct phd_papi *papi = NULL;
@@ -326,6 +327,7 @@ static int try_event_set(struct phd_event_set *event_set)
 	poll_set(papi);
 	memcpy(sample.counts, papi->polled.counts, sizeof(sample.counts));
 	phd_event_set_mask_stuck(event_set, &sample);
+	event_set->switch_nsec = phd_group_switch_cost_nsec(papi->leader_fd);
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "perf/sample-cost.h"
 
 #include <math.h>
+#include <sys/ioctl.h>
 
 #include "perf/event-group.h"
 #include "proc/clock.h"
@@ -66,15 +67,15 @@ double phd_sample_cost_nsec(const struct phd_event_set *event_set)
 }
 
 /* Enabling and disabling a group makes its driver do what it does at a context switch. */
-static double time_toggling(const struct phd_event_group *group)
+double phd_group_switch_cost_nsec(int leader_fd)
 {
 	uint64_t times_nsec[GAPS];
 
 	for (unsigned int i = 0; i < GAPS; i++) {
 		uint64_t start_nsec = phd_now_nsec();
 
-		phd_event_group_enable(group);
-		phd_event_group_disable(group);
+		ioctl(leader_fd, PERF_EVENT_IOC_ENABLE, 0);
+		ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0);
 		insert(times_nsec, i, phd_now_nsec() - start_nsec);
 	}
 	return (double)times_nsec[GAPS / 2];
@@ -92,7 +93,7 @@ double phd_switch_cost_nsec(const struct phd_event_set *event_set)
 
 		if (phd_event_group_open(&group, event_set, core, 0, &options, &failed) < 0)
 			continue;
-		most_nsec = fmax(most_nsec, time_toggling(&group));
+		most_nsec = fmax(most_nsec, phd_group_switch_cost_nsec(group.fds[0]));
 		phd_event_group_close(&group);
 	}
 	return most_nsec;

@@ -39,6 +39,8 @@ static int take_sample(struct phd_sampler *sampler, struct phd_member *member,
 	int r;
 
 	phd_event_set_mask_stuck(&sampler->event_set, sample);
+	if (sampler->mode == PHD_RATE_MODE_CPU_WIDE)
+		sampler->status.cpu_wide_measured |= sample->measured;
 	phd_rate_add_sample(&sampler->rate, sample->span_nsec,
 			    sampler->rate.cycles && sample->measured & 1 &&
 					    phd_sampler_has_threads(sampler)

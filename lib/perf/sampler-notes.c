@@ -41,6 +41,18 @@ static void note_mode(const struct phd_rate_control *rate, struct phd_notes *not
 			 "budget");
 }
 
+/* It has no place for some events, and a CPU may refuse any. */
+static void note_cpu_wide_events(const struct phd_sampler_status *status, struct phd_notes *notes)
+{
+	const struct phd_event_set *event_set = status->event_set;
+	unsigned int left =
+		phd_event_set_on_pmu(event_set) & ~event_set->stuck & ~status->cpu_wide_measured;
+
+	for (; left; left &= left - 1)
+		PHD_NOTE(notes, "%s is left out: it is not counted CPU-wide",
+			 event_set->source.layout.counters[__builtin_ctz(left)].name);
+}
+
 static void note_left_out(const struct phd_sampler_status *status, struct phd_notes *notes)
 {
 	const struct phd_error *reason = NULL;
@@ -87,6 +99,8 @@ void phd_sampler_notes(const struct phd_sampler_status *status, struct phd_notes
 		PHD_NOTE(ret, "held to %.0f samples a CPU second: each takes %.0f microseconds",
 			 rate_hz, status->rate->sample_nsec / PHD_USEC);
 	note_mode(status->rate, ret);
+	if (status->rate->mode == PHD_RATE_MODE_CPU_WIDE && status->samples)
+		note_cpu_wide_events(status, ret);
 	if (status->cpu_wide_refusal &&
 	    (status->rate->mode != PHD_RATE_MODE_THREADS || phd_rate_is_over_budget(status->rate)))
 		PHD_NOTE(ret, "not sampling CPU-wide: %s", status->cpu_wide_refusal);

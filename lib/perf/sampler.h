@@ -68,6 +68,7 @@ struct phd_sampler_status {
 	struct phd_usage usage;
 	const struct phd_error *left_out; /* why a descendant last was, or NULL */
 	const char *cpu_wide_refusal;	  /* why the kernel has refused that, or NULL */
+	uint16_t cpu_wide_measured;	  /* the counters that such samples have had */
 	bool opening, paused;
 	bool asleep;
 	bool watching;	 /* if so, it may yet prove to have a light load */

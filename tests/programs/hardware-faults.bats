@@ -50,6 +50,12 @@ use_intel_hybrid() {
 	done
 }
 
+@test "the daemon starts and samples where only hardware events are forbidden" {
+	use_stand_in refusing="$EPERM"
+	sample_puppet
+	noted "software clock: a security policy forbids hardware events"
+}
+
 @test "an event that opens for the daemon but not for its target is left out, with a note" {
 	use_stand_in spares_self=1 llc_errno="$ENXIO"
 	sample_puppet

@@ -41,9 +41,10 @@ load ../stand-in/profiles
 	holds pmu/log 'all(.pinned != 1 and .exclusive != 1)'
 }
 
-@test "no event asks the kernel for build ids, which would spoil other tools' records" {
-	use_stand_in
-	run_true
+@test "build ids are not asked of the kernel, and a tool that does ask spoils no name" {
+	use_stand_in spoilt=1
+	run_busy
+	holds report 'any(last.phases[].functions[]?; .name | startswith("Perl_"))'
 	holds pmu/log 'any(.tid > 0) and all(.build_id != 1)'
 }
 

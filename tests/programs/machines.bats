@@ -11,13 +11,6 @@ DIVISIONS=(ipc=0.25 llc=0.001 l1=0.01 stalls=0.9 load_stalls=0.001 memory_stalls
 # A chain of loads that all hit a cache
 CACHED=(ipc=0.2 llc=0.01 l1=300 stalls=0.9 load_stalls=0.9 memory_stalls=0.001)
 
-# run_busy [OPTION]...: like run_true, for a loop that takes a tenth of a second of CPU time.
-run_busy() {
-	# shellcheck disable=SC2016 # perl's variables
-	on_stand_in phasectl run --json --force --output report "$@" -- \
-		perl -e 'do { $x++ for 1 .. 50000 } while (times)[0] < 0.1'
-}
-
 # gives CLASS KEY=VALUE...: the longest phase of that work has the class.
 gives() {
 	machine "${@:2}"

@@ -49,7 +49,7 @@ use_profile() {
 	zen4) zen 0x19 0x61 ;;
 	zen5) zen 0x1a 0x02 && machine stalls_errno="$ENOENT" ;;
 	neoverse-n1) neoverse ;;
-	neoverse-v1 | neoverse-v2) neoverse stall_backend_mem=0x4005 ;;
+	neoverse-v1) neoverse stall_backend_mem=0x4005 ;; # V2 has the same counters and events
 	intel-vm)
 		intel 0x55 4 clx && add_pmu cpu 4
 		machine watchdog=0 llc_errno="$ENXIO" sample_usec=150 switch_usec=40

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "scenario.h"
+
 /* PERF_SAMPLE_TID, _TIME and _CPU, which sample_id_all appends to the other records */
 struct identity {
 	uint64_t ids, time_nsec, cpu;
@@ -89,6 +91,8 @@ void relay_pump(const struct relay *relay, struct model *model)
 	static union record record;
 
 	while (relay->real && take(relay, &record)) {
+		if (record.header.type == PERF_RECORD_MMAP2 && scenario.spoilt)
+			record.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
 		if (record.header.type == PERF_RECORD_SAMPLE)
 			show_sample(relay, model, &record);
 		else

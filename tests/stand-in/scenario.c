@@ -42,6 +42,7 @@ static const struct {
 	KEY(branch_misses, 2),
 	KEY(raw, 10),
 	KEY(noise, 0.1),
+	KEY(spoilt, 0),
 	KEY(vendor, ANY_VENDOR),
 	KEY(offline, 0),
 	KEY(little_counters, 7),

@@ -35,6 +35,9 @@ struct scenario {
 	double dead;	    /* events open and are scheduled, but count next to nothing */
 	double frozen;	    /* samples come, but time_running stands still */
 
+	/* Another tool asks for build ids, and so the flag for them is on every MMAP2 record. */
+	double spoilt;
+
 	/* What a sample takes, and putting a group on the PMU and taking it off. Only a program's
 	 * groups on itself, with which it can measure these, are slowed. */
 	double sample_usec, switch_usec;

@@ -109,3 +109,10 @@ noted() {
 run_true() {
 	on_stand_in phasectl run --json --force --output report "$@" -- true
 }
+
+# run_busy [OPTION]...: like run_true, for a loop that takes a tenth of a second of CPU time.
+run_busy() {
+	# shellcheck disable=SC2016 # perl's variables
+	on_stand_in phasectl run --json --force --output report "$@" -- \
+		perl -e 'do { $x++ for 1 .. 50000 } while (times)[0] < 0.1'
+}

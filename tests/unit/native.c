@@ -250,6 +250,37 @@ CLAIM(a_record_of_a_process_that_never_started_is_refused)
 	ck_assert(replays_with(&recording, recording.size, "a process has no start"));
 }
 
+static int keep_layout(void *layout, const struct phd_record *record, struct phd_error *error)
+{
+	if (record->kind == PHD_RECORD_START)
+		*(struct phd_layout *)layout = record->start.source->layout;
+	return 0;
+}
+
+CLAIM(an_older_recordings_counters_get_the_roles_that_it_lacked)
+{
+	struct phd_source source = { .layout = { 3,
+						 { { "cache-misses", PHD_ROLE_LLC_MISSES },
+						   { "stall_backend_mem", PHD_ROLE_STALLS },
+						   { "LLC-load-misses", PHD_ROLE_OTHER } } } };
+	PHD_AUTO(recording_release)
+	struct recording recording = { .records = calloc(1, sizeof(struct phd_record)),
+				       .count = 1 };
+	PHD_AUTO(close) int fd = -1;
+	struct phd_layout layout = { 0 };
+
+	REQUIRE(recording.records);
+	*recording.records = start_of(1);
+	recording.records->start.source = &source;
+	save(&recording, 1);
+	fd = memory_file(recording.bytes, recording.size);
+	free(transcript_of_fd(fd, &(struct phd_record_sink){ keep_layout, &layout }));
+
+	ck_assert_int_eq(layout.counters[0].role, PHD_ROLE_CACHE_MISSES);
+	ck_assert_int_eq(layout.counters[1].role, PHD_ROLE_MEMORY_STALLS);
+	ck_assert_int_eq(layout.counters[2].role, PHD_ROLE_OTHER);
+}
+
 CLAIM(a_writer_stays_failed_once_the_disk_is_full)
 {
 	PHD_AUTO(close) int fd = memfd_create("full", MFD_ALLOW_SEALING | MFD_CLOEXEC);
