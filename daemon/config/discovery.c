@@ -5,7 +5,6 @@
  * since, and examines a process only if its CPU clock has moved. */
 #include "daemon/config/discovery.h"
 
-#include <fcntl.h>
 #include <uthash.h>
 
 #include "proc/clock.h"
@@ -19,8 +18,6 @@ enum {
 	/* A sleeping process can be moved to another cgroup, and a restored one can have any PID.
 	 * Both are found once in this many scans. */
 	SCANS_ASLEEP = 32,
-	/* Past this many new PIDs, listing /proc is cheaper than trying them. */
-	FEW_PIDS = 1024,
 };
 
 struct candidate {
@@ -101,15 +98,10 @@ static void drop(struct discovery *discovery, struct candidate *candidate)
 /* A PID is handed out a moment before its process exists, so each is tried in two scans. */
 static void add_new_processes(struct discovery *discovery)
 {
-	pid_t since = discovery->newest_pids[1], newest = phd_newest_pid();
+	pid_t since = discovery->scans++ % SCANS_ASLEEP ? discovery->newest_pids[1] : 0;
+	pid_t newest = phd_newest_pid();
 
-	if (discovery->scans++ % SCANS_ASLEEP == 0 || !since || newest < since ||
-	    newest > since + FEW_PIDS)
-		phd_each_id(AT_FDCWD, "/proc", on_listed, discovery);
-	else
-		for (pid_t pid = since + 1; pid <= newest; pid++)
-			find_or_add(discovery, pid);
-
+	phd_each_pid_between(since, newest, on_listed, discovery);
 	discovery->newest_pids[1] = discovery->newest_pids[0];
 	discovery->newest_pids[0] = newest;
 }

@@ -205,10 +205,8 @@ void phd_cpu_wide_cpus_see(struct phd_cpu_wide_cpus *cpus, struct phd_cpu_wide_d
 	bool arrived = !demand->recency[cpu];
 
 	demand->recency[cpu] = RECENT_REVIEWS;
-	if (arrived) {
-		demand->used++;
+	if (arrived)
 		set_clock(cpus, cpu);
-	}
 }
 
 bool phd_cpu_wide_cpus_review_due(const struct phd_cpu_wide_cpus *cpus, uint64_t now_nsec)
@@ -222,14 +220,9 @@ static bool age(struct phd_cpu_wide_cpus *cpus)
 	struct phd_cpu_wide_demand *demand;
 	bool changed = false;
 
-	DL_FOREACH(cpus->demands, demand) {
-		for (unsigned int cpu = 0; cpu < cpus->filter->cpu_count; cpu++) {
-			if (demand->recency[cpu] && !--demand->recency[cpu]) {
-				demand->used--;
-				changed = true;
-			}
-		}
-	}
+	DL_FOREACH(cpus->demands, demand)
+		for (unsigned int cpu = 0; cpu < cpus->filter->cpu_count; cpu++)
+			changed |= demand->recency[cpu] && !--demand->recency[cpu];
 	return changed;
 }
 

@@ -17,8 +17,7 @@ struct phd_cpu_wide_demand {
 	uint64_t period_nsec;
 	bool counts; /* it has a use for the counters */
 	PHD_LIST(pid_t) pids;
-	uint8_t *recency;  /* for each CPU, in how many reviews it will count as unused again */
-	unsigned int used; /* the CPUs for which that is not 0 */
+	uint8_t *recency; /* for each CPU, in how many reviews it will count as unused again */
 	struct phd_cpu_wide_demand *prev, *next;
 };
 

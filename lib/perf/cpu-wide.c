@@ -70,7 +70,6 @@ static bool decode_sample(struct phd_cpu_wide_client *client, const struct phd_b
 
 	phd_cpu_wide_cpus_set_period(cpus, &subscription->demand, client->period_nsec);
 	phd_cpu_wide_cpus_see(cpus, &subscription->demand, raw->cpu);
-	client->cpus = subscription->demand.used;
 
 	record->sample.time_nsec = record->time_nsec;
 	record->sample.span_nsec = raw->period_nsec;
@@ -222,7 +221,6 @@ void phd_cpu_wide_leave(struct phd_cpu_wide_client *client)
 	if (!subscription)
 		return;
 
-	client->cpus = 0;
 	cpu_wide->filter->state->clients[PHD_BPF_SLOT(subscription->id)].id = 0;
 	cpu_wide->clients[PHD_BPF_SLOT(subscription->id)] = NULL;
 	phd_cpu_wide_cpus_leave(&cpu_wide->cpus, &subscription->demand);
@@ -306,14 +304,9 @@ static void report_loss(struct phd_cpu_wide *cpu_wide)
 static void review(struct phd_cpu_wide *cpu_wide, uint64_t now_nsec)
 {
 	phd_cpu_wide_cpus_review(&cpu_wide->cpus, now_nsec);
-	for (unsigned int slot = 0; slot < cpu_wide->slot_count; slot++) {
-		struct phd_cpu_wide_client *client = cpu_wide->clients[slot];
-
-		if (client) {
-			phd_cpu_wide_update(client);
-			client->cpus = client->subscription->demand.used;
-		}
-	}
+	for (unsigned int slot = 0; slot < cpu_wide->slot_count; slot++)
+		if (cpu_wide->clients[slot])
+			phd_cpu_wide_update(cpu_wide->clients[slot]);
 }
 
 void phd_cpu_wide_read(struct phd_cpu_wide *cpu_wide, uint64_t now_nsec)

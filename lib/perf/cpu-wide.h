@@ -36,7 +36,6 @@ struct phd_cpu_wide_client {
 	 * phd_cpu_wide_update(). On a CPU that it has not lately used, a sample spans 25 ms. */
 	uint64_t period_nsec;
 
-	unsigned int cpus; /* out: on how many CPUs it has been seen in the last two seconds */
 	struct phd_cpu_wide_subscription *subscription; /* NULL unless it has joined */
 };
 

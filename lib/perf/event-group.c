@@ -222,29 +222,14 @@ struct phd_event_group **phd_event_group_earliest(struct phd_event_group **pendi
 }
 
 /* A sample has the same fields as the trailer, in the same order. */
-static uint64_t peek_trailer(const struct phd_event_group *group, size_t offset)
+uint64_t phd_event_group_next_nsec(const struct phd_event_group *group)
 {
 	const struct perf_event_header *header = phd_perf_ring_peek(&group->ring);
+	size_t offset = offsetof(struct record_trailer, time_nsec);
 
 	offset += header->type == PERF_RECORD_SAMPLE ? offsetof(struct sample_record, pid)
 						     : header->size - sizeof(struct record_trailer);
-	return phd_perf_ring_peek_word(&group->ring, offset);
-}
-
-uint64_t phd_event_group_next_nsec(const struct phd_event_group *group)
-{
-	return peek_trailer(group, offsetof(struct record_trailer, time_nsec)) +
-	       group->clock_offset_nsec;
-}
-
-struct phd_event_group_task phd_event_group_next_task(const struct phd_event_group *group)
-{
-	union {
-		uint64_t word;
-		struct phd_event_group_task task;
-	} ids = { peek_trailer(group, offsetof(struct record_trailer, pid)) };
-
-	return ids.task;
+	return phd_perf_ring_peek_word(&group->ring, offset) + group->clock_offset_nsec;
 }
 
 struct phd_registers phd_event_group_take(struct phd_event_group *group,

@@ -41,10 +41,6 @@ struct phd_usage {
 	uint64_t enabled_nsec, running_nsec;
 };
 
-struct phd_event_group_task {
-	pid_t pid, tid;
-};
-
 struct phd_event_group {
 	int fds[PHD_COUNTERS_MAX + 1]; /* the leader, then the members */
 	unsigned int fd_count;
@@ -96,9 +92,8 @@ bool phd_event_group_refresh(struct phd_event_group *group, struct phd_event_gro
 /* The link, in that list, to the group whose next record is the earliest. */
 struct phd_event_group **phd_event_group_earliest(struct phd_event_group **pending);
 
-/* The time of the next record in the ring, and the thread that was running then. */
+/* The time of the next record in the ring. */
 uint64_t phd_event_group_next_nsec(const struct phd_event_group *group);
-struct phd_event_group_task phd_event_group_next_task(const struct phd_event_group *group);
 
 /* Copies the next record out, but for a sample's registers. They can be read in the ring until
  * phd_perf_ring_give_back(). */

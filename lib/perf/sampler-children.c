@@ -99,10 +99,10 @@ struct scan {
 };
 
 /* A slice takes in at least one, however long the listing has taken. */
-static int on_process(void *userdata, pid_t pid, pid_t parent_pid)
+static int on_process(void *userdata, pid_t pid)
 {
 	const struct scan *scan = userdata;
-	const struct phd_member *parent = phd_member_find(scan->sampler, parent_pid);
+	const struct phd_member *parent = phd_member_find(scan->sampler, phd_parent_pid(pid));
 
 	if (!parent || parent->exited || phd_member_find(scan->sampler, pid))
 		return 0;
@@ -112,6 +112,7 @@ static int on_process(void *userdata, pid_t pid, pid_t parent_pid)
 											   : 0;
 }
 
+/* Not every kernel has /proc/PID/task/TID/children. */
 bool phd_sampler_scan_children(struct phd_sampler *sampler)
 {
 	pid_t after = sampler->scan_after;
@@ -122,7 +123,7 @@ bool phd_sampler_scan_children(struct phd_sampler *sampler)
 
 	sampler->scan_is_due = false;
 	scan.deadline_nsec = phd_sampler_deadline_nsec(sampler);
-	if (phd_each_process_after(after, on_process, &scan) != -EAGAIN)
+	if (phd_each_pid_between(after, after ? phd_newest_pid() : 0, on_process, &scan) != -EAGAIN)
 		return true;
 
 	sampler->scan_after = after;

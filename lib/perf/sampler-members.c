@@ -175,6 +175,19 @@ static int read_program(struct phd_member *member, const struct phd_member *pare
 	return 0;
 }
 
+/* What a new process did before its events were opened can be most of a short life. What an older
+ * one did is not the group's work. */
+static void take_earlier_cpu_time(struct phd_member *member, bool newborn)
+{
+	struct phd_sampler *sampler = member->sampler;
+	uint64_t cpu_nsec = phd_process_cpu_nsec(member->process);
+
+	if (!newborn)
+		member->cpu_nsec = cpu_nsec;
+	else if (phd_sampler_has_threads(sampler) && strcmp(sampler->settings.threads, "*") == 0)
+		sampler->status.usage.enabled_nsec += cpu_nsec;
+}
+
 int phd_member_join(struct phd_sampler *sampler, struct phd_process *process,
 		    const struct phd_member *parent, bool newborn, struct phd_error *error)
 {
@@ -190,11 +203,7 @@ int phd_member_join(struct phd_sampler *sampler, struct phd_process *process,
 		return r;
 	}
 
-	member->cpu_nsec = newborn ? 0 : phd_process_cpu_nsec(process);
-	/* What it did before its events were opened can be most of a short life. */
-	if (newborn && phd_sampler_has_threads(sampler) &&
-	    strcmp(sampler->settings.threads, "*") == 0)
-		sampler->status.usage.enabled_nsec += phd_process_cpu_nsec(process);
+	take_earlier_cpu_time(member, newborn);
 	phd_member_follow_descendants(member, parent);
 	phd_sampler_need_scan(sampler, newborn ? process->pid : 0);
 	return 0;

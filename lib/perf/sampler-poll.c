@@ -18,10 +18,8 @@
 
 int phd_sampler_reopen(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_error *error)
 {
-	int r;
+	int r = phd_sampler_open(sampler, now_nsec, error);
 
-	phd_sampler_close_threads(sampler, true);
-	r = phd_sampler_open(sampler, now_nsec, error);
 	r = r ?: phd_sampler_resynchronise(sampler, now_nsec, error);
 	if (r < 0)
 		return r;

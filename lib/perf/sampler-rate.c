@@ -96,7 +96,6 @@ static int open_threads(struct phd_sampler *sampler, struct phd_error *error)
 	struct phd_error cause;
 	int r = 0;
 
-	phd_sampler_close_threads(sampler, true);
 	FOR_EACH_MEMBER(member, sampler->status.members) {
 		if (r >= 0 && !member->exited &&
 		    (r = phd_member_open_threads(member, deadline_nsec, &cause)) < 0)
@@ -134,6 +133,7 @@ int phd_sampler_open(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_
 {
 	int r;
 
+	phd_sampler_close_threads(sampler, true);
 	leave_cpu_wide(sampler);
 	sampler->meter = (struct phd_switch_meter){ 0 };
 	sampler->rate = (struct phd_rate_control){
@@ -238,6 +238,7 @@ static int change_mode(struct phd_sampler *sampler, uint64_t unsampled_nsec, uin
 		return r;
 	}
 
+	phd_sampler_close_threads(sampler, true);
 	r = open_threads(sampler, error);
 	if (r >= 0 && polled)
 		r = end_polling(sampler, unsampled_nsec, error);

@@ -35,7 +35,7 @@ enum {
 
 enum {
 	/* Past this many PIDs, listing /proc is cheaper than trying each. */
-	FEW_PIDS = 32
+	FEW_PIDS = 256
 };
 
 static uint64_t parse_ticks(const char *text)
@@ -418,35 +418,38 @@ int phd_process_each_thread(const struct phd_process *process, phd_id_visitor *v
 	return phd_each_id(process->directory, "task", visit, userdata);
 }
 
-struct process_search {
+struct pid_range {
 	pid_t after;
-	uint32_t span; /* how far past that to look, through any wrap */
-	phd_parent_visitor *visit;
+	uint32_t span; /* how far past that it reaches, through any wrap */
+	phd_id_visitor *visit;
 	void *userdata;
 };
 
-static int visit_with_parent(void *userdata, pid_t pid)
+static int visit_in_range(void *userdata, pid_t pid)
 {
-	const struct process_search *search = userdata;
-	struct phd_task task;
+	const struct pid_range *range = userdata;
 
-	if ((uint32_t)(pid - search->after - 1) >= search->span ||
-	    read_task(AT_FDCWD, "/proc/", pid, &task) < 0)
+	if ((uint32_t)(pid - range->after - 1) >= range->span)
 		return 0;
-	return search->visit(search->userdata, pid, task.parent);
+	return range->visit(range->userdata, pid);
 }
 
-/* Not every kernel has /proc/PID/task/TID/children. */
-int phd_each_process_after(pid_t after, phd_parent_visitor *visit, void *userdata)
+int phd_each_pid_between(pid_t after, pid_t newest, phd_id_visitor *visit, void *userdata)
 {
-	pid_t newest = after ? phd_newest_pid() : 0;
-	struct process_search search = { after, newest ? (uint32_t)(newest - after) : UINT32_MAX,
-					 visit, userdata };
+	struct pid_range range = { after, after && newest ? (uint32_t)(newest - after) : UINT32_MAX,
+				   visit, userdata };
 	int r = 0;
 
-	if (search.span > FEW_PIDS)
-		return phd_each_id(AT_FDCWD, "/proc", visit_with_parent, &search);
+	if (range.span > FEW_PIDS)
+		return phd_each_id(AT_FDCWD, "/proc", visit_in_range, &range);
 	for (pid_t pid = after + 1; pid <= newest && r >= 0; pid++)
-		r = visit_with_parent(&search, pid);
+		r = visit(userdata, pid);
 	return r;
+}
+
+pid_t phd_parent_pid(pid_t pid)
+{
+	struct phd_task task;
+
+	return read_task(AT_FDCWD, "/proc/", pid, &task) < 0 ? 0 : task.parent;
 }

@@ -102,7 +102,9 @@ int phd_each_id(int directory, const char *path, phd_id_visitor *visit, void *us
 int phd_process_each_thread(const struct phd_process *process, phd_id_visitor *visit,
 			    void *userdata);
 
-/* Visits the processes whose PIDs were handed out after `after`, or all if that is 0. It may visit
- * threads too. */
-typedef int phd_parent_visitor(void *userdata, pid_t pid, pid_t parent);
-int phd_each_process_after(pid_t after, phd_parent_visitor *visit, void *userdata);
+/* Visits the processes whose PIDs were handed out after `after` and up to `newest`, or all if
+ * either is 0. It may also visit threads, and PIDs that are not in use. */
+int phd_each_pid_between(pid_t after, pid_t newest, phd_id_visitor *visit, void *userdata);
+
+/* 0 if there is no such process. */
+pid_t phd_parent_pid(pid_t pid);

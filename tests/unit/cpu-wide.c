@@ -237,7 +237,6 @@ CLAIM(nothing_of_a_bystander_reaches_the_ring)
 	for (size_t i = 0; i < ring_pids.count; i++)
 		ck_assert_int_eq(ring_pids.items[i], member);
 	ck_assert_uint_eq(find(PHD_CPU_WIDE_SAMPLE)->sample.tid, member);
-	ck_assert_uint_eq(first.client.cpus, 1);
 }
 
 CLAIM(a_later_process_with_a_members_pid_is_a_bystander)
