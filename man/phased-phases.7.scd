@@ -47,6 +47,7 @@ A request is a wake-up of a thread that waits for a socket, a pipe or a disk. A 
 *epoll_wait*(2) also wakes for its own timers. There, a wake-up is a request if:
 
 - it comes before the timeout;
+- the target is already at work, and takes over 2% of a CPU;
 - there are more than 10 a second, and the timeouts do not explain them; or
 - it follows 200 ms of quiet, and takes 0.35 to 5 ms of CPU time.
 

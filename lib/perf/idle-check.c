@@ -36,8 +36,10 @@ enum {
 	SILENT_PERIODS = 3,
 	/* Timers take less than one part in this many of a CPU. */
 	TIMER_PARTS = 200,
-	/* More than that is work, once the surveys that found it lead the others by the first of
-	 * these. It then lasts until as many as the second have not. */
+	/* With one part in this many, its wake-ups are requests, whatever else they look like. */
+	SERVING_PARTS = 50,
+	/* More than a timer's share is work, once the surveys that found it lead the others by the
+	 * first of these. It then lasts until as many as the second have not. */
 	BUSY_SURVEYS = 6,
 	GRACE_SURVEYS = 4,
 	/* The end of a stall is looked for after each such part of its length. */
@@ -195,20 +197,31 @@ static void take_cpu_time(struct phd_idle_check *check, const struct phd_survey 
 		check->busy_nsec = survey->now_nsec;
 }
 
+/* Spread over many workers, requests can be so few for each that they pass for its timer. The CPU
+ * time that they take tells them apart. A job that has just woken the target does not. */
+static uint64_t count_requests(const struct phd_idle_check *check, const struct phd_survey *survey)
+{
+	bool serving =
+		check->new_samples && check->surveyed_nsec >= check->woke_nsec &&
+		cpu_nsec_of(survey) > (survey->now_nsec - check->surveyed_nsec) / SERVING_PARTS;
+
+	return MAX(survey->requests, serving ? survey->poll_wakeups : 0);
+}
+
 static void take_requests(struct phd_idle_check *check, const struct phd_survey *survey,
-			  uint64_t time_nsec)
+			  uint64_t requests, uint64_t time_nsec)
 {
 	struct phd_request_gaps *gaps = &check->gaps;
 	uint64_t cpu_nsec = cpu_nsec_of(survey);
-	bool job = cpu_nsec >= MAX(survey->requests, 1) * JOB_NSEC &&
+	bool job = cpu_nsec >= MAX(requests, 1) * JOB_NSEC &&
 		   (!phd_request_gaps_are_steady(gaps) || cpu_nsec >= LONG_JOB_NSEC);
 
 	if (job || (!check->wait && check->surveyed_nsec >= phd_request_gaps_expiry_nsec(gaps)))
 		*gaps = (struct phd_request_gaps){ 0 };
-	if (job || !survey->requests)
+	if (job || !requests)
 		return;
 
-	phd_request_gaps_add(gaps, survey->requests, MAX(check->surveyed_nsec, check->woke_nsec),
+	phd_request_gaps_add(gaps, requests, MAX(check->surveyed_nsec, check->woke_nsec),
 			     time_nsec);
 	check->since_nsec = MAX(check->since_nsec, time_nsec);
 	check->watch_nsec = phd_request_gaps_expiry_nsec(gaps);
@@ -248,15 +261,16 @@ bool phd_idle_check_finish(struct phd_idle_check *check, const struct phd_survey
 	uint64_t unseen_nsec = MIN(now_nsec - check->surveyed_nsec, SURVEY_NSEC);
 	/* When it last ran. Without a sample, that is only known to lie between two surveys. */
 	uint64_t ran_nsec = check->new_samples ? check->ran_nsec : now_nsec - unseen_nsec / 2;
+	uint64_t requests = count_requests(check, survey);
 	/* A survey that covers much work cannot tell what has happened since. Nor can one that
 	 * covers requests, which may have gone on after the last sample. */
-	bool conclusive = check->new_samples < PHD_WAKE_SAMPLES && !survey->requests, went_on;
+	bool conclusive = check->new_samples < PHD_WAKE_SAMPLES && !requests, went_on;
 
 	if (!check->surveyed_nsec && survey->listening && !is_at_work(check))
 		check->watch_nsec = now_nsec + FIRST_WATCH_NSEC;
 	take_cpu_time(check, survey, period_nsec);
-	take_requests(check, survey, ran_nsec);
-	went_on = take_wait(check, survey, ran_nsec) || survey->requests;
+	take_requests(check, survey, requests, ran_nsec);
+	went_on = take_wait(check, survey, ran_nsec) || requests;
 
 	check->surveyed_nsec = now_nsec;
 	check->learning = survey->learning;

@@ -19,6 +19,7 @@ struct phd_survey {
 	unsigned int reads;
 	uint64_t cpu_nsec, chosen_cpu_nsec; /* of all threads, and of the known ones that count */
 	uint64_t requests;
+	uint64_t poll_wakeups; /* by requests and by timers */
 	bool runnable;
 	bool listening;	    /* one waits for input */
 	bool learning;	    /* further surveys may show that its wake-ups are requests */

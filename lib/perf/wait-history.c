@@ -77,6 +77,7 @@ static uint64_t count_requests(struct phd_wait_history *history,
 	if (before == PHD_WAIT_POLL) {
 		uint64_t surplus = wakeups - take_timer_wakeups(history, wakeups, state->time_nsec);
 
+		history->poll_wakeups = wakeups;
 		wakeups = MAX(surplus, count_early(history, state, wakeups))
 				  ?: was_request_by_cost(history, wakeups, cpu_nsec);
 	} else if (!phd_wait_is_for_input(before) && !phd_wait_is_for_transfer(before)) {
@@ -108,6 +109,7 @@ uint64_t phd_wait_history_add(struct phd_wait_history *history,
 	bool first = !history->last_nsec;
 	uint64_t requests;
 
+	history->poll_wakeups = 0;
 	/* For a moment after a thread has stopped running, the kernel does not name its wait. */
 	history->runnable = state->wait == PHD_WAIT_NONE ||
 			    (state->wait == PHD_WAIT_OTHER && history->wait != PHD_WAIT_OTHER &&

@@ -20,6 +20,7 @@ struct phd_wait_history {
 	uint64_t first_nsec, last_nsec; /* when it was found there */
 
 	uint64_t readings;
+	uint64_t poll_wakeups; /* between the last two readings, whatever their cause */
 	uint64_t longest_poll_nsec, longest_timeout_nsec;
 	uint64_t timer_nsec; /* the wake-ups that a timer could give up to here are used up */
 

@@ -136,8 +136,10 @@ static void read_state(struct phd_wait_table *table, struct phd_waiting_thread *
 	if (requests && state.epoll && !state.timeout_nsec &&
 	    !watches_socket(table, process, now_nsec))
 		requests = 0;
-	if (thread->chosen)
-		survey->requests += requests;
+	if (!thread->chosen)
+		return;
+	survey->requests += requests;
+	survey->poll_wakeups += history->poll_wakeups;
 }
 
 static void read_thread(struct phd_wait_table *table, struct phd_waiting_thread *thread,

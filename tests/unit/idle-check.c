@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A simulated server with one thread, which is surveyed as the idle check asks. What that decides
+/* A simulated server, which is surveyed as the idle check asks. What that decides
  * goes to a tracker. */
 #include "perf/idle-check.h"
 
@@ -13,6 +13,10 @@
 #define STEP_NSEC PHD_MSEC
 #define WAKEUP_NSEC (80 * PHD_USEC)
 
+enum {
+	OTHER_WORKERS = 7
+};
+
 struct server {
 	uint64_t timer_nsec; /* its period, or 0 */
 	bool hides_timeouts;
@@ -23,7 +27,11 @@ struct server {
 	struct phd_wait_history history;
 	struct phd_thread_state state;
 	uint64_t due_nsec, cpu_nsec, sampled_nsec, surveyed_nsec;
-	unsigned int surveys;
+	unsigned int surveys, requests;
+
+	/* A pool's other workers, which only poll */
+	struct phd_wait_history other_histories[OTHER_WORKERS];
+	struct phd_thread_state other_states[OTHER_WORKERS];
 };
 
 struct load {
@@ -31,6 +39,7 @@ struct load {
 	bool random;
 	enum phd_wait wait; /* in place of the poll */
 	bool computes;
+	uint64_t pool_nsec; /* each request takes this long, and goes to one of the other workers */
 };
 
 static void server_release_at(struct server *server)
@@ -72,6 +81,14 @@ static void survey(struct server *server, uint64_t now_nsec)
 	server->surveys++;
 
 	found.requests = phd_wait_history_add(history, &server->state, found.cpu_nsec, now_nsec);
+	found.poll_wakeups = history->poll_wakeups;
+	for (size_t i = 0; i < OTHER_WORKERS; i++) {
+		server->other_states[i].time_nsec = now_nsec;
+		server->other_states[i].wait = PHD_WAIT_POLL;
+		found.requests += phd_wait_history_add(&server->other_histories[i],
+						       &server->other_states[i], 0, now_nsec);
+		found.poll_wakeups += server->other_histories[i].poll_wakeups;
+	}
 	found.runnable = history->runnable;
 	found.listening = phd_wait_is_for_input(history->wait);
 	found.learning = phd_wait_history_is_learning(history);
@@ -111,6 +128,16 @@ static uint64_t gap_nsec(struct rig *rig, const struct load *load)
 			  (load->random ? -log(1 - rig_uniform(rig)) : 1));
 }
 
+static void serve(struct server *server, const struct load *load, enum phd_wait wait)
+{
+	if (!load->pool_nsec) {
+		wake(server, wait);
+		return;
+	}
+	server->other_states[server->requests++ % OTHER_WORKERS].waits++;
+	server->cpu_nsec += load->pool_nsec;
+}
+
 static void run(struct server *server, struct load load, uint64_t msec)
 {
 	struct rig *rig = server->rig;
@@ -131,7 +158,7 @@ static void run(struct server *server, struct load load, uint64_t msec)
 			wake(server, wait);
 		}
 		for (; request_nsec <= rig->now_nsec; request_nsec += gap_nsec(rig, &load))
-			wake(server, wait);
+			serve(server, &load, wait);
 		observe(server);
 	}
 }
@@ -179,6 +206,18 @@ CLAIM(a_load_that_was_there_before_the_attach_is_found_without_timeouts_too)
 	start(&server);
 	run(&server, (struct load){ 2, true }, 60000);
 	ck_assert_str_eq(rig_phases(server.rig), "1");
+}
+
+CLAIM(slow_requests_that_many_workers_share_are_not_their_timers)
+{
+	PHD_AUTO(server_release) struct server server = { 100 * PHD_MSEC, true };
+
+	start(&server);
+	run(&server, heavy, 2000);
+	run(&server, (struct load){ 50, true, .pool_nsec = 4 * PHD_MSEC }, 300000);
+	ck_assert_str_eq(rig_phases(server.rig), "1");
+	run(&server, quiet, 1500);
+	ck_assert_str_eq(rig_phases(server.rig), "1 0");
 }
 
 CLAIM(requests_that_come_in_bursts_are_one_load)
