@@ -2,6 +2,7 @@
 #include "daemon/daemon.h"
 
 #include "daemon/bus/signals.h"
+#include "daemon/storage/recall.h"
 #include "daemon/storage/save.h"
 
 static int serve(void *userdata, sd_bus *bus)
@@ -22,10 +23,12 @@ void daemon_init(struct daemon *daemon, sd_event *loop, bool user_mode, struct c
 		.manager = { loop, user_mode, config, daemon->observers },
 		.statistics = { &daemon->manager },
 		.store = { .directory = -1 },
+		.sets = { loop, &daemon->state_folder },
 		.reconciler = { { &daemon->manager, &daemon->store }, &daemon->statistics },
 		.service = { &daemon->manager, &daemon->store, &daemon->statistics },
 		.connection = { loop, user_mode, serve, daemon },
 		.observers = {
+			{ recall_on_target_event, &daemon->sets },
 			{ save_on_target_event, &daemon->store },
 			{ rules_on_target_event, &daemon->reconciler.rules },
 			{ manager_interface_on_target_event },
@@ -45,6 +48,7 @@ void daemon_release(struct daemon *daemon)
 
 	/* Before the name goes, since the next daemon may start at once. */
 	store_close(&daemon->store);
+	set_cache_release(&daemon->sets);
 	state_folder_close(&daemon->state_folder);
 	connection_release(&daemon->connection);
 }

@@ -5,7 +5,7 @@
 #include "daemon/bus/connection.h"
 #include "daemon/bus/interfaces.h"
 #include "daemon/reconcile.h"
-#include "daemon/storage/state-folder.h"
+#include "daemon/storage/set-cache.h"
 
 struct daemon {
 	const char *config_path; /* as it was given, or NULL */
@@ -13,10 +13,11 @@ struct daemon {
 	struct statistics statistics;
 	struct store store;
 	struct state_folder state_folder;
+	struct set_cache sets;
 	struct reconciler reconciler;
 	struct service service;
 	struct connection connection;
-	struct target_observer observers[6];
+	struct target_observer observers[7];
 };
 
 /* Takes over `config`. Nothing is attached until the connection has been started and has the name.

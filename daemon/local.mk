@@ -19,7 +19,10 @@ daemon_sources = \
 	daemon/config/discovery.c daemon/config/discovery.h \
 	daemon/config/ini-file.c daemon/config/ini-file.h \
 	daemon/log/log.c daemon/log/log.h \
+	daemon/storage/recall.c daemon/storage/recall.h \
 	daemon/storage/save.c daemon/storage/save.h \
+	daemon/storage/set-cache.c daemon/storage/set-cache.h \
+	daemon/storage/set-files.c daemon/storage/set-files.h \
 	daemon/storage/state-folder.c daemon/storage/state-folder.h \
 	daemon/storage/store.c daemon/storage/store.h \
 	daemon/targets/detached.c daemon/targets/detached.h \
@@ -29,6 +32,7 @@ daemon_sources = \
 	daemon/targets/owner.c daemon/targets/owner.h \
 	daemon/targets/phase-totals.c daemon/targets/phase-totals.h \
 	daemon/targets/quotas.c daemon/targets/quotas.h \
+	daemon/targets/refusals.c daemon/targets/refusals.h \
 	daemon/targets/statistics.c daemon/targets/statistics.h \
 	daemon/targets/target.c daemon/targets/target.h
 phased_SOURCES = daemon/main.c $(daemon_sources)

@@ -98,8 +98,11 @@ static int restore_process(struct rules *rules, const struct store_key *key,
 
 	r = restore_family(rules, key, rule, stored, error);
 	/* The rule would attach to it anew, and so resume it. */
-	if (r < 0 && rule && stored->state.paused)
+	if (r < 0 && rule && stored->state.paused) {
 		discovery_exempt(&rules->discovery, key->pid);
+		if (r != -ESRCH)
+			refusals_add(&rules->manager->refusals, key->pid, rule->name, error->message);
+	}
 	return r;
 }
 

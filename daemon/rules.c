@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "daemon/storage/save.h"
 #include "daemon/targets/group.h"
+#include "perf/open-error.h"
 
 /* How long a rule waits before it tries a process again that it could not attach to. */
 #define RETRY_NSEC (30 * PHD_SEC)
@@ -50,6 +51,11 @@ static int attach(struct rules *rules, const struct rule *rule, struct phd_proce
 	struct stored_state *state = find_state(rules, rule);
 	int r;
 
+	/* The service may have come back in the model's build. */
+	if (target && target->model_note && !target->members) {
+		manager_end(PHD_TAKE(target), END_RECONFIGURED);
+		state = find_state(rules, rule);
+	}
 	if (target)
 		return group_add(target, process, false, error);
 
@@ -84,6 +90,17 @@ static void take_out(struct target *target, pid_t pid)
 		group_remove(target, pid);
 }
 
+static uint64_t refuse(struct rules *rules, const struct rule *rule, pid_t pid, int code,
+		       const struct phd_error *error)
+{
+	if (code != -ESRCH) {
+		log_entry(LOG_WARNING, (struct log_subject){ "refused", pid },
+			  "rule %s, PID %d: %s", rule->name, pid, error->message);
+		refusals_add(&rules->manager->refusals, pid, rule->name, error->message);
+	}
+	return RETRY_NSEC;
+}
+
 static uint64_t apply_rule(struct rules *rules, const struct rule *rule, pid_t pid)
 {
 	PHD_AUTO(phd_process_free) struct phd_process *process = NULL;
@@ -95,21 +112,23 @@ static uint64_t apply_rule(struct rules *rules, const struct rule *rule, pid_t p
 
 	if (state && state->detached)
 		return DISCOVERY_DONE;
-	if (phd_process_open(pid, &process, NULL) < 0)
-		return RETRY_NSEC;
-	if (config_match(manager->config, pid) != rule ||
-	    (manager->user_mode && geteuid() && !phd_process_belongs(process, pid, geteuid())))
+	r = phd_process_open(pid, &process, &error);
+	if (r < 0)
+		return r == -EINVAL ? RETRY_NSEC : refuse(rules, rule, pid, r, &error);
+	if (config_match(manager->config, pid) != rule)
 		return 0;
+	if (manager->user_mode && geteuid() && !phd_process_belongs(process, pid, geteuid())) {
+		phd_error_format(&error, 0, "PID %d " PHD_FOREIGN, pid);
+		refusals_add(&manager->refusals, pid, rule->name, error.message);
+		return 0;
+	}
 
 	target = manager_find(manager, pid);
 	if (target)
 		take_out(target, pid);
 
 	r = attach(rules, rule, PHD_TAKE(process), &error);
-	if (r < 0 && r != -ESRCH)
-		log_entry(LOG_WARNING, (struct log_subject){ "refused", pid },
-			  "rule %s, PID %d: %s", rule->name, pid, error.message);
-	return r < 0 ? RETRY_NSEC : DISCOVERY_DONE;
+	return r < 0 ? refuse(rules, rule, pid, r, &error) : DISCOVERY_DONE;
 }
 
 /* It asks for no pause after a failure, since that would keep the rules off the process too. */
@@ -133,6 +152,7 @@ static uint64_t examine(void *userdata, pid_t pid)
 	if (pid == getpid())
 		return DISCOVERY_DONE;
 
+	refusals_remove(&rules->manager->refusals, pid);
 	rule = config_match(rules->manager->config, pid);
 	if (rule && (!target || takes_over(rule, target)))
 		return apply_rule(rules, rule, pid);
@@ -169,16 +189,21 @@ void rules_start(struct rules *rules)
 void rules_stop(struct rules *rules)
 {
 	discovery_stop(&rules->discovery);
+	refusals_clear(&rules->manager->refusals);
 	free(PHD_TAKE(rules->group_states.items));
 	rules->group_states.count = 0;
 }
 
-static void on_ended(struct rules *rules, const struct target *target, enum end_reason reason)
+static void on_ended(struct rules *rules, const struct target *target, const struct target_event *event)
 {
-	bool exempt = reason == END_DETACHED && target->owner == PHD_ANYONE;
+	bool exempt = event->reason == END_DETACHED && target->owner == PHD_ANYONE;
 
-	for (const struct member *member = target->members; member; member = member->next)
+	for (const struct member *member = target->members; member; member = member->next) {
 		(exempt ? discovery_exempt : discovery_reconsider)(&rules->discovery, member->pid);
+		if (event->code < 0 && *target->rule)
+			refusals_add(&rules->manager->refusals, member->pid, target->rule,
+				     event->error->message);
+	}
 
 	if (target->group && !target->lost_rule)
 		rules_set_group_state(rules, config_rule(rules->manager->config, target->rule),
@@ -190,7 +215,7 @@ static void on_ended(struct rules *rules, const struct target *target, enum end_
 void rules_on_target_event(void *userdata, struct target *target, const struct target_event *event)
 {
 	if (event->kind == TARGET_ENDED && event->reason != END_STOPPING)
-		on_ended(userdata, target, event->reason);
+		on_ended(userdata, target, event);
 	else if (event->kind == TARGET_ADDED && *target_unit(target))
 		discover(userdata);
 }

@@ -230,6 +230,24 @@ static int get_version(sd_bus *bus, const char *path, const char *interface, con
 	return sd_bus_message_append(reply, "s", PACKAGE_VERSION);
 }
 
+static int get_refused(sd_bus *bus, const char *path, const char *interface, const char *property,
+		       sd_bus_message *reply, void *userdata, sd_bus_error *failure)
+{
+	struct manager *manager = ((struct service *)userdata)->manager;
+	int r = sd_bus_message_open_container(reply, 'a', "(usss)");
+
+	refusals_drop_exited(&manager->refusals);
+	for (const struct refusal *each = manager->refusals.by_pid; each && r >= 0;
+	     each = each->hh.next) {
+		const struct member *member = members_find(manager->members, each->pid);
+
+		if (!member || member->target->owner != PHD_ANYONE)
+			r = sd_bus_message_append(reply, "(usss)", each->pid, each->name,
+						  each->rule, each->reason);
+	}
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
 /* clang-format off */
 static const sd_bus_vtable vtable[] = {
 	SD_BUS_VTABLE_START(0),
@@ -246,6 +264,7 @@ static const sd_bus_vtable vtable[] = {
 	SD_BUS_METHOD_WITH_ARGS("FindPidfd", SD_BUS_ARGS("h", pidfd),
 				SD_BUS_RESULT("o", target), find, SD_BUS_VTABLE_UNPRIVILEGED),
 	SD_BUS_PROPERTY("Version", "s", get_version, 0, SD_BUS_VTABLE_PROPERTY_CONST),
+	SD_BUS_PROPERTY("Refused", "a(usss)", get_refused, 0, 0),
 	SD_BUS_VTABLE_END,
 };
 /* clang-format on */

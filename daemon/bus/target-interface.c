@@ -7,6 +7,7 @@
 #include "daemon/bus/interfaces.h"
 #include "daemon/bus/signals.h"
 #include "daemon/bus/values.h"
+#include "daemon/storage/recall.h"
 #include "daemon/storage/save.h"
 #include "model/file.h"
 #include "phase/memory-source.h"
@@ -79,6 +80,31 @@ GETTER(pids)
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }
 
+static int append_set_ids(sd_bus_message *reply, const struct phd_phase_set *set)
+{
+	int r = 0;
+
+	for (unsigned int i = 0; i < set->phase_count && r >= 0; i++)
+		r = sd_bus_message_append(reply, "{uu}", set->phases[i].id, set->phases[i].id);
+	for (unsigned int i = 0; i < PHD_SET_MERGES_MAX && r >= 0; i++) {
+		const struct phd_set_merge *merge = &set->merged_ids.items[i];
+
+		if (merge->gone && phd_phase_set_has_id(set, merge->kept))
+			r = sd_bus_message_append(reply, "{uu}", (uint32_t)merge->gone,
+						  (uint32_t)merge->kept);
+	}
+	return r;
+}
+
+/* Whether the phase is one that only this target knows so far */
+static bool is_own(const struct phd_table *table, const struct phd_phase *phase)
+{
+	if (table->fixed_ids || phase->behaviour.code == PHD_CODE_OF_OTHER_SET)
+		return false;
+	return !table->set || (!phd_phase_set_has_id(table->set, phase->id) &&
+			       phd_set_merges_resolve(&table->set->merged_ids, phase->id) == phase->id);
+}
+
 GETTER(phase_ids)
 {
 	const struct phd_table *table = &target_history(target)->table;
@@ -86,9 +112,12 @@ GETTER(phase_ids)
 
 	for (uint32_t id = 0; id <= table->fixed_ids && r >= 0; id++)
 		r = sd_bus_message_append(reply, "{uu}", id, id);
-	for (unsigned int i = 1; !table->fixed_ids && i < table->count && r >= 0; i++)
-		r = sd_bus_message_append(reply, "{uu}", table->phases[i]->id,
-					  table->phases[i]->id);
+	if (r >= 0 && table->set)
+		r = append_set_ids(reply, table->set);
+	for (unsigned int i = 1; i < table->count && r >= 0; i++)
+		if (is_own(table, table->phases[i]))
+			r = sd_bus_message_append(reply, "{uu}", table->phases[i]->id,
+						  table->phases[i]->id);
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }
 
@@ -111,7 +140,7 @@ GETTER(events)
 GETTER(notes)
 {
 	const char *const own[] = { quota_note(target->full_quota ?: target->quota),
-				    save_note(service_of(reply)->store, target) };
+				    save_note(service_of(reply)->store, target), target->model_note, recall_note(target) };
 	const char *lines[PHD_NOTES_MAX + PHD_LENGTH(own) + 1] = { 0 }, **line = lines;
 	struct phd_notes notes;
 
@@ -128,7 +157,7 @@ GETTER(model)
 {
 	char checksum[2 * sizeof(target->model->checksum) + 1] = "";
 
-	if (target->model)
+	if (target->model && !target->model_note)
 		snprintf(checksum, sizeof(checksum), PHD_MODEL_CHECKSUM_FORMAT,
 			 target->model->checksum);
 	return sd_bus_message_append(reply, "s", checksum);
@@ -203,7 +232,7 @@ static const sd_bus_vtable vtable[] = {
 	SD_BUS_PROPERTY("Coverage", "d", get_coverage, 0, 0),
 	SD_BUS_PROPERTY("Notes", "as", get_notes, 0, 0),
 	SD_BUS_PROPERTY("Settings", "a{ss}", get_settings, 0, 0),
-	SD_BUS_PROPERTY("Model", "s", get_model, 0, SD_BUS_VTABLE_PROPERTY_CONST),
+	SD_BUS_PROPERTY("Model", "s", get_model, 0, 0),
 	SD_BUS_PROPERTY("PhaseSet", "s", get_phase_set, 0, 0),
 	SD_BUS_PROPERTY("PhaseIds", "a{uu}", get_phase_ids, 0, 0),
 	SD_BUS_METHOD_WITH_ARGS("ListPhases", SD_BUS_NO_ARGS, SD_BUS_RESULT("aa{sv}", phases),

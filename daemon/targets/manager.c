@@ -270,11 +270,11 @@ static int start(struct target *target, struct phd_process *process,
 		  .cpu_wide = manager->cpu_wide = manager->cpu_wide ?: phd_cpu_wide_new() },
 		target->parent ? target->parent->session : NULL,
 		target->model,
+		.drops_model = *target->rule,
 	};
 	int r = phd_select_events_cached(&manager->event_sets, settings,
 					 &options.sampling.event_set, error);
 
-	arc4random_buf(&options.set_name, sizeof(options.set_name));
 	if (r < 0) {
 		phd_process_free(process);
 		return r;
@@ -410,6 +410,7 @@ void manager_release(struct manager *manager)
 	if (manager->cpu_wide)
 		phd_cpu_wide_free(manager->cpu_wide);
 	free(manager->detached.items);
+	refusals_clear(&manager->refusals);
 	quotas_free(manager->quotas);
 	config_free(manager->config);
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/targets/detached.h"
 #include "daemon/targets/members.h"
+#include "daemon/targets/refusals.h"
 #include "perf/event-selection.h"
 
 /* Zero it and fill the first group of fields to start. */
@@ -19,6 +20,7 @@ struct manager {
 	uint64_t last_serial;
 	struct quota *quotas;
 	struct detached_children detached;
+	struct refusals refusals;
 	struct phd_event_set_cache event_sets;
 	struct phd_cpu_wide *cpu_wide;	 /* made for the first target */
 	struct phd_digest_cache digests; /* of the targets that have no quota */

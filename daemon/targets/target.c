@@ -42,6 +42,17 @@ static void on_warning(void *userdata, uint32_t pid, const char *text)
 		  "%s", text);
 }
 
+static void on_wrong_build(void *userdata, const struct phd_error *reason)
+{
+	struct target *target = userdata;
+
+	if (asprintf(&target->model_note, "watched without its model: %s", reason->message) < 0)
+		target->model_note = NULL;
+	on_warning(target, target->pid, target->model_note ?: reason->message);
+	if (target->status)
+		target_notify(target, (struct target_event){ TARGET_LOST_MODEL });
+}
+
 static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
 {
 	if (record->kind == PHD_RECORD_EXEC)
@@ -63,6 +74,7 @@ int target_start(struct target *target, sd_event *loop, struct phd_process *proc
 	listener.events = (struct phd_event_sink){ on_event, target, on_warning };
 	listener.record = on_record;
 	listener.opened = on_opened;
+	listener.wrong_build = options->drops_model ? on_wrong_build : NULL;
 	target->process = process;
 	r = phd_session_new(loop, process, options, &listener, &target->session, error);
 	if (r < 0)
@@ -79,6 +91,7 @@ void target_free(struct target *target)
 	if (target->session)
 		phd_session_free(target->session);
 	phd_model_unref(target->model);
+	free(target->model_note);
 	free(target->match);
 	free(target);
 }

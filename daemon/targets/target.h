@@ -29,6 +29,7 @@ struct target_event {
 		TARGET_RENAMED,
 		TARGET_PAUSE_CHANGED,
 		TARGET_JOINED,	 /* a group has a new member */
+		TARGET_LOST_MODEL, /* its rule's is for another build */
 		TARGET_LOST_PID, /* its one process has exited, and it is yet to end */
 		TARGET_ENDED,	 /* it is freed next */
 	} kind;
@@ -65,6 +66,7 @@ struct target {
 	char rule[RULE_NAME_MAX];	 /* empty if it was attached by hand */
 	struct phd_settings given;	 /* by its owner */
 	struct phd_trained_model *model; /* or NULL */
+	char *model_note;		 /* why that is not in use, or NULL */
 	struct quota *quota;		 /* or NULL */
 
 	bool group;
@@ -90,6 +92,7 @@ struct target {
 	bool restored; /* it came from that file */
 	bool lost_rule;
 	struct pending_save *pending_save;
+	struct recall *recall;
 	struct signal_queue *signals;
 	struct sd_bus_message *attach_call; /* waits for the last threads to open, or is NULL */
 };

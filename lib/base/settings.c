@@ -58,6 +58,7 @@ const struct phd_setting phd_setting_table[] = {
 	{ ROW("max-signals", WHOLE, max_signals_hz, "50", "phased: transitions sent a second"),
 	  RANGE(1, 10000), .live = true },
 	{ ROW("log", FLAG, log, "no", "phased: log each transition"), .live = true },
+	{ ROW("remember", FLAG, remember, "yes", "phased: keep phase ids through restarts") },
 
 	{ ROW("chunk-size", WHOLE, chunk_size, "50", "chunks: samples in a chunk"), RANGE(1, 1e6) },
 	{ ROW("threshold", REAL, threshold, "0.25", "chunks: least similarity within a phase"),

@@ -64,7 +64,7 @@ struct phd_settings {
 
 	/* The daemon */
 	uint64_t max_signals_hz;
-	bool log;
+	bool log, remember;
 
 	/* The chunks detector */
 	uint64_t chunk_size, factor, overlap, grain;

@@ -6,9 +6,6 @@
 
 #include "model/build.h"
 
-/* A change to a library in which no profile spends this much goes unmentioned. */
-#define NOTABLE_SHARE 0.05F
-
 struct phd_bound_file {
 	struct phd_build build;
 	uint16_t zone; /* 0 until its first mapping */
@@ -38,7 +35,7 @@ static bool is_essential(const struct phd_trained_model *model, unsigned int zon
 static bool is_notable(const struct phd_trained_model *model, unsigned int zone)
 {
 	for (unsigned int profile = 1; profile <= model->profiles.count; profile++)
-		if (phd_model_zone_share(model, zone, profile) >= NOTABLE_SHARE)
+		if (phd_model_zone_share(model, zone, profile) >= PHD_NOTABLE_SHARE)
 			return true;
 	return false;
 }
@@ -79,7 +76,7 @@ static void identify_file(const struct phd_trained_model *model, const struct ph
 	if (!phd_build_of(mapping, &file->build))
 		return;
 
-	match = phd_build_find(model, &file->build, &position);
+	match = phd_build_find(model->files, model->file_count, &file->build, &position);
 	file->zone = match == PHD_BUILD_UNRELATED ? PHD_ZONE_FOREIGN : PHD_ZONE_FILES + position;
 	file->stale = match == PHD_BUILD_OTHER;
 }
@@ -143,11 +140,9 @@ static bool is_known_but_deleted(const struct phd_binding *binding,
 				 const struct phd_mapping *mapping)
 {
 	struct phd_place place = phd_space_find(&binding->space, mapping->start);
-	size_t length = place.module ? strlen(place.module->path) : 0;
 
-	return length && !mapping->build_id_size && place.offset == mapping->offset &&
-	       strncmp(mapping->path, place.module->path, length) == 0 &&
-	       strcmp(mapping->path + length, PHD_DELETED) == 0;
+	return place.module && !mapping->build_id_size && place.offset == mapping->offset &&
+	       phd_path_is_deleted(mapping->path, place.module->path);
 }
 
 int phd_binding_take(struct phd_binding *binding, const struct phd_record *record,

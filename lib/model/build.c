@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "record/address-space.h"
+/* What the kernel adds to the path of a file that has been unlinked */
+#define DELETED " (deleted)"
 
 enum {
 	SHOWN_ID_BYTES = 8
@@ -17,15 +18,32 @@ bool phd_build_of(const struct phd_mapping *mapping, struct phd_build *ret)
 
 	if (path[0] != '/' || path[1] == '/' || phd_path_is_memfd(path) || !length)
 		return false;
-	if (length > strlen(PHD_DELETED) &&
-	    strcmp(name + length - strlen(PHD_DELETED), PHD_DELETED) == 0)
-		length -= strlen(PHD_DELETED);
+	if (length > strlen(DELETED) &&
+	    strcmp(name + length - strlen(DELETED), DELETED) == 0)
+		length -= strlen(DELETED);
 
 	*ret = (struct phd_build){ .id_size = mapping->build_id_size,
 				   .code_bytes = mapping->length };
 	snprintf(ret->name, sizeof(ret->name), "%.*s", (int)length, name);
 	memcpy(ret->id, mapping->build_id, mapping->build_id_size);
 	return true;
+}
+
+bool phd_build_of_module(const struct phd_module *module, struct phd_build *ret)
+{
+	struct phd_mapping mapping = { .path = module->path,
+				       .build_id_size = module->build_id_size };
+
+	memcpy(mapping.build_id, module->build_id, module->build_id_size);
+	return phd_build_of(&mapping, ret);
+}
+
+bool phd_path_is_deleted(const char *path, const char *original)
+{
+	size_t length = strlen(original);
+
+	return length && strncmp(path, original, length) == 0 &&
+	       strcmp(path + length, DELETED) == 0;
 }
 
 /* libz.so.1.2.13 and libz.so.1.3 are builds of one library. */
@@ -49,13 +67,13 @@ enum phd_build_match phd_build_compare(const struct phd_build *a, const struct p
 									    : PHD_BUILD_OTHER;
 }
 
-enum phd_build_match phd_build_find(const struct phd_trained_model *model,
+enum phd_build_match phd_build_find(const struct phd_build *files, size_t count,
 				    const struct phd_build *build, unsigned int *ret)
 {
 	enum phd_build_match closest = PHD_BUILD_UNRELATED;
 
-	for (unsigned int i = 0; i < model->file_count && closest != PHD_BUILD_SAME; i++) {
-		enum phd_build_match match = phd_build_compare(&model->files[i], build);
+	for (unsigned int i = 0; i < count && closest != PHD_BUILD_SAME; i++) {
+		enum phd_build_match match = phd_build_compare(&files[i], build);
 
 		if (match > closest) {
 			closest = match;

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "model/model.h"
+#include "record/address-space.h"
 
-/* What the kernel adds to the path of a file that has been unlinked */
-#define PHD_DELETED " (deleted)"
+/* Another build of a file matters only if some phase spends this share of its time there. */
+#define PHD_NOTABLE_SHARE 0.05F
 
 enum phd_build_match {
 	PHD_BUILD_UNRELATED,
@@ -19,11 +20,15 @@ enum {
 
 /* Returns false for memory that holds generated code, and so is no build of anything. */
 bool phd_build_of(const struct phd_mapping *mapping, struct phd_build *ret);
+bool phd_build_of_module(const struct phd_module *module, struct phd_build *ret);
+
+/* Whether `path` is how the kernel shows `original` once it has been unlinked. */
+bool phd_path_is_deleted(const char *path, const char *original);
 
 enum phd_build_match phd_build_compare(const struct phd_build *a, const struct phd_build *b);
 
-/* The closest match for `build` among the model's files, whose position is set if there is one. */
-enum phd_build_match phd_build_find(const struct phd_trained_model *model,
+/* The closest match for `build` among the files, whose position is set if there is one. */
+enum phd_build_match phd_build_find(const struct phd_build *files, size_t count,
 				    const struct phd_build *build, unsigned int *ret);
 
 /* What sets it apart from `other`, for a message. Returns `text`. */

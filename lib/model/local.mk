@@ -1,12 +1,15 @@
 lib_libcore_a_SOURCES += \
 	lib/model/binding.c lib/model/binding.h \
 	lib/model/build.c lib/model/build.h \
+	lib/model/codec.c lib/model/codec.h \
 	lib/model/file.h lib/model/read.c lib/model/write.c \
 	lib/model/interval.c lib/model/interval.h \
 	lib/model/match.c lib/model/match.h \
 	lib/model/model.c lib/model/model.h \
+	lib/model/moved-code.c lib/model/moved-code.h \
 	lib/model/recognizer.c lib/model/recognizer.h \
 	lib/model/site.c lib/model/site.h \
+	lib/model/site-map.c lib/model/site-map.h \
 	lib/numeric/mixture.c lib/numeric/mixture.h
 unit_tests += tests/unit/mixture.c
 TESTS += tests/programs/builds.bats tests/programs/models.bats

@@ -4,134 +4,64 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "model/codec.h"
 #include "model/file.h"
 
-/* Reading past the end, or finding a value out of range, marks it as failed, and all reads then
- * give 0. */
-struct cursor {
-	const uint8_t *at, *end;
-	bool failed;
-};
-
-static bool require(struct cursor *cursor, bool condition)
-{
-	cursor->failed |= !condition;
-	return !cursor->failed;
-}
-
-static uint64_t take(struct cursor *cursor, size_t size)
-{
-	uint64_t value = 0;
-
-	if (!require(cursor, size <= (size_t)(cursor->end - cursor->at)))
-		return 0;
-	for (size_t i = 0; i < size; i++)
-		value |= (uint64_t)*cursor->at++ << 8 * i;
-	return value;
-}
-
-static uint64_t take_within(struct cursor *cursor, size_t size, uint64_t least, uint64_t most)
-{
-	uint64_t value = take(cursor, size);
-
-	return require(cursor, value >= least && value <= most) ? value : 0;
-}
-
-static float take_real(struct cursor *cursor, float least, float most)
-{
-	uint32_t bits = take(cursor, sizeof(bits));
-	float value;
-
-	memcpy(&value, &bits, sizeof(value));
-	require(cursor, value >= least && value <= most);
-	return value;
-}
-
-static void take_build(struct cursor *cursor, struct phd_build *build)
-{
-	size_t length = take_within(cursor, 1, 1, sizeof(build->name) - 1);
-
-	for (size_t i = 0; i < length; i++)
-		build->name[i] = (char)take_within(cursor, 1, 1, UINT8_MAX);
-	build->id_size = take_within(cursor, 1, 0, sizeof(build->id));
-	for (size_t i = 0; i < build->id_size; i++)
-		build->id[i] = take(cursor, 1);
-	build->code_bytes = take(cursor, 8);
-}
-
-static void take_cell(struct cursor *cursor, unsigned int profiles, struct phd_block *cell)
-{
-	uint32_t present;
-
-	cell->key = take(cursor, 8);
-	present = take_within(cursor, 4, 1, (1U << profiles) - 1);
-	for (; present; present &= present - 1)
-		cell->counts[phd_saved_column(1 + __builtin_ctz(present))] =
-			take_within(cursor, 2, 1, UINT16_MAX);
-}
-
-static void take_classifier(struct cursor *cursor, struct phd_interval_classifier *classifier)
+static void take_classifier(struct phd_cursor *cursor, struct phd_interval_classifier *classifier)
 {
 	struct phd_mixture *mixture = &classifier->mixture;
 
 	classifier->interval_nsec =
-		take_within(cursor, 8, PHD_INTERVAL_LEAST_NSEC, PHD_INTERVAL_MOST_NSEC);
-	mixture->clusters = take_within(cursor, 1, 1, PHD_MIXTURE_CLUSTERS_MAX);
-	mixture->dimensions = take_within(cursor, 1, 1, PHD_MIXTURE_DIMENSIONS_MAX);
+		phd_take_within(cursor, 8, PHD_INTERVAL_LEAST_NSEC, PHD_INTERVAL_MOST_NSEC);
+	mixture->clusters = phd_take_within(cursor, 1, 1, PHD_MIXTURE_CLUSTERS_MAX);
+	mixture->dimensions = phd_take_within(cursor, 1, 1, PHD_MIXTURE_DIMENSIONS_MAX);
 	for (unsigned int d = 0; d < mixture->dimensions; d++) {
-		uint64_t key = classifier->features[d] = take(cursor, 8);
+		uint64_t key = classifier->features[d] = phd_take(cursor, 8);
 
-		require(cursor, phd_key_grain(key) == PHD_FEATURE_COUNTER
+		phd_cursor_require(cursor, phd_key_grain(key) == PHD_FEATURE_COUNTER
 					? key >> PHD_GRAIN_BITS < PHD_ROLE_COUNT
 					: phd_feature_is_region(key));
 	}
 	for (unsigned int k = 0; k < mixture->clusters; k++) {
-		mixture->weights[k] = take_real(cursor, 1e-12F, 1);
+		mixture->weights[k] = phd_take_real(cursor, 1e-12F, 1);
 		for (unsigned int d = 0; d < mixture->dimensions; d++) {
-			mixture->means[d][k] = take_real(cursor, 0, 1e9F);
-			mixture->variances[d][k] = take_real(cursor, 1e-9F, 1e19F);
+			mixture->means[d][k] = phd_take_real(cursor, 0, 1e9F);
+			mixture->variances[d][k] = phd_take_real(cursor, 1e-9F, 1e19F);
 		}
 	}
 	phd_mixture_derive(mixture);
 }
 
-static int take_files(struct cursor *cursor, struct phd_trained_model *model)
+static int take_files(struct phd_cursor *cursor, struct phd_trained_model *model)
 {
-	model->file_count = take_within(cursor, 2, 1, PHD_MODEL_FILES_MAX);
+	model->file_count = phd_take_within(cursor, 2, 1, PHD_MODEL_FILES_MAX);
 	if (cursor->failed)
 		return -EBADMSG;
 
 	model->files = calloc(model->file_count, sizeof(*model->files));
 	for (unsigned int i = 0; model->files && i < model->file_count; i++)
-		take_build(cursor, &model->files[i]);
+		phd_take_build(cursor, &model->files[i]);
 	return model->files ? 0 : -ENOMEM;
 }
 
-static int take_profiles(struct cursor *cursor, struct phd_trained_model *model)
+static int take_profiles(struct phd_cursor *cursor, struct phd_trained_model *model)
 {
 	struct phd_saved_phases *profiles = &model->profiles;
 
-	profiles->count = take_within(cursor, 1, 1, PHD_PROFILES_MAX);
+	profiles->count = phd_take_within(cursor, 1, 1, PHD_PROFILES_MAX);
 	for (unsigned int profile = 1; profile <= profiles->count; profile++) {
-		model->spread_percent[profile] = take(cursor, 1);
+		model->spread_percent[profile] = phd_take(cursor, 1);
 		for (unsigned int other = 0; other <= profiles->count; other++)
-			profiles->burst_nats[profile][other] = take(cursor, 1);
+			profiles->burst_nats[profile][other] = phd_take(cursor, 1);
 	}
 
-	profiles->block_count = take_within(cursor, 2, 1, PHD_MODEL_CELLS_MAX);
-	if (cursor->failed)
-		return -EBADMSG;
-
-	profiles->blocks = calloc(profiles->block_count, sizeof(*profiles->blocks));
-	for (unsigned int i = 0; profiles->blocks && i < profiles->block_count; i++)
-		take_cell(cursor, profiles->count, &profiles->blocks[i]);
-	return profiles->blocks ? 0 : -ENOMEM;
+	return phd_take_cells(cursor, profiles);
 }
 
-static int take_body(struct cursor *cursor, struct phd_trained_model *model)
+static int take_body(struct phd_cursor *cursor, struct phd_trained_model *model)
 {
 	unsigned int flags =
-		take_within(cursor, 1, 0, PHD_MODEL_HAS_KERNEL | PHD_MODEL_HAS_MIXTURE);
+		phd_take_within(cursor, 1, 0, PHD_MODEL_HAS_KERNEL | PHD_MODEL_HAS_MIXTURE);
 	int r = take_files(cursor, model) ?: take_profiles(cursor, model);
 
 	if (r < 0)
@@ -144,7 +74,7 @@ static int take_body(struct cursor *cursor, struct phd_trained_model *model)
 			return -ENOMEM;
 		take_classifier(cursor, model->classifier);
 	}
-	if (!require(cursor, cursor->at == cursor->end))
+	if (!phd_cursor_require(cursor, cursor->at == cursor->end))
 		return -EBADMSG;
 	return phd_saved_phases_index(&model->profiles) ?: phd_model_prepare(model);
 }
@@ -155,7 +85,7 @@ static int refuse_damage(struct phd_error *error, const char *sign)
 			     sign);
 }
 
-static int take_header(struct cursor *cursor, uint64_t *checksum, struct phd_error *error)
+static int take_header(struct phd_cursor *cursor, uint64_t *checksum, struct phd_error *error)
 {
 	size_t size = cursor->end - cursor->at, version, body_size;
 
@@ -165,7 +95,7 @@ static int take_header(struct cursor *cursor, uint64_t *checksum, struct phd_err
 				     "this is not a model; make one with `phasectl train`");
 
 	cursor->at += PHD_MODEL_MAGIC_SIZE;
-	version = take(cursor, 4);
+	version = phd_take(cursor, 4);
 	if (version > PHD_MODEL_VERSION)
 		return phd_error_set(
 			error, -EBADMSG,
@@ -176,8 +106,8 @@ static int take_header(struct cursor *cursor, uint64_t *checksum, struct phd_err
 		return phd_error_set(error, -EBADMSG, "a model has at most %d bytes",
 				     PHD_MODEL_BYTES_MAX);
 
-	body_size = take(cursor, 4);
-	*checksum = take(cursor, 8);
+	body_size = phd_take(cursor, 4);
+	*checksum = phd_take(cursor, 8);
 	size = cursor->end - cursor->at;
 	if (cursor->failed || size < body_size)
 		return refuse_damage(error, "it is cut short");
@@ -190,7 +120,7 @@ int phd_model_decode(const void *bytes, size_t size, struct phd_trained_model **
 		     struct phd_error *error)
 {
 	PHD_AUTO(phd_model_unref) struct phd_trained_model *model = phd_model_new();
-	struct cursor cursor = { bytes, (const uint8_t *)bytes + size };
+	struct phd_cursor cursor = { bytes, (const uint8_t *)bytes + size };
 	int r;
 
 	if (!model)

@@ -5,81 +5,43 @@
 #include <sys/mman.h>
 
 #include "base/hash.h"
+#include "model/codec.h"
 #include "model/file.h"
-
-static void put(uint8_t **at, size_t size, uint64_t value)
-{
-	for (size_t i = 0; i < size; i++)
-		*(*at)++ = value >> 8 * i;
-}
-
-static void put_real(uint8_t **at, float value)
-{
-	uint32_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	put(at, sizeof(bits), bits);
-}
-
-static void put_counted(uint8_t **at, const void *bytes, size_t size)
-{
-	put(at, 1, size);
-	*at = mempcpy(*at, bytes, size);
-}
-
-static void put_cell(uint8_t **at, const struct phd_block *cell)
-{
-	uint32_t present = 0;
-
-	for (unsigned int i = 0; i < PHD_PROFILES_MAX; i++)
-		present |= (uint32_t)(cell->counts[phd_saved_column(i + 1)] > 0) << i;
-	put(at, 8, cell->key);
-	put(at, 4, present);
-	for (; present; present &= present - 1)
-		put(at, 2, cell->counts[phd_saved_column(1 + __builtin_ctz(present))]);
-}
 
 static void put_classifier(uint8_t **at, const struct phd_interval_classifier *classifier)
 {
 	const struct phd_mixture *mixture = &classifier->mixture;
 
-	put(at, 8, classifier->interval_nsec);
-	put(at, 1, mixture->clusters);
-	put(at, 1, mixture->dimensions);
+	phd_put(at, 8, classifier->interval_nsec);
+	phd_put(at, 1, mixture->clusters);
+	phd_put(at, 1, mixture->dimensions);
 	for (unsigned int d = 0; d < mixture->dimensions; d++)
-		put(at, 8, classifier->features[d]);
+		phd_put(at, 8, classifier->features[d]);
 	for (unsigned int k = 0; k < mixture->clusters; k++) {
-		put_real(at, mixture->weights[k]);
+		phd_put_real(at, mixture->weights[k]);
 		for (unsigned int d = 0; d < mixture->dimensions; d++) {
-			put_real(at, mixture->means[d][k]);
-			put_real(at, mixture->variances[d][k]);
+			phd_put_real(at, mixture->means[d][k]);
+			phd_put_real(at, mixture->variances[d][k]);
 		}
 	}
 }
 
 static void put_body(uint8_t **at, const struct phd_trained_model *model)
 {
-	put(at, 1,
+	phd_put(at, 1,
 	    (model->kernel ? PHD_MODEL_HAS_KERNEL : 0) |
 		    (model->classifier ? PHD_MODEL_HAS_MIXTURE : 0));
 
-	put(at, 2, model->file_count);
-	for (unsigned int i = 0; i < model->file_count; i++) {
-		const struct phd_build *build = &model->files[i];
+	phd_put(at, 2, model->file_count);
+	for (unsigned int i = 0; i < model->file_count; i++)
+		phd_put_build(at, &model->files[i]);
 
-		put_counted(at, build->name, strlen(build->name));
-		put_counted(at, build->id, build->id_size);
-		put(at, 8, build->code_bytes);
-	}
-
-	put(at, 1, model->profiles.count);
+	phd_put(at, 1, model->profiles.count);
 	for (unsigned int profile = 1; profile <= model->profiles.count; profile++) {
-		put(at, 1, model->spread_percent[profile]);
+		phd_put(at, 1, model->spread_percent[profile]);
 		*at = mempcpy(*at, model->profiles.burst_nats[profile], model->profiles.count + 1);
 	}
-	put(at, 2, model->profiles.block_count);
-	for (unsigned int i = 0; i < model->profiles.block_count; i++)
-		put_cell(at, &model->profiles.blocks[i]);
+	phd_put_cells(at, &model->profiles);
 
 	if (model->classifier)
 		put_classifier(at, model->classifier);
@@ -99,10 +61,10 @@ size_t phd_model_encode(const struct phd_trained_model *model, void *bytes, uint
 
 	put_body(&end, model);
 	at = mempcpy(bytes, PHD_MODEL_MAGIC, PHD_MODEL_MAGIC_SIZE);
-	put(&at, 4, PHD_MODEL_VERSION);
-	put(&at, 4, end - body);
+	phd_put(&at, 4, PHD_MODEL_VERSION);
+	phd_put(&at, 4, end - body);
 	hash = phd_hash_bytes(body, end - body);
-	put(&at, 8, hash);
+	phd_put(&at, 8, hash);
 	if (checksum)
 		*checksum = hash;
 	return end - (uint8_t *)bytes;

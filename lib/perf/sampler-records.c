@@ -249,6 +249,17 @@ static int pool_address(struct phd_member *member, struct phd_sample *sample,
 	return r;
 }
 
+/* The first sample's code must be known by its file too. */
+static int note_address(struct phd_member *member, const struct phd_record *record,
+			struct phd_error *error)
+{
+	bool was_lazy = member->mappings.lazy;
+	int r = phd_mappings_take(&member->mappings, record, error);
+
+	return r < 0 || !was_lazy ? r
+				  : phd_member_deliver_mappings(member, record->time_nsec, error);
+}
+
 static int explain_sample(struct phd_member *member, struct phd_record *record,
 			  struct phd_error *error)
 {
@@ -261,7 +272,7 @@ static int explain_sample(struct phd_member *member, struct phd_record *record,
 	if (r)
 		return r;
 	if (!member->sampler->settings.group)
-		return phd_mappings_take(&member->mappings, record, error);
+		return note_address(member, record, error);
 	return sample->kernel ? 0 : pool_address(member, sample, error);
 }
 

@@ -46,7 +46,7 @@ struct phd_sampler_options {
 	uid_t owner;	      /* whose process it must be and remain, or PHD_ANYONE */
 	bool newborn;	      /* it was started moments ago */
 	bool keeps_full_rate; /* for 2 s into a steady phase, as for a recording */
-	bool lazy_mappings;   /* those that it has at the start may come after its first samples */
+	bool lazy_mappings;   /* those that it has at the start come only with its first sample */
 	/* Other users' targets are on the loop too, so it works in short slices, and its CPU time
 	 * is limited. */
 	bool shares_loop;

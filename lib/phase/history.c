@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "phase/memory-source.h"
+#include "phase/phase-set.h"
 
 /* The class is reviewed over windows of at least this many samples and this long. One window is
  * noisy, so it changes only after several in a row. */
@@ -160,11 +161,12 @@ static void format_set(char name[PHD_SET_NAME_SIZE], uint64_t set)
 static void name_set(struct phd_history *history, struct phd_transition *transition)
 {
 	const struct phd_table *table = &history->table;
-	uint64_t lasting = table->fixed_set ?: table->own_set;
+	uint64_t own = table->set ? table->set->name : table->own_set;
+	uint64_t lasting = table->fixed_set ?: own;
 
 	format_set(history->phase_set, lasting);
 	format_set(transition->phase_set,
-		   transition->to > table->fixed_ids ? table->own_set : lasting);
+		   transition->to > table->fixed_ids ? own : lasting);
 }
 
 static int announce(struct phd_history *history)
@@ -192,7 +194,7 @@ static int announce(struct phd_history *history)
 	name_set(history, &transition);
 	transition.class = phase->class;
 	transition.wait = phd_wait_name(visit->behaviour.wait);
-	transition.first = phase->visits++ == 0;
+	transition.first = phase->visits++ == 0 && !phase->remembered;
 	transition.trained = history->table.fixed_ids;
 	transition.novel =
 		transition.trained && visit->behaviour.code && phase->id > history->table.fixed_ids;
@@ -209,6 +211,7 @@ static int announce(struct phd_history *history)
 
 	emit(history,
 	     (struct phd_event){ .kind = PHD_EVENT_TRANSITION, .transition = &transition });
+	phd_table_drop_clashes(&history->table);
 	return 0;
 }
 
@@ -400,10 +403,68 @@ static void merge_phase(struct phd_history *history, struct phd_phase *gone, str
 
 	if (history->phase == gone)
 		history->phase = kept;
+	if (history->table.set)
+		phd_phase_set_merge_ids(history->table.set, gone->id, kept->id);
 	phd_forecast_rename(&history->forecast, gone->id, kept->id);
 	phd_table_merge(&history->table, gone, kept);
 	emit(history, event);
 	report_class(history, before);
+}
+
+static void renumber(struct phd_history *history, struct phd_phase *phase, uint32_t id)
+{
+	struct phd_event event = { .kind = PHD_EVENT_MERGE, .merge = { phase->id, id } };
+	struct phd_phase *same = phd_table_find_id(&history->table, id);
+
+	if (same) {
+		merge_phase(history, phase, same);
+		return;
+	}
+	phd_forecast_rename(&history->forecast, phase->id, id);
+	phd_table_renumber(&history->table, phase, id);
+	emit(history, event);
+}
+
+/* A phase that the set knows nothing of is left for its tracker to give. */
+static uint32_t id_in_set(struct phd_phase_set *set, const struct phd_phase *phase)
+{
+	if (phase->behaviour.code == PHD_CODE_OF_OTHER_SET)
+		return phase->id;
+	if (!phd_phase_set_find(set, &phase->behaviour) && !phd_phase_set_has_id(set, phase->id))
+		return phd_set_merges_resolve(&set->merged_ids, phase->id);
+	return phd_phase_set_enter(set, &(struct phd_set_phase){ phase->id, phase->behaviour });
+}
+
+void phd_history_follow_set(struct phd_history *history)
+{
+	struct phd_table *table = &history->table;
+
+	for (unsigned int i = 1; table->set && i < table->count; i++) {
+		uint32_t id = id_in_set(table->set, table->phases[i]);
+
+		if (id != table->phases[i]->id) {
+			renumber(history, table->phases[i], id);
+			i = 0;
+		}
+	}
+}
+
+void phd_history_enter_set(struct phd_history *history, struct phd_phase_set *set)
+{
+	drop_candidate(history);
+	history->forecast = (struct phd_forecast){ .score = history->forecast.score };
+	phd_table_enter_set(&history->table, set);
+}
+
+/* The set may have phases of that code which this process has not visited. */
+static void merge_in_set(struct phd_history *history, uint64_t gone, uint64_t kept)
+{
+	struct phd_set_merge ids;
+
+	phd_history_follow_set(history);
+	while (gone && phd_phase_set_merge_code(history->table.set, gone, kept, &ids))
+		emit(history, (struct phd_event){ .kind = PHD_EVENT_MERGE,
+						  .merge = { ids.gone, ids.kept } });
 }
 
 /* The phase joins `into`; if there is none, it takes over the labels and no event is emitted. */
@@ -438,6 +499,8 @@ void phd_history_merge(struct phd_history *history, uint64_t gone, uint64_t kept
 		relabel(history, phase, phd_table_find_code(table, kept),
 			(struct phd_behaviour){ true, kept, phase->behaviour.signature });
 
+	if (table->set)
+		merge_in_set(history, gone, kept);
 	if (phd_behaviour_equal(candidate, &history->phase->behaviour))
 		drop_candidate(history);
 }

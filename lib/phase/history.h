@@ -91,6 +91,12 @@ void phd_history_account(struct phd_history *history, uint64_t end);
 void phd_history_merge(struct phd_history *history, uint64_t gone, uint64_t kept,
 		       const uint64_t *signature);
 
+/* The phases so far can be left, but not entered again. `set` may be NULL. */
+void phd_history_enter_set(struct phd_history *history, struct phd_phase_set *set);
+
+/* Gives each phase the id that the set has for it by now, and announces that as a merge. */
+void phd_history_follow_set(struct phd_history *history);
+
 /* Describes the phase at `index` of the table, with the present visit lasting up to `now_nsec`. Its
  * class is that of its rates over all visits. */
 void phd_history_summarise(const struct phd_history *history, unsigned int index, uint64_t now_nsec,

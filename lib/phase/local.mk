@@ -9,6 +9,8 @@ lib_libcore_a_SOURCES += \
 	lib/phase/memory-source.c \
 	lib/phase/memory-source.h \
 	lib/phase/method.c lib/phase/method.h \
+	lib/phase/phase-set.c lib/phase/phase-set.h \
+	lib/phase/phase-set-file.c lib/phase/phase-set-file.h \
 	lib/phase/programs.c lib/phase/programs.h \
 	lib/phase/sample-reservoir.c lib/phase/sample-reservoir.h \
 	lib/phase/shares.h \
@@ -18,7 +20,8 @@ lib_libcore_a_SOURCES += \
 	lib/phase/tracker.c lib/phase/tracker.h \
 	lib/phase/tracker-detectors.c \
 	lib/phase/tracker-idle.c \
-	lib/phase/tracker-private.h
+	lib/phase/tracker-private.h \
+	lib/phase/tracker-sharing.c
 
 unit_tests += \
 	tests/unit/analysis.c tests/unit/class.c tests/unit/correlation.c tests/unit/forecast.c tests/unit/gaps.c \

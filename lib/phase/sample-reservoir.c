@@ -85,7 +85,7 @@ void phd_reservoir_add(struct phd_reservoir *reservoir, const struct phd_sample 
 
 	phd_reservoir_put(reservoir,
 			  &(struct phd_weighted_sample){
-				  sample->code | (uint64_t)sample->kernel << 63, sample->time_nsec,
+				  sample->mapped_code | (uint64_t)sample->kernel << 63, sample->time_nsec,
 				  reservoir->passed_nsec,
 				  reservoir->passed_nsec * sample->memory.percent / 100 });
 	reservoir->passed_nsec = 0;

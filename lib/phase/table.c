@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "phase/phase-set.h"
 
 static void phase_free(struct phd_phase *phase)
 {
@@ -19,7 +20,7 @@ void phd_table_release(struct phd_table *table)
 		phase_free(table->phases[i]);
 }
 
-static void remove_phase(struct phd_table *table, struct phd_phase *phase)
+static void unlink_phase(struct phd_table *table, struct phd_phase *phase)
 {
 	unsigned int kept = 0;
 
@@ -27,6 +28,11 @@ static void remove_phase(struct phd_table *table, struct phd_phase *phase)
 		if (table->phases[i] != phase)
 			table->phases[kept++] = table->phases[i];
 	table->count = kept;
+}
+
+static void remove_phase(struct phd_table *table, struct phd_phase *phase)
+{
+	unlink_phase(table, phase);
 	phase_free(phase);
 }
 
@@ -49,8 +55,20 @@ struct phd_phase *phd_table_find(const struct phd_table *table,
 	return NULL;
 }
 
+struct phd_phase *phd_table_find_id(const struct phd_table *table, uint32_t id)
+{
+	for (unsigned int i = 0; i < table->count; i++)
+		if (table->phases[i]->id == id &&
+		    table->phases[i]->behaviour.code != PHD_CODE_OF_OTHER_SET)
+			return table->phases[i];
+	return NULL;
+}
+
 static uint32_t choose_id(struct phd_table *table, const struct phd_behaviour *behaviour)
 {
+	table->additions++;
+	if (table->set)
+		return phd_phase_set_new_id(table->set);
 	if (behaviour->code && behaviour->code <= table->fixed_ids)
 		return behaviour->code;
 	if (table->count)
@@ -76,11 +94,17 @@ static void insert_phase(struct phd_table *table, struct phd_phase *phase)
 
 struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behaviour *behaviour)
 {
+	const struct phd_set_phase *remembered =
+		table->set ? phd_phase_set_find(table->set, behaviour) : NULL;
 	struct phd_phase *known = phd_table_find(table, behaviour);
 	PHD_AUTO(phase_free) struct phd_phase *phase = NULL;
 
-	if (known)
+	if (!known && remembered)
+		known = phd_table_find_id(table, remembered->id);
+	if (known) {
+		known->behaviour = *behaviour;
 		return known;
+	}
 
 	phase = calloc(1, sizeof(*phase));
 	if (!phase)
@@ -93,7 +117,8 @@ struct phd_phase *phd_table_get(struct phd_table *table, const struct phd_behavi
 	if (table->count == PHD_PHASES_MAX)
 		remove_phase(table, least_recent_phase(table));
 
-	phase->id = choose_id(table, behaviour);
+	phase->id = remembered ? remembered->id : choose_id(table, behaviour);
+	phase->remembered = remembered;
 	phase->behaviour = *behaviour;
 	phase->class = first_class(behaviour);
 	insert_phase(table, phase);
@@ -121,11 +146,43 @@ struct phd_phase *phd_table_last_running(const struct phd_table *table)
 	for (unsigned int i = 1; i < table->count; i++) {
 		struct phd_phase *phase = table->phases[i];
 
-		if (phase->behaviour.running &&
+		if (phase->behaviour.running && phase->behaviour.code != PHD_CODE_OF_OTHER_SET &&
 		    (!last || phase->last_sequence > last->last_sequence))
 			last = phase;
 	}
 	return last;
+}
+
+void phd_table_renumber(struct phd_table *table, struct phd_phase *phase, uint32_t id)
+{
+	unlink_phase(table, phase);
+	phase->id = id;
+	insert_phase(table, phase);
+}
+
+/* A new set goes on from the ids so far, so that they too keep their one meaning. */
+void phd_table_enter_set(struct phd_table *table, struct phd_phase_set *set)
+{
+	table->next_id = MAX(table->next_id, table->fixed_ids + 1);
+	if (table->set)
+		table->next_id = MAX(table->next_id, table->set->next_id);
+	if (set && !set->trackers)
+		set->next_id = table->next_id;
+	else if (set)
+		table->ids_clash = true;
+
+	for (unsigned int i = 1; i < table->count; i++)
+		table->phases[i]->behaviour.code = PHD_CODE_OF_OTHER_SET;
+	table->set = set;
+	table->fixed_ids = table->fixed_set = 0;
+}
+
+void phd_table_drop_clashes(struct phd_table *table)
+{
+	for (unsigned int i = table->count; table->ids_clash && i-- > 1;)
+		if (table->phases[i]->behaviour.code == PHD_CODE_OF_OTHER_SET)
+			remove_phase(table, table->phases[i]);
+	table->ids_clash = false;
 }
 
 void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd_phase *kept)
@@ -137,6 +194,7 @@ void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd
 		kept->class_nsec = gone->class_nsec;
 	}
 	kept->visits += gone->visits;
+	kept->remembered |= gone->remembered;
 	kept->time_nsec += gone->time_nsec;
 	kept->last_sequence = MAX(kept->last_sequence, gone->last_sequence);
 	phd_totals_merge(&kept->totals, &gone->totals);

@@ -12,6 +12,9 @@ enum {
 	PHD_PHASES_MAX = 128
 };
 
+/* In place of the code of a phase whose id is from a set that the process has left */
+#define PHD_CODE_OF_OTHER_SET UINT64_MAX
+
 /* What the detectors call a phase. Without one of them, its label is 0. */
 struct phd_behaviour {
 	bool running; /* false for the idle phase, and for blocked ones */
@@ -25,6 +28,7 @@ struct phd_phase {
 	enum phd_class class;
 	uint64_t class_samples, class_nsec; /* how much had been seen of it when that was decided */
 	uint64_t visits;
+	bool remembered;	/* it was known before this process visited it */
 	uint64_t time_nsec;	/* of the visits that have ended */
 	uint64_t last_sequence; /* of the transition that entered it last */
 	struct phd_totals totals;
@@ -39,6 +43,9 @@ struct phd_table {
 	uint32_t next_id;
 	uint32_t fixed_ids; /* a code label up to this, from a model, is its phase's id too */
 	uint64_t fixed_set, own_set; /* name the sets of those ids and of the others, unless 0 */
+	struct phd_phase_set *set;   /* which gives the ids, in place of `own_set`, or NULL */
+	bool ids_clash;		     /* it may give those of the phases from other sets */
+	uint64_t additions;	     /* of phases that it did not have */
 };
 
 static inline bool phd_behaviour_equal(const struct phd_behaviour *a, const struct phd_behaviour *b)
@@ -61,6 +68,18 @@ struct phd_phase *phd_table_find_code(const struct phd_table *table, uint64_t co
 
 /* The running phase that was entered last, or NULL. */
 struct phd_phase *phd_table_last_running(const struct phd_table *table);
+
+/* NULL if no phase of the present set has the id. */
+struct phd_phase *phd_table_find_id(const struct phd_table *table, uint32_t id);
+
+/* No phase may have the new id. */
+void phd_table_renumber(struct phd_table *table, struct phd_phase *phase, uint32_t id);
+
+/* No behaviour leads to the phases that it has any more. Ids come from `set`, unless it is NULL. */
+void phd_table_enter_set(struct phd_table *table, struct phd_phase_set *set);
+
+/* Removes the phases of other sets, if the present one may give their ids. */
+void phd_table_drop_clashes(struct phd_table *table);
 
 /* Adds what is known of `gone` to `kept`, and frees it. */
 void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd_phase *kept);

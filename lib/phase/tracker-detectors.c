@@ -110,9 +110,28 @@ static struct phd_visit visit_of(const struct phd_tracker *tracker, const struct
 }
 
 /* The first phase of all has no code until its first sample. */
+static struct phd_behaviour likeliest_behaviour(const struct phd_table *table)
+{
+	const struct phd_phase *last = phd_table_last_running(table);
+	const struct phd_set_phase *usual = table->set ? phd_phase_set_main(table->set) : NULL;
+
+	if (last)
+		return last->behaviour;
+	return usual ? usual->behaviour : (struct phd_behaviour){ .running = true };
+}
+
+/* A model's label is the phase's id, and so is a remembered phase's, which an announced phase
+ * cannot take over. */
+static bool takes_first_code(const struct phd_tracker *tracker)
+{
+	const struct phd_phase_set *set = tracker->history.table.set;
+
+	return tracker->named && !tracker->code_label && !tracker->binding.model &&
+	       !(set && phd_phase_set_find(set, &(struct phd_behaviour){ .running = true }));
+}
+
 void phd_tracker_assume_last_phase(struct phd_tracker *tracker)
 {
-	const struct phd_phase *last = phd_table_last_running(&tracker->history.table);
 	struct phd_visit visit = { .onset_nsec = tracker->history.now_nsec,
 				   .unobserved_nsec = tracker->history.unobserved_nsec,
 				   .first = tracker->ring.end };
@@ -120,7 +139,7 @@ void phd_tracker_assume_last_phase(struct phd_tracker *tracker)
 	if (tracker->awake)
 		visit = visit_of(tracker, &(struct phd_change){ .onset = tracker->since_idle },
 				 &tracker->code);
-	visit.behaviour = last ? last->behaviour : (struct phd_behaviour){ .running = true };
+	visit.behaviour = likeliest_behaviour(&tracker->history.table);
 	visit.confidence = ASSUMED_CONFIDENCE;
 	visit.detectors[0] = "idle";
 	tracker->code_label = visit.behaviour.code;
@@ -130,9 +149,7 @@ void phd_tracker_assume_last_phase(struct phd_tracker *tracker)
 static void on_code_change(void *userdata, const struct phd_change *change)
 {
 	struct phd_tracker *tracker = userdata;
-	/* A model's label is the phase's id, which an announced phase cannot take over. */
-	bool first_code =
-		tracker->named && !tracker->code_label && change->label && !tracker->binding.model;
+	bool first_code = change->label && takes_first_code(tracker);
 	struct phd_visit visit;
 	bool stepped = false;
 
@@ -249,6 +266,36 @@ int phd_tracker_create_detectors(struct phd_tracker *tracker, const struct phd_m
 
 	r = create_detector(tracker, &tracker->rates, method->rates, error);
 	return r == -ENODATA && tracker->code.ops ? 0 : r;
+}
+
+static void destroy_detector(struct phd_detector *detector)
+{
+	if (detector->ops)
+		detector->ops->destroy(detector->state);
+	detector->ops = NULL;
+}
+
+void phd_tracker_destroy_detectors(struct phd_tracker *tracker)
+{
+	destroy_detector(&tracker->code);
+	destroy_detector(&tracker->rates);
+}
+
+int phd_tracker_restart_detectors(struct phd_tracker *tracker, struct phd_phase_set *set,
+				  struct phd_error *error)
+{
+	end_hold(tracker);
+	if (!set || set != tracker->history.table.set) {
+		phd_history_enter_set(&tracker->history, set);
+		tracker->code_label = tracker->named ? PHD_CODE_OF_OTHER_SET : 0;
+	}
+	if (tracker->awake)
+		tracker->since_idle = tracker->ring.end;
+	tracker->awake = false;
+
+	phd_tracker_destroy_detectors(tracker);
+	return phd_tracker_create_detectors(tracker, phd_method_ops(tracker->settings.detector),
+					    error);
 }
 
 void phd_tracker_resume(struct phd_tracker *tracker, uint64_t onset)

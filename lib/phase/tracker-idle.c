@@ -126,10 +126,14 @@ int phd_tracker_wake(struct phd_tracker *tracker, bool certain, struct phd_error
 {
 	bool sampled = tracker->source.addresses && tracker->source.timed && !tracker->offline;
 	uint64_t needed = sampled && !certain && !tracker->named ? PHD_WAKE_SAMPLES : 1;
-	int r = 0;
+	int r;
 
 	if (tracker->ring.end < tracker->since_idle + needed)
 		return 0;
+
+	r = phd_tracker_choose_set(tracker, error);
+	if (r < 0)
+		return r;
 
 	tracker->awake = true;
 	phd_tracker_resume(tracker, tracker->since_idle);

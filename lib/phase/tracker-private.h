@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/site-map.h"
 #include "phase/tracker.h"
 
 struct phd_detector {
@@ -20,7 +21,18 @@ enum phd_holding {
 	PHD_HOLDING_CODE,  /* while the rate detector is undecided */
 };
 
+struct phd_sharing {
+	struct phd_set_source source;
+	struct phd_site_map sites;
+	bool must_choose;
+	uint64_t last_label;	     /* before the range that its detectors use */
+	uint64_t changes;	     /* the set's, when it last took or gave */
+	uint64_t digest, given_nsec; /* of what it knew when it last gave, and when that was */
+	uint64_t sequence;	     /* of the latest transition that it has checked for news */
+};
+
 struct phd_tracker {
+	struct phd_sharing *sharing; /* or NULL */
 	struct phd_settings settings;
 	struct phd_source source;
 	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
@@ -66,6 +78,11 @@ int phd_tracker_wake(struct phd_tracker *tracker, bool certain, struct phd_error
 int phd_tracker_create_detectors(struct phd_tracker *tracker, const struct phd_method_ops *method,
 				 struct phd_error *error);
 
+/* Makes those that the settings name, in place of those that it has. They wake with the next
+ * sample, and their phases are those of `set`, which may be NULL. */
+int phd_tracker_restart_detectors(struct phd_tracker *tracker, struct phd_phase_set *set, struct phd_error *error);
+void phd_tracker_destroy_detectors(struct phd_tracker *tracker);
+
 void phd_tracker_begin_visit(struct phd_tracker *tracker, const struct phd_visit *visit);
 
 /* It is at work, and the detectors have had too few samples to say on what. */
@@ -80,3 +97,16 @@ int phd_tracker_observe(struct phd_tracker *tracker, uint64_t index, struct phd_
 bool phd_tracker_suspects_change(const struct phd_tracker *tracker);
 
 void phd_tracker_classify(struct phd_tracker *tracker);
+
+/* tracker-sharing.c. Without `sharing`, they do nothing that needs it. */
+
+/* Sets the sample's `code` from its `mapped_code`. */
+void phd_tracker_locate(const struct phd_tracker *tracker, struct phd_sample *sample);
+
+/* Call it before anything that may need an id. */
+int phd_tracker_choose_set(struct phd_tracker *tracker, struct phd_error *error);
+
+/* The first comes after the code map has taken a record, and the second after any record. Both
+ * return 0 or -ENOMEM. */
+int phd_tracker_follow_files(struct phd_tracker *tracker, enum phd_record_kind kind);
+int phd_tracker_follow_set(struct phd_tracker *tracker, enum phd_record_kind kind);

@@ -79,10 +79,10 @@ int phd_tracker_new_trained(const struct phd_trained_model *model, const struct 
 
 void phd_tracker_free(struct phd_tracker *tracker)
 {
-	if (tracker->code.ops)
-		tracker->code.ops->destroy(tracker->code.state);
-	if (tracker->rates.ops)
-		tracker->rates.ops->destroy(tracker->rates.state);
+	phd_tracker_destroy_detectors(tracker);
+	if (tracker->sharing)
+		phd_site_map_release(&tracker->sharing->sites);
+	free(tracker->sharing);
 	phd_code_map_release(&tracker->code_map);
 	phd_binding_release(&tracker->binding);
 	phd_history_release(&tracker->history);
@@ -146,6 +146,9 @@ static int take_sample(struct phd_tracker *tracker, const struct phd_sample *sam
 	skip_gap(tracker, sample->time_nsec - MIN(sample->time_nsec, sample->span_nsec));
 	phd_tracker_check_gap(tracker, sample->time_nsec, sample->span_nsec);
 	tracker->lost = tracker->ticked = false;
+	r = tracker->awake ? phd_tracker_choose_set(tracker, error) : 0;
+	if (r < 0)
+		return r;
 
 	if (phd_ring_full(&tracker->ring)) {
 		if (tracker->offline)
@@ -162,8 +165,9 @@ static int take_sample(struct phd_tracker *tracker, const struct phd_sample *sam
 	stored->time_nsec = MAX(sample->time_nsec, tracker->history.now_nsec);
 	stored->unsampled_nsec = 0;
 	stored->unobserved_nsec = tracker->history.unobserved_nsec;
-	stored->code = sample->kernel ? sample->address
+	stored->mapped_code = sample->kernel ? sample->address
 				      : phd_code_map_translate(&tracker->code_map, sample->address);
+	phd_tracker_locate(tracker, stored);
 	advance(tracker, stored->time_nsec);
 
 	r = tracker->awake ? phd_tracker_observe(tracker, tracker->ring.end - 1, error)
@@ -186,7 +190,8 @@ static int follow_code(struct phd_tracker *tracker, const struct phd_record *rec
 	struct phd_error warning;
 	int r;
 
-	if (phd_code_map_take(&tracker->code_map, record) < 0)
+	if (phd_code_map_take(&tracker->code_map, record) < 0 ||
+	    phd_tracker_follow_files(tracker, record->kind) < 0)
 		return phd_error_set(error, -ENOMEM, "%m");
 
 	r = tracker->binding.model ? phd_binding_take(&tracker->binding, record, &warning) : 0;
@@ -209,6 +214,7 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 		advance(tracker, record->time_nsec);
 		break;
 	case PHD_RECORD_BLOCKED:
+		r = phd_tracker_choose_set(tracker, error);
 		phd_tracker_take_blocked(tracker, record);
 		advance(tracker, record->time_nsec);
 		break;
@@ -240,14 +246,23 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 			r = phd_error_set(error, -ENOMEM, "%m");
 		break;
 	case PHD_RECORD_WORK:
-		r = phd_tracker_take_work(tracker, record->time_nsec, error);
+		r = phd_tracker_choose_set(tracker, error) ?: phd_tracker_take_work(tracker, record->time_nsec, error);
 		advance(tracker, record->time_nsec);
 		phd_history_add_work(&tracker->history, record->cpu_nsec);
 		break;
 	case PHD_RECORD_START:
 		break;
 	}
+	if (r >= 0)
+		tracker->failure = tracker->failure ?: phd_tracker_follow_set(tracker, record->kind);
 	return r >= 0 && tracker->failure ? phd_error_set(error, tracker->failure, "%m") : r;
+}
+
+int phd_tracker_drop_model(struct phd_tracker *tracker, struct phd_error *error)
+{
+	phd_binding_release(&tracker->binding);
+	tracker->binding = (struct phd_binding){ 0 };
+	return phd_tracker_restart_detectors(tracker, NULL, error);
 }
 
 void phd_tracker_name_set(struct phd_tracker *tracker, uint64_t name)

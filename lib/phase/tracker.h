@@ -7,6 +7,7 @@
 #include "model/binding.h"
 #include "phase/history.h"
 #include "phase/method.h"
+#include "phase/phase-set.h"
 #include "record/code-map.h"
 
 struct phd_tracker;
@@ -34,7 +35,39 @@ PHD_DEFINE_AUTO(struct phd_tracker *, phd_tracker_free)
 int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *record,
 		     struct phd_error *error);
 
-/* Gives its ids a name, which its transitions then carry. A model's ids go by its checksum. */
+/* Goes on without the model, with the detectors that the settings name. */
+int phd_tracker_drop_model(struct phd_tracker *tracker, struct phd_error *error);
+
+/* Where a tracker gets the set of phases that it starts from, and adds to. */
+struct phd_set_source {
+	const struct phd_build *kernel;
+
+	/* Called when the process first works, and again when it may have become another program
+	 * or build. Returns the set, or NULL for no change. `*run` is as in site-map.h. */
+	struct phd_phase_set *(*choose)(void *userdata, uint64_t *run);
+
+	/* Follows a change. The tracker has given all to any other set, and no longer uses it. */
+	void (*joined)(void *userdata, struct phd_phase_set *set);
+
+	/* It has news: call phd_tracker_give() soon, but not from here. */
+	void (*learnt)(void *userdata);
+	void *userdata;
+};
+
+/* Whether its detectors can start from what others have learnt. */
+bool phd_tracker_can_share(const struct phd_tracker *tracker);
+
+/* Call it at most once, if it can. Both return 0 or -ENOMEM. The second may emit merges. */
+int phd_tracker_share(struct phd_tracker *tracker, const struct phd_set_source *source);
+int phd_tracker_give(struct phd_tracker *tracker);
+
+/* Whether it has learnt enough, since it last gave, that its set should have that. */
+bool phd_tracker_has_news(const struct phd_tracker *tracker);
+
+/* Has choose() called before its next work, as when a group has other members. */
+void phd_tracker_choose_again(struct phd_tracker *tracker);
+
+/* Names its ids while it has no set, for its transitions to carry. A model's go by its checksum. */
 void phd_tracker_name_set(struct phd_tracker *tracker, uint64_t name);
 
 /* Takes settings that differ only in those marked `live`. */

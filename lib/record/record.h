@@ -47,7 +47,8 @@ struct phd_sample {
 	uint32_t thread_entry;	  /* as in thread-names.h */
 	uint16_t thread_serial;	  /* the low bits of that entry's */
 	uint64_t unsampled_nsec;  /* the CPU time of the WORK records before the next sample */
-	uint64_t code;		  /* the code address, as in code-map.h */
+	uint64_t code;		  /* the address that detectors see: the next, or a site */
+	uint64_t mapped_code;	  /* the code address, as in code-map.h */
 	uint64_t unobserved_nsec; /* of the process's time so far */
 };
 

@@ -6,6 +6,7 @@
 struct phd_session {
 	struct phd_session_listener listener;
 	const struct phd_trained_model *model;
+	bool drops_model;
 	struct phd_sampler *sampler;
 	struct phd_tracker *tracker;
 };
@@ -25,8 +26,11 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 	r = phd_tracker_feed(session->tracker, record, error);
 	if (r != -ENOEXEC || !listener->wrong_build)
 		return r;
-	listener->wrong_build(listener->events.userdata, error);
-	return 0;
+
+	r = session->drops_model ? phd_tracker_drop_model(session->tracker, error) : 0;
+	if (r >= 0)
+		listener->wrong_build(listener->events.userdata, error);
+	return r;
 }
 
 static uint64_t steady_nsec(void *userdata)
@@ -100,7 +104,7 @@ int phd_session_new(sd_event *loop, struct phd_process *process,
 		phd_process_free(process);
 		return phd_error_set(error, -ENOMEM, "%m");
 	}
-	*session = (struct phd_session){ *listener, options->model };
+	*session = (struct phd_session){ *listener, options->model, options->drops_model };
 
 	/* A model was trained at the full rate, and some detectors cannot ask for it back. */
 	sampling.keeps_full_rate |= options->model || !phd_method_warns_early(sampling.settings);
@@ -111,8 +115,6 @@ int phd_session_new(sd_event *loop, struct phd_process *process,
 	if (r < 0)
 		return r;
 
-	if (options->set_name)
-		phd_tracker_name_set(session->tracker, options->set_name);
 	*ret = PHD_TAKE(session);
 	return 0;
 }
@@ -164,7 +166,7 @@ const struct phd_sampler_status *phd_session_status(const struct phd_session *se
 	return phd_sampler_status(session->sampler);
 }
 
-const struct phd_tracker *phd_session_tracker(const struct phd_session *session)
+struct phd_tracker *phd_session_tracker(const struct phd_session *session)
 {
 	return session->tracker;
 }

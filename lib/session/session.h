@@ -31,7 +31,7 @@ struct phd_session_options {
 	struct phd_sampler_options sampling;   /* but for its `parent` */
 	const struct phd_session *parent;      /* whose listener took the process over, or NULL */
 	const struct phd_trained_model *model; /* outlives the session; may be NULL */
-	uint64_t set_name; /* for phd_tracker_name_set(), or 0 */
+	bool drops_model; /* at another build, before wrong_build() is called */
 };
 
 /* Takes over `process`, also when it fails. */
@@ -54,4 +54,4 @@ void phd_session_wake(struct phd_session *session);
 
 /* Both are valid as long as the session, and always up to date. */
 const struct phd_sampler_status *phd_session_status(const struct phd_session *session);
-const struct phd_tracker *phd_session_tracker(const struct phd_session *session);
+struct phd_tracker *phd_session_tracker(const struct phd_session *session);

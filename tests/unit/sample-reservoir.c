@@ -10,7 +10,7 @@
 static void add(struct phd_reservoir *reservoir, uint64_t address, uint64_t span_nsec)
 {
 	phd_reservoir_add(reservoir,
-			  &(struct phd_sample){ .code = address, .span_nsec = span_nsec });
+			  &(struct phd_sample){ .mapped_code = address, .span_nsec = span_nsec });
 }
 
 static double share_of(const struct phd_reservoir *reservoir, uint64_t start, uint64_t end)

@@ -6,7 +6,7 @@ lib_libcore_a_SOURCES += \
 	lib/detect/wavelet/lasting-step.c lib/detect/wavelet/lasting-step.h \
 	lib/detect/wavelet/memory-series.c lib/detect/wavelet/memory-series.h \
 	lib/detect/wavelet/signature.c lib/detect/wavelet/signature.h \
-	lib/detect/wavelet/wavelet.c
+	lib/detect/wavelet/wavelet.c lib/detect/wavelet/wavelet.h
 
 unit_tests += \
 	tests/unit/wavelet.c \

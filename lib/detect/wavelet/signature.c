@@ -86,18 +86,24 @@ static struct phd_signature *take_slot(struct phd_signatures *signatures)
 	return oldest;
 }
 
-struct phd_signature *phd_signatures_use(struct phd_signatures *signatures, uint64_t code,
-					 uint64_t label, uint8_t core_type)
+static struct phd_signature *find(struct phd_signatures *signatures, uint64_t code, uint64_t label,
+				  uint8_t core_type)
 {
-	struct phd_signature *found = NULL;
-
-	for (unsigned int i = 0; i < signatures->count && !found; i++) {
+	for (unsigned int i = 0; i < signatures->count; i++) {
 		struct phd_signature *signature = &signatures->items[i];
 
 		if (signature->used && signature->code == code && signature->label == label &&
 		    signature->core_type == core_type)
-			found = signature;
+			return signature;
 	}
+	return NULL;
+}
+
+struct phd_signature *phd_signatures_use(struct phd_signatures *signatures, uint64_t code,
+					 uint64_t label, uint8_t core_type)
+{
+	struct phd_signature *found = find(signatures, code, label, core_type);
+
 	if (!found) {
 		found = take_slot(signatures);
 		*found = (struct phd_signature){ .code = code,
@@ -115,9 +121,29 @@ struct phd_signature *phd_signatures_add(struct phd_signatures *signatures, uint
 {
 	for (unsigned int i = 0; i < signatures->count; i++)
 		if (signatures->items[i].used && signatures->items[i].code == code)
-			return phd_signatures_use(signatures, code, ++signatures->labels + 1,
+			return phd_signatures_use(signatures, code, signatures->label_base + ++signatures->labels + 1,
 						  core_type);
-	return phd_signatures_use(signatures, code, 1, core_type);
+	return phd_signatures_use(signatures, code, signatures->label_base + 1, core_type);
+}
+
+float phd_signature_weight(const struct phd_signature *signature)
+{
+	return fmaxf(signature->profile.levels[0].weight,
+		     signature->memory.means[PHD_MEMORY_SHARE].weight);
+}
+
+void phd_signatures_take(struct phd_signatures *signatures, const struct phd_signature *other)
+{
+	struct phd_signature *own = find(signatures, other->code, other->label, other->core_type);
+
+	if (!own && signatures->count < PHD_SIGNATURES_MAX) {
+		*take_slot(signatures) = *other;
+	} else if (own && phd_signature_weight(own) < phd_signature_weight(other)) {
+		own->profile = other->profile;
+		own->memory = other->memory;
+	}
+	if (signatures->uses < other->used)
+		signatures->uses = other->used;
 }
 
 void phd_signature_forget(struct phd_signature *signature)

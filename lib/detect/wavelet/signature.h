@@ -21,6 +21,7 @@ struct phd_signature {
 /* Start with zeros. When it is full, the least recently used signature is forgotten. */
 struct phd_signatures {
 	uint64_t uses, labels;
+	uint64_t label_base; /* added to each new label */
 	unsigned int count;
 	struct phd_signature items[PHD_SIGNATURES_MAX];
 };
@@ -51,5 +52,11 @@ struct phd_signature *phd_signatures_add(struct phd_signatures *signatures, uint
 					 uint8_t core_type);
 struct phd_signature *phd_signatures_use(struct phd_signatures *signatures, uint64_t code,
 					 uint64_t label, uint8_t core_type);
+
+/* Takes a copy of another detector's signature, if there is room and it is not known as well. */
+void phd_signatures_take(struct phd_signatures *signatures, const struct phd_signature *other);
+
+/* How many bins or samples it has learnt, of whichever it has most. */
+float phd_signature_weight(const struct phd_signature *signature);
 
 void phd_signature_forget(struct phd_signature *signature);

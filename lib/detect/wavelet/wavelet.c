@@ -9,6 +9,8 @@
  *
  * Departures: the paper takes one counter's whole series, keeps one scale and one threshold for all
  * of it, and does not name phases. Here each peak is scored against those before it. */
+#include "detect/wavelet/wavelet.h"
+
 #include <errno.h>
 #include <math.h>
 #include <sys/param.h>
@@ -16,7 +18,6 @@
 #include "base/cleanup.h"
 #include "detect/wavelet/diagnostics.h"
 #include "detect/wavelet/lasting-step.h"
-#include "detect/wavelet/signature.h"
 
 enum {
 	/* Bins are learnt in blocks, and a block late, so that the next phase stays out. */
@@ -443,6 +444,20 @@ static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *step
 		wavelet->guessed = known && is_guess(wavelet, wavelet->signature, &sought);
 	}
 	return wavelet->signature->label;
+}
+
+int phd_wavelet_join(void *detector, uint64_t last_label)
+{
+	if (!allocate(detector))
+		return -ENOMEM;
+
+	phd_wavelet_signatures(detector)->label_base = last_label;
+	return 0;
+}
+
+struct phd_signatures *phd_wavelet_signatures(void *detector)
+{
+	return ((struct wavelet *)detector)->signatures;
 }
 
 const struct phd_detector_ops phd_wavelet_ops = {

@@ -187,6 +187,18 @@ void phd_histogram_age(struct phd_histogram *histogram, unsigned int column, uns
 			histogram->blocks[i].counts[column] /= 2;
 }
 
+unsigned int phd_blocks_count_range(const struct phd_block *blocks, unsigned int count,
+				    unsigned int column, uint64_t first, uint64_t last)
+{
+	unsigned int total = 0;
+
+	for (unsigned int at = 1; at < count; at++)
+		if (phd_key_grain(blocks[at].key) == PHD_GRAIN_4_MIB &&
+		    phd_key_address(blocks[at].key) - first <= last - first)
+			total += blocks[at].counts[column];
+	return total;
+}
+
 static void add_differences(const uint16_t *restrict counts, const float *restrict units, float p,
 			    float p_unit, float *restrict sums)
 {

@@ -133,6 +133,10 @@ void phd_histogram_add(struct phd_histogram *histogram, unsigned int from, unsig
 /* Halves the column until its total is under `limit`, so that old samples weigh less. */
 void phd_histogram_age(struct phd_histogram *histogram, unsigned int column, unsigned int limit);
 
+/* The samples of a column from address `first` to `last`, which bound blocks of 4 MiB. */
+unsigned int phd_blocks_count_range(const struct phd_block *blocks, unsigned int count,
+				    unsigned int column, uint64_t first, uint64_t last);
+
 /* One block's term of the triangular discrimination, (p - q)^2 / (p + q), less the part that
  * sampling noise is expected to give. A unit is the share that one sample has in p, or in q. */
 static inline float phd_difference_term(float p, float p_unit, float q, float q_unit)

@@ -29,14 +29,28 @@ void phd_known_phases_touch(struct phd_known_phases *known, unsigned int column)
 	known->phases[column].used = ++known->uses;
 }
 
-unsigned int phd_known_phases_create(struct phd_known_phases *known)
+unsigned int phd_known_phases_find(const struct phd_known_phases *known, uint64_t label)
 {
-	struct phd_known_phase *phases = known->phases;
+	for (unsigned int i = PHD_COLUMN_PHASES; label && i < known->end; i++)
+		if (known->phases[i].label == label)
+			return i;
+	return 0;
+}
+
+unsigned int phd_known_phases_least_used(const struct phd_known_phases *known)
+{
 	unsigned int column = PHD_COLUMN_PHASES;
 
 	for (unsigned int i = column; i < PHD_COLUMNS; i++)
-		if (phases[i].used < phases[column].used)
+		if (known->phases[i].used < known->phases[column].used)
 			column = i;
+	return column;
+}
+
+unsigned int phd_known_phases_create(struct phd_known_phases *known)
+{
+	struct phd_known_phase *phases = known->phases;
+	unsigned int column = phd_known_phases_least_used(known);
 
 	phd_histogram_clear(&known->histogram, column);
 	phases[column] = (struct phd_known_phase){ .label = ++known->labels };
@@ -60,6 +74,39 @@ void phd_known_phases_enter(struct phd_known_phases *known, unsigned int column)
 	close_stretch(known);
 }
 
+void phd_known_phases_begin(struct phd_known_phases *known)
+{
+	unsigned int column = phd_known_phases_find(known, known->first_label);
+
+	if (column)
+		known->phases[column].recurs = true;
+	phd_known_phases_enter(known, column ?: phd_known_phases_create(known));
+}
+
+int phd_known_phases_copy(struct phd_known_phases *known, unsigned int column,
+			  const struct phd_known_phase *phase, const struct phd_saved_phases *saved,
+			  unsigned int number)
+{
+	struct phd_histogram *histogram = &known->histogram;
+
+	if (histogram->count)
+		phd_histogram_clear(histogram, column);
+	if (phd_saved_phases_copy(saved, number, histogram, column) < 0)
+		return -ENOMEM;
+	if (!histogram->count)
+		return 0;
+
+	phd_histogram_age(histogram, column, MEMORY_SAMPLES);
+	if (known->phases[column].label != phase->label) {
+		phd_histogram_add(histogram, column, PHD_COLUMN_PRIOR, 1);
+		phd_histogram_age(histogram, PHD_COLUMN_PRIOR, 2 * MEMORY_SAMPLES);
+	}
+	known->phases[column] = *phase;
+	known->uses = MAX(known->uses, phase->used);
+	known->end = MAX(known->end, column + 1);
+	return 0;
+}
+
 int phd_known_phases_load(struct phd_known_phases *known, const struct phd_saved_phases *saved,
 			  uint64_t first_address)
 {
@@ -81,10 +128,11 @@ int phd_known_phases_load(struct phd_known_phases *known, const struct phd_saved
 	return 0;
 }
 
-int phd_known_phases_save(const struct phd_known_phases *known, struct phd_saved_phases *saved)
+unsigned int phd_known_phases_list(const struct phd_known_phases *known,
+				   unsigned int columns[PHD_SAVED_PHASES_MAX])
 {
 	const struct phd_known_phase *phases = known->phases;
-	unsigned int columns[PHD_SAVED_PHASES_MAX], count = 0;
+	unsigned int count = 0;
 
 	for (unsigned int column = PHD_COLUMN_PHASES; column < known->end; column++) {
 		unsigned int at = count;
@@ -95,6 +143,14 @@ int phd_known_phases_save(const struct phd_known_phases *known, struct phd_saved
 			columns[at] = columns[at - 1];
 		columns[at] = column;
 	}
+	return count;
+}
+
+int phd_known_phases_save(const struct phd_known_phases *known, struct phd_saved_phases *saved)
+{
+	unsigned int columns[PHD_SAVED_PHASES_MAX];
+	unsigned int count = phd_known_phases_list(known, columns);
+
 	return phd_saved_phases_store(saved, &known->histogram, columns, count);
 }
 
@@ -191,6 +247,36 @@ static bool may_merge(const struct phd_known_phases *known, unsigned int first, 
 
 	return MAX(a->label, b->label) > known->saved_labels && a->base_label != b->label &&
 	       b->base_label != a->label;
+}
+
+void phd_known_phases_merge(struct phd_known_phases *known, unsigned int gone, unsigned int kept)
+{
+	if (known->current == gone || known->current == kept)
+		close_stretch(known);
+	merge(known, gone, kept);
+}
+
+void phd_known_phases_merge_duplicate(struct phd_known_phases *known, unsigned int column)
+{
+	const struct phd_histogram *histogram = &known->histogram;
+	float differences[PHD_COLUMNS], least = SAME_DIFFERENCE;
+	unsigned int same = 0;
+
+	if (phd_histogram_total(histogram, column) < LEAST_SAMPLES)
+		return;
+
+	compare_with_phases(known, column, differences);
+	for (unsigned int i = PHD_COLUMN_PHASES; i < known->end; i++) {
+		if (i == column || differences[i] >= least || !may_merge(known, i, column) ||
+		    phd_histogram_total(histogram, i) < LEAST_SAMPLES)
+			continue;
+		least = differences[i];
+		same = i;
+	}
+	if (same && known->phases[same].label < known->phases[column].label)
+		phd_known_phases_merge(known, column, same);
+	else if (same)
+		phd_known_phases_merge(known, same, column);
 }
 
 static float most_difference(const struct phd_known_phases *known, unsigned int samples)

@@ -24,6 +24,7 @@ struct phd_known_phases {
 	struct phd_known_phase phases[PHD_COLUMNS];
 	unsigned int current, end; /* columns from `end` on have never been used */
 	uint64_t labels, uses;
+	uint64_t first_label;	   /* of the phase to start in, or 0 */
 	unsigned int saved_labels; /* those up to this are of phases that were loaded */
 	bool reviewed;		   /* the present visit has been, at least once */
 	float last_difference;	   /* from its phase, at that review */
@@ -34,8 +35,30 @@ struct phd_known_phases {
 int phd_known_phases_load(struct phd_known_phases *known, const struct phd_saved_phases *saved,
 			  uint64_t first_address);
 
+/* Gives the phases' columns in the order of their labels, and returns their number. */
+unsigned int phd_known_phases_list(const struct phd_known_phases *known,
+				   unsigned int columns[PHD_SAVED_PHASES_MAX]);
+
 /* Numbers the phases in the order of their labels. Returns 0 or -ENOMEM. */
 int phd_known_phases_save(const struct phd_known_phases *known, struct phd_saved_phases *saved);
+
+/* The column of the phase that has this label, or 0. */
+unsigned int phd_known_phases_find(const struct phd_known_phases *known, uint64_t label);
+
+/* A column that is vacant, if there is one. */
+unsigned int phd_known_phases_least_used(const struct phd_known_phases *known);
+
+/* Puts a saved phase in the place of whatever the column has. Returns 0 or -ENOMEM. */
+int phd_known_phases_copy(struct phd_known_phases *known, unsigned int column,
+			  const struct phd_known_phase *phase, const struct phd_saved_phases *saved,
+			  unsigned int number);
+
+/* Both are for use between reviews. The second merges the phase with any that is the same. */
+void phd_known_phases_merge(struct phd_known_phases *known, unsigned int gone, unsigned int kept);
+void phd_known_phases_merge_duplicate(struct phd_known_phases *known, unsigned int column);
+
+/* Enters the first phase of all, which is new unless there is one with `first_label`. */
+void phd_known_phases_begin(struct phd_known_phases *known);
 
 /* Returns the column of a new, empty phase. The two phases last touched are safe from it. */
 unsigned int phd_known_phases_create(struct phd_known_phases *known);

@@ -7,6 +7,7 @@ lib_libcore_a_SOURCES += \
 	lib/detect/working-set/sample-weights.c lib/detect/working-set/sample-weights.h \
 	lib/detect/working-set/saved-phases.c lib/detect/working-set/saved-phases.h \
 	lib/detect/working-set/second-activity.c lib/detect/working-set/second-activity.h \
+	lib/detect/working-set/shared-phases.c lib/detect/working-set/shared-phases.h \
 	lib/detect/working-set/tight-loop.c lib/detect/working-set/tight-loop.h \
 	lib/detect/working-set/window-tests.c lib/detect/working-set/working-set-private.h \
 	lib/detect/working-set/working-set.c lib/detect/working-set/working-set.h

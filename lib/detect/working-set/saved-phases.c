@@ -98,15 +98,10 @@ int phd_saved_phases_store(struct phd_saved_phases *saved, const struct phd_hist
 static uint16_t loaded_total(const struct phd_saved_phases *saved, uint64_t first_address,
 			     unsigned int column)
 {
-	unsigned int whole = saved->blocks->counts[column], total = 0;
+	unsigned int whole = saved->blocks->counts[column];
+	unsigned int total = phd_blocks_count_range(saved->blocks, saved->block_count, column,
+						    first_address, UINT64_MAX);
 
-	for (unsigned int at = 1; at < saved->block_count; at++) {
-		const struct phd_block *block = &saved->blocks[at];
-
-		if (phd_key_grain(block->key) == PHD_GRAIN_4_MIB &&
-		    phd_key_address(block->key) >= first_address)
-			total += block->counts[column];
-	}
 	return total > whole / 2 || (total && column == PHD_COLUMN_PRIOR) ? total : 0;
 }
 
@@ -134,5 +129,23 @@ int phd_saved_phases_load(const struct phd_saved_phases *saved, uint64_t first_a
 	}
 	if (histogram->count)
 		memcpy(histogram->blocks->counts, totals, sizeof(totals));
+	return 0;
+}
+
+int phd_saved_phases_copy(const struct phd_saved_phases *saved, unsigned int phase,
+			  struct phd_histogram *histogram, unsigned int column)
+{
+	for (unsigned int at = 1; at < saved->block_count; at++) {
+		uint16_t count = saved->blocks[at].counts[phd_saved_column(phase)];
+		struct phd_block *to;
+
+		if (!count)
+			continue;
+		to = phd_histogram_insert(histogram, saved->blocks[at].key);
+		if (!to)
+			return -ENOMEM;
+		to->counts[column] = count;
+		histogram->blocks->counts[column] = saved->blocks->counts[phd_saved_column(phase)];
+	}
 	return 0;
 }

@@ -44,3 +44,7 @@ const struct phd_block *phd_saved_phases_get(const struct phd_saved_phases *save
  */
 int phd_saved_phases_load(const struct phd_saved_phases *saved, uint64_t first_address,
 			  struct phd_histogram *histogram);
+
+/* Copies one phase into an empty column of any histogram. Returns 0 or -ENOMEM. */
+int phd_saved_phases_copy(const struct phd_saved_phases *saved, unsigned int phase,
+			  struct phd_histogram *histogram, unsigned int column);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What working-set.c and window-tests.c share. */
+/* What working-set.c shares with window-tests.c and shared-phases.c. */
 #pragma once
 
 #include "detect/working-set/cusum.h"
@@ -39,6 +39,9 @@ static inline struct phd_known_phase *current_phase(struct state *state)
 {
 	return &state->known.phases[state->known.current];
 }
+
+/* Makes the state. Returns 0 or -ENOMEM. */
+int phd_working_set_start(struct working_set *set);
 
 /* Enters and announces a phase without the sums, from the sample `first` on. */
 void phd_working_set_enter(struct working_set *set, unsigned int next, uint64_t first);

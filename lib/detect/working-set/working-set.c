@@ -13,6 +13,7 @@
  *	known-phases.c		the known phases, and their merging and splitting
  *	window-tests.c		the changes that the sums cannot find
  *	saved-phases.c		the same, kept for another run
+ *	shared-phases.c		those, passed between detectors that go on learning
  *
  * This file decides. A sample takes time in proportion to the number of known phases, at most 28,
  * and a transition one pass over the histogram.
@@ -196,17 +197,18 @@ float phd_working_set_confidence(float nats, uint64_t observations)
 /* A visit is a false start if it was too short for a phase, if it soon gave way to a new one, or if
  * it was only a pause in the phase before. That is how a broad phase catches other work, and how
  * two phases come to take turns in one loop. The phase must then last longer to be named again,
- * unless it is a saved one, which has proved itself. */
+ * unless it is a saved one, which has proved itself, or was only assumed at the start. */
 static void note_visit(struct state *state, float visit_msec, unsigned int next)
 {
 	struct phd_known_phase *phase = current_phase(state);
 	bool gave_way = !phd_histogram_total(&state->known.histogram, next);
 	bool pause = state->known.phases[next].label == state->last_label &&
 		     phase->longest_visit_msec < PAUSE_MSEC;
+	bool assumed = !state->last_label && phase->label == state->known.first_label;
 
 	state->last_label = phase->label;
 	phase->longest_visit_msec = MAX(phase->longest_visit_msec, visit_msec);
-	if (is_saved(state, state->known.current) ||
+	if (is_saved(state, state->known.current) || assumed ||
 	    visit_msec >= (gave_way || pause ? PAUSE_MSEC : NEW_PHASE_LEAST_MSEC)) {
 		phase->min_duration_msec = 0;
 		return;
@@ -433,7 +435,7 @@ static void take_observation(struct working_set *set, const struct phd_observati
 	unsigned int alternative;
 
 	if (!known->current)
-		phd_known_phases_enter(known, phd_known_phases_create(known));
+		phd_known_phases_begin(known);
 	phd_cusum_add(cusum, &known->histogram, observation, known->current, known->end);
 	/* The stages of a collection are not phases of their own. */
 	if (is_settling(state) || state->collecting) {
@@ -454,7 +456,7 @@ static void take_observation(struct working_set *set, const struct phd_observati
 		name_if_unchanged(set);
 }
 
-static int start(struct working_set *set)
+int phd_working_set_start(struct working_set *set)
 {
 	struct phd_known_phases *known;
 
@@ -489,7 +491,7 @@ int phd_working_set_weigh(void *detector, uint64_t index, float *ret)
 {
 	struct working_set *set = detector;
 
-	if (!set->state && start(set) < 0)
+	if (!set->state && phd_working_set_start(set) < 0)
 		return -ENOMEM;
 
 	set->state->weights.all_threads_count = set->state->activity.confirmed;
