@@ -150,6 +150,7 @@ class Arrival:
     onset: float
     phase: int
     phase_class: str
+    first: bool = False
 
 
 @dataclass
@@ -183,9 +184,11 @@ class Daemon:
         heard = Subscription()
 
         def arrive(*values: Any) -> None:
-            sender, _sequence, onset, _detected, _from, to, phase_class, _details = values
+            sender, _sequence, onset, _detected, _from, to, phase_class, details = values
             if sender == pid:
-                heard.arrivals.append(Arrival(time.monotonic(), onset / 1e6, to, str(phase_class)))
+                arrival = Arrival(time.monotonic(), onset / 1e6, to, str(phase_class))
+                arrival.first = bool(details["first"])
+                heard.arrivals.append(arrival)
 
         # The first transition may be sent before the path is known here.
         transitions = self.bus.add_signal_receiver(arrive, "PhaseChanged")
@@ -206,7 +209,9 @@ def plain_bus(folder: Path) -> Iterator[str]:
 
 
 @contextmanager
-def phased(config: str = "", cpu: int | None = None, plain: bool = False) -> Iterator[Daemon]:
+def phased(
+    config: str = "", cpu: int | None = None, plain: bool = False, state: Path | None = None
+) -> Iterator[Daemon]:
     """The daemon on the PATH: on this program's session bus, or as the plain user on another."""
     with ExitStack() as stack:
         work = stack.enter_context(work_folder(plain))
@@ -217,7 +222,7 @@ def phased(config: str = "", cpu: int | None = None, plain: bool = False) -> Ite
 
         (work / "phased.conf").write_text(config)
         command = ["env", f"RUNTIME_DIRECTORY={work}", f"DBUS_SESSION_BUS_ADDRESS={address}"]
-        command += [f"STATE_DIRECTORY={work}/state"]
+        command += [f"STATE_DIRECTORY={state or work / 'state'}"]
         command += AS_PLAIN_USER if plain else []
         command += ["phased", "--user", "--config", f"{work}/phased.conf"]
         process = stack.enter_context(running(command, cpu))

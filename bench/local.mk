@@ -2,7 +2,7 @@ EXTRA_PROGRAMS += bench/client bench/load
 bench_client_LDADD = -lm
 bench_load_LDADD = -lm -lpthread
 CLEANFILES += bench/client bench/load
-EXTRA_DIST += bench/data-size bench/memory_share.py
+EXTRA_DIST += bench/data-size bench/memory_share.py bench/restarts.py
 EXTRA_DIST += bench/cost.py bench/harness.py bench/live.py bench/main.py bench/old_phase.py \
 	bench/replay.py bench/service_phases.py bench/services bench/stalls.py bench/throughput.py \
 	bench/traffic.py

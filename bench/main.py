@@ -21,6 +21,7 @@ import memory_share
 import function_delay
 import old_phase
 import replay
+import restarts
 import service_phases
 import stalls
 import throughput
@@ -35,6 +36,7 @@ CASES: dict[str, Callable[..., None]] = {
     "function": function_delay.function_delay,
     "services-steady": service_phases.steady,
     "services-changes": service_phases.changes,
+    "restarts": restarts.restarts,
     "stalls": stalls.stalls,
     "memory-share": memory_share.memory_share,
     "governor": governor.governor,

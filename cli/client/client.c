@@ -220,6 +220,15 @@ int client_get_phases(const struct client *client, const struct targets *targets
 	return r < 0 && !calls.status ? fail("cannot call phased: %s", strerror(-r)) : calls.status;
 }
 
+sd_bus_message *client_get_refused(const struct client *client)
+{
+	sd_bus_message *reply = NULL;
+
+	sd_bus_get_property(client->bus, PHD_BUS_NAME, PHD_BUS_ROOT, PHD_BUS_MANAGER, "Refused", NULL,
+			    &reply, "a(usss)");
+	return reply;
+}
+
 int client_get_totals(const struct client *client, const char *method, sd_bus_message **ret)
 {
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *request = NULL;

@@ -51,5 +51,8 @@ int client_get_targets(const struct client *client, const struct options *option
 /* Gives each of the targets its phases, unless it has ended meanwhile. */
 int client_get_phases(const struct client *client, const struct targets *targets);
 
+/* The reply to a Get of the manager's property Refused, or NULL from a daemon that lacks it */
+sd_bus_message *client_get_refused(const struct client *client);
+
 /* The reply to GetTotals or GetPhaseTotals. It does not start a daemon that was stopped. */
 int client_get_totals(const struct client *client, const char *method, sd_bus_message **ret);

@@ -189,7 +189,63 @@ static void print_footnotes(const struct targets *targets)
 	}
 }
 
-static void print_json(const struct targets *targets)
+/* A process that a rule matches, but could not take. Its texts are in the daemon's reply. */
+struct refusal {
+	uint32_t pid;
+	const char *name, *rule, *reason;
+};
+
+struct refusals {
+	sd_bus_message *reply;
+	PHD_LIST(struct refusal) list;
+};
+
+static void refusals_release_at(struct refusals *refusals)
+{
+	sd_bus_message_unref(refusals->reply);
+	free(refusals->list.items);
+}
+
+static void get_refusals(const struct client *client, struct refusals *refusals)
+{
+	sd_bus_message *reply = refusals->reply = client_get_refused(client);
+	struct refusal each;
+
+	if (!reply || sd_bus_message_enter_container(reply, 'a', "(usss)") <= 0)
+		return;
+	while (sd_bus_message_read(reply, "(usss)", &each.pid, &each.name, &each.rule,
+				   &each.reason) > 0)
+		need_ok(PHD_LIST_APPEND(&refusals->list, each));
+}
+
+static void print_refusals(const struct refusals *refusals)
+{
+	for (size_t i = 0; i < refusals->list.count; i++) {
+		const struct refusal *each = &refusals->list.items[i];
+
+		printf("Not watched: PID %u (%s), of rule %s: %s\n", each->pid, each->name,
+		       each->rule, each->reason);
+	}
+}
+
+static struct json_object *json_refusals(const struct refusals *refusals)
+{
+	struct json_object *array = json_new_array();
+
+	for (size_t i = 0; i < refusals->list.count; i++) {
+		const struct refusal *each = &refusals->list.items[i];
+		struct json_object *object = json_new_object();
+
+		json_set_number(object, "pid", each->pid);
+		json_set_text(object, "name", each->name);
+		json_set_text(object, "rule", each->rule);
+		json_set_text(object, "reason", each->reason);
+		json_append(array, object);
+	}
+	return array;
+}
+
+static void print_json(const struct targets *targets, const struct refusals *refusals)
 {
 	PHD_AUTO(json_object_put) struct json_object *result = json_new_object();
 	struct json_object *array = json_new_array();
@@ -197,6 +253,7 @@ static void print_json(const struct targets *targets)
 	for (size_t i = 0; i < targets->count; i++)
 		json_append(array, json_object_get(targets->items[i]->json));
 	json_set(result, "targets", array);
+	json_set(result, "refused", json_refusals(refusals));
 	json_print(result, stdout);
 }
 
@@ -204,20 +261,27 @@ static int show_status(const struct options *options)
 {
 	PHD_AUTO(client_close) struct client client = { 0 };
 	PHD_AUTO(targets_release) struct targets targets = { 0 };
+	PHD_AUTO(refusals_release) struct refusals refusals = { 0 };
 	int status =
 		client_open(&client, options) ?: client_get_targets(&client, options, &targets);
 
 	if (status)
 		return status;
 
+	if (!options->argument_count)
+		get_refusals(&client, &refusals);
 	if (options->values[OPTION_JSON]) {
-		print_json(&targets);
-	} else if (targets.count) {
+		print_json(&targets, &refusals);
+		return 0;
+	}
+
+	if (targets.count) {
 		print_table(&targets);
 		print_footnotes(&targets);
-	} else {
+	} else if (!refusals.list.count) {
 		puts("No targets. Use `phasectl attach PID`, or put a rule in phased.conf.");
 	}
+	print_refusals(&refusals);
 	return 0;
 }
 

@@ -60,8 +60,16 @@ static int open_call(struct call *call, sd_bus_message *message, bool or_first_p
 
 static int need_target(struct call *call)
 {
+	const struct refusal *refusal;
+
 	if (call->target)
 		return 0;
+
+	refusal = refusals_find(&call->service->manager->refusals, call->process->pid);
+	if (refusal && refusal->start_nsec == phd_start_nsec(refusal->pid))
+		return phd_error_set(&call->error, -ENXIO,
+				     "PID %d is not attached; rule %s could not take it: %s",
+				     refusal->pid, refusal->rule, refusal->reason);
 	return phd_error_set(&call->error, -ENXIO, "PID %d is not attached", call->process->pid);
 }
 

@@ -13,11 +13,18 @@ static void drop(struct refusals *refusals, struct refusal *refusal)
 	free(refusal);
 }
 
-void refusals_remove(struct refusals *refusals, pid_t pid)
+struct refusal *refusals_find(const struct refusals *refusals, pid_t pid)
 {
 	struct refusal *refusal;
 
 	HASH_FIND(hh, refusals->by_pid, &pid, sizeof(pid), refusal);
+	return refusal;
+}
+
+void refusals_remove(struct refusals *refusals, pid_t pid)
+{
+	struct refusal *refusal = refusals_find(refusals, pid);
+
 	if (refusal)
 		drop(refusals, refusal);
 }

@@ -25,6 +25,9 @@ struct refusals {
 /* Does nothing if the process has gone, or without memory. */
 void refusals_add(struct refusals *refusals, pid_t pid, const char *rule, const char *reason);
 
+/* NULL if there is none. The process may have exited. */
+struct refusal *refusals_find(const struct refusals *refusals, pid_t pid);
+
 void refusals_remove(struct refusals *refusals, pid_t pid);
 void refusals_drop_exited(struct refusals *refusals);
 void refusals_clear(struct refusals *refusals);
