@@ -26,6 +26,12 @@
    <arg type="h" name="pidfd" direction="in"/>
    <arg type="o" name="target" direction="out"/>
   </method>
+  <method name="ListHistory">
+   <arg type="a{sv}" name="query" direction="in"/>
+   <arg type="a(a{sv}a(qayay)a(xxttsussbba{sd}a(usd)at))" name="targets" direction="out"/>
+   <arg type="a(sutt)" name="totals" direction="out"/>
+   <arg type="s" name="cursor" direction="out"/>
+  </method>
   <property name="Version" type="s" access="read">
    <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
   </property>

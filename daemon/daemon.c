@@ -12,8 +12,10 @@ static int serve(void *userdata, sd_bus *bus)
 
 	r = r < 0 ? r : statistics_interface_add(bus, &daemon->service);
 	r = r < 0 ? r : target_interface_add(bus, &daemon->service);
-	if (r >= 0 && !daemon->reconciler.started)
+	if (r >= 0 && !daemon->reconciler.started) {
+		history_configure(&daemon->history);
 		reconcile_start(&daemon->reconciler);
+	}
 	return r;
 }
 
@@ -24,8 +26,9 @@ void daemon_init(struct daemon *daemon, sd_event *loop, bool user_mode, struct c
 		.statistics = { &daemon->manager },
 		.store = { .directory = -1 },
 		.sets = { loop, &daemon->state_folder },
+		.history = { &daemon->manager, &daemon->state_folder },
 		.reconciler = { { &daemon->manager, &daemon->store }, &daemon->statistics },
-		.service = { &daemon->manager, &daemon->store, &daemon->statistics },
+		.service = { &daemon->manager, &daemon->store, &daemon->statistics, &daemon->history },
 		.connection = { loop, user_mode, serve, daemon },
 		.observers = {
 			{ recall_on_target_event, &daemon->sets },
@@ -34,6 +37,7 @@ void daemon_init(struct daemon *daemon, sd_event *loop, bool user_mode, struct c
 			{ manager_interface_on_target_event },
 			{ signals_on_target_event, &daemon->connection },
 			{ statistics_on_target_event, &daemon->statistics },
+			{ history_on_target_event, &daemon->history },
 			{ NULL },
 		},
 	};
@@ -45,6 +49,7 @@ void daemon_release(struct daemon *daemon)
 	rules_stop(&daemon->reconciler.rules);
 	manager_release(&daemon->manager);
 	statistics_release(&daemon->statistics);
+	history_release(&daemon->history);
 
 	/* Before the name goes, since the next daemon may start at once. */
 	store_close(&daemon->store);

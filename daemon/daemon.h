@@ -14,10 +14,11 @@ struct daemon {
 	struct store store;
 	struct state_folder state_folder;
 	struct set_cache sets;
+	struct history history;
 	struct reconciler reconciler;
 	struct service service;
 	struct connection connection;
-	struct target_observer observers[7];
+	struct target_observer observers[8];
 };
 
 /* Takes over `config`. Nothing is attached until the connection has been started and has the name.

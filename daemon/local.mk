@@ -10,6 +10,7 @@ daemon_sources = \
 	daemon/bus/connection.c daemon/bus/connection.h \
 	daemon/bus/interfaces.h \
 	daemon/bus/list-code.c \
+	daemon/bus/list-history.c \
 	daemon/bus/manager-interface.c \
 	daemon/bus/signals.c daemon/bus/signals.h \
 	daemon/bus/statistics-interface.c \
@@ -18,6 +19,16 @@ daemon_sources = \
 	daemon/config/config.c daemon/config/config.h \
 	daemon/config/discovery.c daemon/config/discovery.h \
 	daemon/config/ini-file.c daemon/config/ini-file.h \
+	daemon/history/database.c daemon/history/database.h \
+	daemon/history/entry.c daemon/history/entry.h \
+	daemon/history/history.c daemon/history/history.h \
+	daemon/history/insert.c \
+	daemon/history/recorder.c daemon/history/recorder.h \
+	daemon/history/salvage.c \
+	daemon/history/select.c \
+	daemon/history/statement.c daemon/history/statement.h \
+	daemon/history/thin.c \
+	daemon/history/worker.c daemon/history/worker.h \
 	daemon/log/log.c daemon/log/log.h \
 	daemon/storage/recall.c daemon/storage/recall.h \
 	daemon/storage/save.c daemon/storage/save.h \
@@ -36,7 +47,7 @@ daemon_sources = \
 	daemon/targets/statistics.c daemon/targets/statistics.h \
 	daemon/targets/target.c daemon/targets/target.h
 phased_SOURCES = daemon/main.c $(daemon_sources)
-phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS) $(SQLITE_LIBS)
+phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS) $(SQLITE_LIBS) -lpthread
 
 TESTS += tests/programs/access.bats tests/programs/access-broker.bash
 TESTS += tests/programs/limits.bats tests/programs/merges.bats tests/programs/store.bats

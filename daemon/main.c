@@ -83,6 +83,7 @@ static int reload(sd_event_source *source, const struct signalfd_siginfo *signal
 		log_event(LOG_ERR, "config", "keeping the old configuration: %s", error.message);
 	} else {
 		reconcile_reload(&daemon->reconciler, config);
+		history_configure(&daemon->history);
 		log_event(LOG_NOTICE, "config", "reloaded the configuration");
 	}
 	sd_notify(false, "READY=1");

@@ -44,6 +44,25 @@ On the system bus, only root and group *phased* can call, read or receive anythi
 	The path of the process's target. For *Find* and *Detach*, a number that no target's process has
 	also stands for the group whose *Pid* it is.
 
+*ListHistory*(a{sv} query) → a(a{sv}a(qayay)a(xxttsussbba{sd}a(usd)at)) targets, a(sutt) totals, s cursor
+	One page of past visits. The pages are in order of the visits' starts. Every key of _query_ is
+	optional: *since_usec* x and *until_usec* x, since 1970; *name* s and *pid* u, as in
+	*phasectl-history*(1); *code* b, true by default; *totals* b; and *cursor* s. The _cursor_ is empty on
+	the last page; otherwise repeat the call with it. A user may have 16 calls waiting.
+
+	Each of _targets_ has keys, files and visits. The keys are *id* t, which is the same on every page,
+	*pid* u, *name* s, *rule* s, *path* s, which is empty for an earlier daemon's target, and
+	*process_start_usec* t, which is 0 for an earlier boot's. A file has a number, a path and a build id.
+
+	A visit has its start and end, its length, the number of visits that it stands for, its phase set,
+	phase, class and wait, whether it was the first and whether it is ongoing, its rates, its processes
+	with PID, name and share, and the places of its code. *phased-history*(5) explains these. Merged
+	ids have been replaced. Files and places are left out for a caller who may not see them, and the kernel's
+	offsets are 0 but for root in the same boot.
+
+	With *totals*, _totals_ has phase set, phase, visits and microseconds for each phase but the idle one,
+	over the whole history of the chosen targets. Add up the rows that name the same phase.
+
 *Version* s
 	The daemon's version.
 

@@ -41,6 +41,10 @@ and so does the one that *status* shows.
 	List a target's phases with their share of time, visits, mean length and rates. Root, and the
 	process's own user or the one who attached a group, also see the functions that distinguish each phase.
 
+*history* [_NAME_|_PID_]
+	List past visits to phases, with the time of day and their functions, or add them up. See
+	*phasectl-history*(1).
+
 *watch* [_PID_]...
 	Print each target's phase and then its transitions as they come, or run a command for those that
 	pass a filter. See *phasectl-watch*(1).

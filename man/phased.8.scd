@@ -90,6 +90,10 @@ and to the process's own user, and the kernel's to root alone. A group's go to r
 attached it, since any other group may have held several users' processes. *phasectl* then reads the files with
 the caller's rights.
 
+The same holds for the history. A member sees every past visit, and the code of those whose process was that
+user's own. That is checked when the process is attached, at each exec, and at most every 10 seconds while its visits
+are stored. If it fails once, all the code since the last exec is for root alone.
+
 A process is a user's own if every thread has that real, effective and saved user id, is dumpable, and holds
 no capability. Setuid programs and *ssh-agent* are not dumpable. CAP_WAKE_ALARM, which systemd gives to whole
 login sessions, does not count, nor do capabilities in another user namespace.
@@ -189,6 +193,9 @@ entry about a process has *PHASED_PID*, *PHASED_NAME* and, for a rule's target, 
 *config*, *bus*, *store*
 	A reload; trouble with the bus; trouble with _/run/phased_.
 
+*history*
+	Trouble with the history's file.
+
 *failed*, *usage*
 	Why the daemon did not start.
 
@@ -209,7 +216,8 @@ _/run/phased_, _$XDG_RUNTIME_DIR/phased_
 	cannot write its change there fails, and changes nothing.
 
 _/var/lib/phased_, _$XDG_STATE_HOME/phased_
-	The state folder, which outlasts a reboot. Only the daemon's user can read it. *XDG_STATE_HOME* is
+	The state folder, which outlasts a reboot and holds the history of *phased-history*(5).
+	Only the daemon's user can read it. *XDG_STATE_HOME* is
 	_~/.local/state_ by default, and *STATE_DIRECTORY* names another folder.
 
 # EXIT STATUS

@@ -128,6 +128,10 @@ the status of that user's targets.
 	process counts for its real user, or for the one who made its user namespace. Unless it is given,
 	*rule-targets* is a quarter of *targets*. Those that are not groups share *user-signals* signals a second.
 
+*history-days*=7; *history-megabytes*=64
+	The age and the size of the history, which *phased-history*(5) describes. If either is 0, nothing is
+	stored or listed, and the file stays as it is. A megabyte is a million bytes.
+
 A target of the chunks detector counts as its _weight_, in targets and in samples. That is 1 by default; with
 *overlap*, 0.64 + 0.12 × *chunk-size* / (*chunk-size* - *overlap*), rounded up; *factor* × *chunk-size* /
 1,024 if that is more; and at least 25 with *breakup=complete*. For any live process, the weight may be 50,

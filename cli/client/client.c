@@ -72,8 +72,7 @@ static int report_error(const struct client *client, const char *method, const s
 	return fail("%s failed: %s", method, error->message ?: error->name);
 }
 
-/* `built` is what building the request returned. */
-static int call(const struct client *client, sd_bus_message *request, int built,
+int client_call(const struct client *client, sd_bus_message *request, int built,
 		sd_bus_message **ret)
 {
 	PHD_AUTO(sd_bus_error_free) sd_bus_error error = SD_BUS_ERROR_NULL;
@@ -91,7 +90,7 @@ int client_call_target(const struct client *client, const char *path, const char
 	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, path,
 					       PHD_BUS_TARGET, method);
 
-	return call(client, request, r, NULL);
+	return client_call(client, request, r, NULL);
 }
 
 static int append_settings(sd_bus_message *request, const struct attach_request *attach)
@@ -139,7 +138,7 @@ int client_call_manager(const struct client *client, const char *method, pid_t p
 	if (r >= 0 && attach)
 		r = append_settings(request, attach);
 
-	status = call(client, request, r, &reply);
+	status = client_call(client, request, r, &reply);
 	return status ?: read_path(reply, ret_path);
 }
 
@@ -172,8 +171,9 @@ int client_get_target(const struct client *client, const char *path, struct targ
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, path,
 					       PHD_BUS_DRIVER ".Properties", "GetAll");
-	int status = call(client, request,
-			  r < 0 ? r : sd_bus_message_append(request, "s", PHD_BUS_TARGET), &reply);
+	int status = client_call(client, request,
+				 r < 0 ? r : sd_bus_message_append(request, "s", PHD_BUS_TARGET),
+				 &reply);
 
 	if (!status)
 		*ret = target_read_properties(reply, path);
@@ -235,8 +235,8 @@ int client_get_totals(const struct client *client, const char *method, sd_bus_me
 	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, PHD_BUS_ROOT,
 					       PHD_BUS_STATISTICS, method);
 
-	return call(client, request, r < 0 ? r : sd_bus_message_set_auto_start(request, false),
-		    ret);
+	return client_call(client, request,
+			   r < 0 ? r : sd_bus_message_set_auto_start(request, false), ret);
 }
 
 static int by_pid(const void *left, const void *right)
@@ -252,7 +252,7 @@ static int add_all(const struct client *client, struct targets *targets)
 	int r = sd_bus_message_new_method_call(client->bus, &request, PHD_BUS_NAME, PHD_BUS_ROOT,
 					       PHD_BUS_DRIVER ".ObjectManager",
 					       "GetManagedObjects");
-	int status = call(client, request, r, &reply);
+	int status = client_call(client, request, r, &reply);
 
 	if (status)
 		return status;

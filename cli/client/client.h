@@ -30,6 +30,10 @@ struct attach_request {
 int client_open(struct client *client, const struct options *options);
 void client_close_at(struct client *client);
 
+/* `built` is what building the request returned. `ret` may be NULL. */
+int client_call(const struct client *client, sd_bus_message *request, int built,
+		sd_bus_message **ret);
+
 /* Calls a method that takes no arguments and has no result. */
 int client_call_target(const struct client *client, const char *path, const char *method);
 

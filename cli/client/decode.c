@@ -154,6 +154,11 @@ static void read_array(sd_bus_message *message, enum field_type type, void *memb
 	sd_bus_message_exit_container(message);
 }
 
+void decode_rates(sd_bus_message *message, struct phd_rates *rates)
+{
+	read_array(message, FIELD_RATES, rates);
+}
+
 /* Each item is the inverse of phd_share_fields(). */
 static void read_shares(sd_bus_message *message, struct phd_shares *shares)
 {

@@ -64,6 +64,9 @@ void decode_details(sd_bus_message *message, struct phd_transition *out,
 void decode_properties(sd_bus_message *message, const struct field *table, void *out,
 		       struct json_object *all);
 
+/* Reads an a{sd}. */
+void decode_rates(sd_bus_message *message, struct phd_rates *rates);
+
 /* The next value in the message, for output as it is; or NULL. */
 struct json_object *decode_json(sd_bus_message *message);
 

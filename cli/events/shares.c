@@ -53,14 +53,16 @@ static void print_largest(FILE *stream, const char *lead, const struct phd_share
 	}
 }
 
+bool print_processes(FILE *stream, uint32_t pid, const struct phd_shares *processes)
+{
+	if (processes->count <= 1 && (!processes->count || processes->items[0].pid == pid))
+		return false;
+	print_largest(stream, processes->count > 1 ? "; processes" : "; process", processes);
+	return true;
+}
+
 void print_workers(FILE *stream, uint32_t pid, const struct phd_transition *transition)
 {
-	const struct phd_shares *processes = &transition->processes;
-
-	if (processes->count > 1)
-		print_largest(stream, "; processes", processes);
-	else if (processes->count && processes->items[0].pid != pid)
-		print_largest(stream, "; process", processes);
-	else if (transition->threads.count > 1)
+	if (!print_processes(stream, pid, &transition->processes) && transition->threads.count > 1)
 		print_largest(stream, "; threads", &transition->threads);
 }

@@ -15,3 +15,6 @@ char *fit_programs(const struct phd_shares *programs, size_t width);
 /* Prints "; processes cc1[812] 60%, as[815] 40%", or the same for the threads of one process. It
  * prints nothing for a lone thread of the process `pid`, or if none has a large share. */
 void print_workers(FILE *stream, uint32_t pid, const struct phd_transition *transition);
+
+/* The same for processes alone. Returns false if the process `pid` did all the work. */
+bool print_processes(FILE *stream, uint32_t pid, const struct phd_shares *processes);

@@ -151,7 +151,7 @@ void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t c
 	print_names(stream, phases, count, names, "WAITING FOR MEMORY", waits_of);
 }
 
-static struct json_object *functions_json(const struct functions *functions)
+struct json_object *functions_json(const struct functions *functions)
 {
 	struct json_object *array = json_new_array();
 

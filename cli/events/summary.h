@@ -16,6 +16,8 @@ struct summary {
 
 struct summary *summary_of_tracker(const struct phd_tracker *tracker);
 
+struct json_object *functions_json(const struct functions *functions);
+
 /* In all three, `names` may be NULL. */
 void print_summary(const struct printer *printer, const struct summary *summary, const char *name,
 		   const struct phase_names *names);

@@ -22,6 +22,7 @@ phasectl_LDADD = $(cli_libraries)
 TESTS += tests/programs/dashboard.bats tests/programs/metrics.bats
 
 include cli/phasectl/doctor/local.mk
+include cli/phasectl/history/local.mk
 include cli/phasectl/hooks/local.mk
 include cli/phasectl/report/local.mk
 include cli/phasectl/score/local.mk

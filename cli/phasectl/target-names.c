@@ -75,7 +75,7 @@ static void read_mappings(sd_bus_message *reply, struct phd_symbolizer *symboliz
 
 /* In another PID namespace, or by now, the number may be another process's. Start times are
  * rounded to a clock tick, in the time namespace of whoever reads them. */
-static bool is_same_process(pid_t pid, uint64_t start_usec)
+bool is_same_process(pid_t pid, uint64_t start_usec)
 {
 	uint64_t ours_nsec = phd_start_nsec(pid) - phd_clock_offset_nsec(CLOCK_BOOTTIME);
 

@@ -7,6 +7,9 @@
 
 #define NAMES_METHOD "ListMappedCode" /* of io.phased1.Target; it takes no arguments */
 
+/* Whether the PID is that of the process whose start time the daemon has given. */
+bool is_same_process(pid_t pid, uint64_t start_usec);
+
 /* Both return NULL if the caller may not see the target, or it has ended. The second is for those
  * who call NAMES_METHOD themselves, and takes an error reply too. */
 struct phase_names *names_of_target(struct names *names, const struct client *client,

@@ -99,6 +99,12 @@ int access_check_code(uid_t caller, const struct target *target, struct phd_erro
 	return r;
 }
 
+/* Whoever runs a daemon of their own may do all with it, but is not root. */
+bool access_may_see_kernel(uid_t caller, bool user_mode)
+{
+	return caller == PHD_ANYONE && (!user_mode || geteuid() == 0);
+}
+
 int access_check_control(uid_t caller, const struct target *target, struct phd_error *error)
 {
 	if (caller == PHD_ANYONE)

@@ -21,6 +21,7 @@ int access_check_group(uid_t caller, uid_t owner, pid_t pid, struct phd_error *e
 
 /* Whether the caller may read the target's addresses. */
 int access_check_code(uid_t caller, const struct target *target, struct phd_error *error);
+bool access_may_see_kernel(uid_t caller, bool user_mode);
 
 /* Whether the caller may attach to, detach, pause or resume a process that is a target already. */
 int access_check_control(uid_t caller, const struct target *target, struct phd_error *error);

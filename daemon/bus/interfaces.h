@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/bus.h"
+#include "daemon/history/history.h"
 #include "daemon/storage/store.h"
 #include "daemon/targets/statistics.h"
 
@@ -11,6 +12,8 @@ struct service {
 	struct manager *manager;
 	struct store *store;
 	struct statistics *statistics;
+	struct history *history;
+	struct history_call *history_calls; /* that wait for their answers */
 };
 
 /* These add their objects to a bus, and return 0 or a negative errno. */
@@ -20,6 +23,9 @@ int target_interface_add(sd_bus *bus, struct service *service);
 
 /* The handler of ListCode and ListMappedCode; `userdata` is the target. */
 int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure);
+
+/* The handler of ListHistory; `userdata` is the service. */
+int bus_list_history(sd_bus_message *message, void *userdata, sd_bus_error *failure);
 
 /* An observer that answers an Attach once the target's threads are all open, or have failed to. */
 void manager_interface_on_target_event(void *userdata, struct target *target,

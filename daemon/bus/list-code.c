@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* ListCode and the methods like it, the one place where addresses leave the daemon. */
+/* ListCode and the methods like it, which give the addresses of living targets. */
 #include <string.h>
 
 #include "base/list.h"
@@ -147,8 +147,7 @@ int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure
 	if (r < 0)
 		return bus_refuse(failure, r, &error);
 
-	/* Whoever runs a daemon of their own may do all with it, but is not root. */
-	listing.root = caller == PHD_ANYONE && (!target->manager->user_mode || geteuid() == 0);
+	listing.root = access_may_see_kernel(caller, target->manager->user_mode);
 
 	if (sd_bus_message_has_signature(message, "u"))
 		r = sd_bus_message_read(message, "u", &listing.phase);

@@ -37,6 +37,8 @@ static const struct {
 	{ "user-signals", offsetof(struct config, user_limits.signals_hz), 3200 },
 	{ "rule-targets", offsetof(struct config, rule_limits.targets), UNSET },
 	{ "rule-threads", offsetof(struct config, rule_limits.threads), 16384 },
+	{ "history-days", offsetof(struct config, history_days), 7 },
+	{ "history-megabytes", offsetof(struct config, history_megabytes), 64 },
 };
 
 struct parser {

@@ -26,6 +26,7 @@ struct rule {
 struct config {
 	uint64_t max_targets;
 	struct limits user_limits, rule_limits; /* see targets/quotas.h */
+	uint64_t history_days, history_megabytes;
 	struct phd_settings defaults;
 	struct rule *rules; /* the first that matches applies */
 };

@@ -94,6 +94,7 @@ struct target {
 	struct pending_save *pending_save;
 	struct recall *recall;
 	struct signal_queue *signals;
+	struct visit_recorder *recorder;
 	struct sd_bus_message *attach_call; /* waits for the last threads to open, or is NULL */
 };
 

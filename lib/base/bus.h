@@ -21,6 +21,18 @@
 /* Also among them, the unit whose processes make one group */
 #define PHD_BUS_UNIT_KEY "unit"
 
+/* The members of the structures that ListHistory returns */
+#define PHD_BUS_VISIT "xxttsussbba{sd}a(usd)at"
+#define PHD_BUS_HISTORY_ENTRY "a{sv}a(qayay)a(" PHD_BUS_VISIT ")"
+
+/* A place in a visit's code has the number of its file above its offset, as it is stored. */
+enum {
+	PHD_BUS_OFFSET_BITS = 48,
+	PHD_BUS_FILE_UNKNOWN = 0,
+	PHD_BUS_FILE_KERNEL = 1,
+	PHD_BUS_FILE_FIRST = 2,
+};
+
 /* What Activity says of a target that is in no phase of work */
 #define PHD_ACTIVITY_ASLEEP "asleep"
 #define PHD_ACTIVITY_STOPPED "stopped"

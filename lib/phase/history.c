@@ -67,8 +67,22 @@ static struct phd_totals *running_totals(struct phd_history *history)
 	return history->waiting ? &history->candidate_totals : &history->phase->totals;
 }
 
+static struct phd_visit_totals *running_visit(const struct phd_history *history)
+{
+	return history->waiting ? &history->tally->candidate : &history->tally->announced;
+}
+
+static void add_to_visit(const struct phd_history *history, uint64_t end,
+			 struct phd_visit_totals *visit)
+{
+	phd_visit_totals_add(visit, &history->basis, &history->threads,
+			     MAX(history->accounted, history->tally->first), end);
+}
+
 void phd_history_account(struct phd_history *history, uint64_t end)
 {
+	if (history->tally)
+		add_to_visit(history, end, running_visit(history));
 	add_samples(history, history->accounted, end, running_totals(history));
 	phd_programs_add(history->waiting ? &history->candidate_programs
 					  : &history->phase->programs,
@@ -82,10 +96,13 @@ void phd_history_account(struct phd_history *history, uint64_t end)
 /* A change is found some samples after its onset, so the time goes where the latest sample does. */
 void phd_history_add_work(struct phd_history *history, uint64_t cpu_nsec)
 {
-	if (history->accounted < history->ring->end)
+	if (history->accounted < history->ring->end) {
 		phd_ring_at(history->ring, history->ring->end - 1)->unsampled_nsec += cpu_nsec;
-	else
-		running_totals(history)->unsampled_nsec += (double)cpu_nsec;
+		return;
+	}
+	running_totals(history)->unsampled_nsec += (double)cpu_nsec;
+	if (history->tally)
+		running_visit(history)->totals.unsampled_nsec += (double)cpu_nsec;
 }
 
 static void give_candidate(struct phd_history *history, struct phd_phase *phase)
@@ -212,6 +229,8 @@ static int announce(struct phd_history *history)
 	emit(history,
 	     (struct phd_event){ .kind = PHD_EVENT_TRANSITION, .transition = &transition });
 	phd_table_drop_clashes(&history->table);
+	if (history->tally)
+		history->tally->announced = history->tally->candidate;
 	return 0;
 }
 
@@ -220,6 +239,8 @@ static void drop_candidate(struct phd_history *history)
 {
 	if (history->waiting)
 		give_candidate(history, history->phase);
+	if (history->waiting && history->tally)
+		phd_visit_totals_merge(&history->tally->announced, &history->tally->candidate);
 	history->waiting = false;
 }
 
@@ -299,6 +320,8 @@ int phd_history_begin_visit(struct phd_history *history, const struct phd_visit 
 	history->candidate = fitted;
 	history->candidate_totals = (struct phd_totals){ 0 };
 	history->candidate_programs = (struct phd_programs){ 0 };
+	if (history->tally)
+		history->tally->candidate = (struct phd_visit_totals){ 0 };
 	return announce_if_due(history);
 }
 
@@ -558,4 +581,11 @@ void phd_history_reservoir(const struct phd_history *history, unsigned int index
 	/* A visit that is waiting will most likely be another phase. */
 	if (phase == history->phase && !history->waiting)
 		add_code(history, end, ret);
+}
+
+void phd_history_visit_totals(const struct phd_history *history, struct phd_visit_totals *ret)
+{
+	*ret = history->tally->announced;
+	if (!history->waiting)
+		add_to_visit(history, history->ring->end, ret);
 }

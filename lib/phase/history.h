@@ -5,6 +5,7 @@
 
 #include "phase/event.h"
 #include "phase/table.h"
+#include "phase/visit-totals.h"
 
 /* From `onset_nsec` on, the process behaves this way. */
 struct phd_visit {
@@ -22,6 +23,7 @@ struct phd_history {
 	struct phd_rate_basis basis;
 	struct phd_event_sink sink;
 	uint64_t min_phase_nsec;
+	struct phd_visit_tally *tally; /* borrowed, or NULL */
 
 	struct phd_thread_names threads; /* they are charged for the candidate */
 	struct phd_table table;
@@ -109,3 +111,6 @@ void phd_history_reservoir(const struct phd_history *history, unsigned int index
 
 /* That of the present phase, over all its visits, or NAN. */
 double phd_history_memory_share(const struct phd_history *history);
+
+/* What the samples of the announced visit add up to so far. It needs a `tally`. */
+void phd_history_visit_totals(const struct phd_history *history, struct phd_visit_totals *ret);

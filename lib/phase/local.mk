@@ -21,7 +21,8 @@ lib_libcore_a_SOURCES += \
 	lib/phase/tracker-detectors.c \
 	lib/phase/tracker-idle.c \
 	lib/phase/tracker-private.h \
-	lib/phase/tracker-sharing.c
+	lib/phase/tracker-sharing.c \
+	lib/phase/visit-totals.c lib/phase/visit-totals.h
 
 unit_tests += \
 	tests/unit/analysis.c tests/unit/class.c tests/unit/correlation.c tests/unit/forecast.c tests/unit/gaps.c \

@@ -27,16 +27,18 @@ static struct phd_program_time *make_room(struct phd_programs *programs)
 	return least;
 }
 
-static struct phd_program_time *get(struct phd_programs *programs, const char name[PHD_COMM_SIZE])
+static struct phd_program_time *get(struct phd_programs *programs, uint32_t pid,
+				    const char name[PHD_COMM_SIZE])
 {
 	struct phd_program_time *program;
 
 	for (unsigned int i = 0; i < programs->count; i++)
-		if (memcmp(programs->items[i].name, name, PHD_COMM_SIZE) == 0)
+		if (programs->items[i].pid == pid &&
+		    memcmp(programs->items[i].name, name, PHD_COMM_SIZE) == 0)
 			return &programs->items[i];
 
 	program = make_room(programs);
-	*program = (struct phd_program_time){ .earlier_nsec = most_nsec(program) };
+	*program = (struct phd_program_time){ .earlier_nsec = most_nsec(program), .pid = pid };
 	memcpy(program->name, name, sizeof(program->name));
 	return program;
 }
@@ -49,7 +51,8 @@ void phd_programs_add(struct phd_programs *programs, const struct phd_thread_nam
 		const struct phd_thread_entry *entry = phd_thread_names_of(names, sample);
 
 		if (entry && *entry->program)
-			get(programs, entry->program)->cpu_nsec += (double)sample->span_nsec;
+			get(programs, programs->by_process ? entry->pid : 0, entry->program)
+				->cpu_nsec += (double)sample->span_nsec;
 	}
 }
 
@@ -57,7 +60,7 @@ void phd_programs_merge(struct phd_programs *programs, const struct phd_programs
 {
 	for (unsigned int i = 0; i < other->count; i++) {
 		const struct phd_program_time *more = &other->items[i];
-		struct phd_program_time *program = get(programs, more->name);
+		struct phd_program_time *program = get(programs, more->pid, more->name);
 
 		program->cpu_nsec += more->cpu_nsec;
 		program->earlier_nsec += more->earlier_nsec;
@@ -69,7 +72,8 @@ void phd_programs_rank(const struct phd_programs *programs, double cpu_nsec, str
 	ret->count = 0;
 	for (unsigned int i = 0; i < programs->count; i++) {
 		const struct phd_program_time *program = &programs->items[i];
-		struct phd_share share = { .share = fmin(1, program->cpu_nsec / cpu_nsec) };
+		struct phd_share share = { .pid = program->pid,
+					   .share = fmin(1, program->cpu_nsec / cpu_nsec) };
 
 		phd_text_escape(share.name, sizeof(share.name), program->name);
 		if (program->cpu_nsec > 0)

@@ -10,10 +10,12 @@ enum {
 
 /* Zero it to start. */
 struct phd_programs {
+	bool by_process; /* each process counts apart from the others of its program */
 	unsigned int count;
 	struct phd_program_time {
 		double cpu_nsec;     /* since it got its place */
 		double earlier_nsec; /* the most that it can have had before */
+		uint32_t pid;	     /* or 0 */
 		char name[PHD_COMM_SIZE];
 	} items[PHD_PROGRAMS_MAX];
 };

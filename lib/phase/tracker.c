@@ -278,6 +278,11 @@ void phd_tracker_configure(struct phd_tracker *tracker, const struct phd_setting
 	tracker->history.min_phase_nsec = settings->min_phase_nsec;
 }
 
+void phd_tracker_set_tally(struct phd_tracker *tracker, struct phd_visit_tally *tally)
+{
+	tracker->history.tally = tally;
+}
+
 uint64_t phd_tracker_steady_nsec(const struct phd_tracker *tracker)
 {
 	const struct phd_history *history = &tracker->history;

@@ -73,6 +73,9 @@ void phd_tracker_name_set(struct phd_tracker *tracker, uint64_t name);
 /* Takes settings that differ only in those marked `live`. */
 void phd_tracker_configure(struct phd_tracker *tracker, const struct phd_settings *settings);
 
+/* From now on it keeps `tally` up to date, unless that is NULL. */
+void phd_tracker_set_tally(struct phd_tracker *tracker, struct phd_visit_tally *tally);
+
 /* Refuses settings that clash or cost too much, and a detector that needs the whole series. */
 int phd_tracker_check_live(const struct phd_settings *settings, struct phd_error *error);
 

@@ -1,0 +1,306 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/phasectl/history/reader.h"
+
+#include <sys/param.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "cli/phasectl/history/timestamp.h"
+#include "proc/clock.h"
+#include "proc/match.h"
+
+enum {
+	/* Each takes some kilobytes, and a build leaves thousands of targets. */
+	SYMBOLIZERS_MAX = 1024
+};
+
+/* Of a phase, or under the id of the idle phase, of its whole set */
+struct time_total {
+	uint64_t key, length_usec;
+	UT_hash_handle hh;
+};
+
+struct page {
+	sd_bus_message *reply;
+	PHD_LIST(struct past_visit) visits;
+};
+
+static int parse_time(const struct options *options, enum option_id id, int64_t now_usec,
+		      int64_t *usec)
+{
+	if (!options->values[id] || timestamp_parse(options->values[id], now_usec, usec) == 0)
+		return 0;
+	return fail_usage("--%s cannot be '%s'; give a time such as 03:00, yesterday, -1h or "
+			  "'2027-01-02 03:00'",
+			  id == OPTION_SINCE ? "since" : "until", options->values[id]);
+}
+
+int history_request_parse(const struct options *options, struct history_request *ret)
+{
+	int64_t now_usec = (int64_t)(phd_clock_nsec(CLOCK_REALTIME) / PHD_USEC);
+	const char *word = options->argument_count ? options->arguments[0] : NULL;
+	int status;
+
+	*ret = (struct history_request){ INT64_MIN, INT64_MAX, .code = true };
+	status = parse_time(options, OPTION_SINCE, now_usec, &ret->since_usec)
+			 ?: parse_time(options, OPTION_UNTIL, now_usec, &ret->until_usec);
+	if (!status && ret->since_usec > ret->until_usec)
+		return fail_usage(
+			"--since is later than --until; a time without a date is today's");
+	if (!status && word && *word && !word[strspn(word, "0123456789")])
+		return options_parse_pid(word, &ret->pid);
+	ret->name = word;
+	return status;
+}
+
+static void drop_symbolizer(struct history_reader *reader, struct past_target *target)
+{
+	reader->symbolizers -= target->symbolizer != NULL;
+	phd_symbolizer_free_at(&target->symbolizer);
+	target->symbolizer = NULL;
+}
+
+static void free_target(struct past_target *target)
+{
+	for (size_t i = 0; i < target->files.count; i++)
+		free((char *)target->files.items[i].mapping.path);
+	free(target->files.items);
+	phd_symbolizer_free_at(&target->symbolizer);
+	free(target);
+}
+
+void history_reader_release_at(struct history_reader *reader)
+{
+	PHD_HASH_FREE(reader->targets, free_target);
+	PHD_HASH_FREE(reader->totals, free);
+	names_release(&reader->names);
+}
+
+static bool has_file(const struct past_target *target, uint16_t number)
+{
+	for (size_t i = 0; i < target->files.count; i++)
+		if (target->files.items[i].number == number)
+			return true;
+	return false;
+}
+
+/* A living target may have more files than it had on the last page. */
+static void read_files(struct history_reader *reader, sd_bus_message *reply,
+		       struct past_target *target)
+{
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_enter_container(reply, 'r', NULL) > 0) {
+		struct past_file file = { 0 };
+		size_t path_size = 0, id_size = 0;
+		const void *path = "", *id = "";
+
+		sd_bus_message_read(reply, "q", &file.number);
+		sd_bus_message_read_array(reply, 'y', &path, &path_size);
+		sd_bus_message_read_array(reply, 'y', &id, &id_size);
+		sd_bus_message_exit_container(reply);
+		if (has_file(target, file.number))
+			continue;
+
+		file.mapping.path = need(strndup(path, path_size));
+		file.mapping.build_id_size = MIN(id_size, PHD_BUILD_ID_MAX);
+		memcpy(file.mapping.build_id, id, file.mapping.build_id_size);
+		need_ok(PHD_LIST_APPEND(&target->files, file));
+		drop_symbolizer(reader, target);
+	}
+	sd_bus_message_exit_container(reply);
+}
+
+static struct past_target *read_target(struct history_reader *reader, sd_bus_message *reply)
+{
+#define AT(member) offsetof(struct past_target, member)
+	static const struct field fields[] = {
+		{ "id", FIELD_NUMBER, AT(id) },
+		{ "pid", FIELD_ID, AT(pid) },
+		{ "name", FIELD_NAME, AT(name) },
+		{ "rule", FIELD_NAME, AT(rule) },
+		{ "path", FIELD_NAME, AT(path) },
+		{ "process_start_usec", FIELD_NUMBER, AT(process_start_usec) },
+		{ 0 },
+	};
+	struct past_target read = { 0 }, *target;
+
+	decode_fields(reply, fields, &read, NULL);
+	HASH_FIND(hh, reader->targets, &read.id, sizeof(read.id), target);
+	if (!target) {
+		target = need(malloc(sizeof(*target)));
+		*target = read;
+		HASH_ADD(hh, reader->targets, id, sizeof(target->id), target);
+		need(target->hh.tbl);
+	}
+	read_files(reader, reply, target);
+	return target;
+}
+
+static void read_processes(sd_bus_message *reply, struct phd_shares *processes)
+{
+	struct phd_share share = { 0 };
+	const char *name;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_read(reply, "(usd)", &share.pid, &name, &share.share) > 0) {
+		phd_text_escape(share.name, sizeof(share.name), name);
+		phd_shares_add(processes, &share);
+	}
+	sd_bus_message_exit_container(reply);
+}
+
+static void read_visits(struct page *page, struct past_target *target)
+{
+	sd_bus_message *reply = page->reply;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_enter_container(reply, 'r', NULL) > 0) {
+		struct past_visit visit = { target };
+		const char *class;
+		int first, ongoing;
+
+		sd_bus_message_read(reply, "xxttsussbb", &visit.start_usec, &visit.end_usec,
+				    &visit.length_usec, &visit.visits, &visit.phase_set,
+				    &visit.phase, &class, &visit.wait, &first, &ongoing);
+		class_parse(class, &visit.class);
+		visit.first = first;
+		visit.ongoing = ongoing;
+		decode_rates(reply, &visit.rates);
+		read_processes(reply, &visit.processes);
+		sd_bus_message_read_array(reply, 't', (const void **)&visit.code,
+					  &visit.code_count);
+		visit.code_count /= sizeof(*visit.code);
+		sd_bus_message_exit_container(reply);
+		need_ok(PHD_LIST_APPEND(&page->visits, visit));
+	}
+	sd_bus_message_exit_container(reply);
+}
+
+static uint64_t total_key(const char *phase_set, uint32_t phase)
+{
+	return phd_hash_bytes(phase_set, strlen(phase_set)) + phase;
+}
+
+static struct time_total *find_total(const struct history_reader *reader, uint64_t key)
+{
+	struct time_total *total;
+
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it hashes bytes */
+	HASH_FIND(hh, reader->totals, &key, sizeof(key), total);
+	return total;
+}
+
+static void add_total(struct history_reader *reader, uint64_t key, uint64_t length_usec)
+{
+	struct time_total *total = find_total(reader, key);
+
+	if (!total) {
+		total = need(calloc(1, sizeof(*total)));
+		total->key = key;
+		HASH_ADD(hh, reader->totals, key, sizeof(key), total);
+		need(total->hh.tbl);
+	}
+	total->length_usec += length_usec;
+}
+
+static void read_totals(struct history_reader *reader, sd_bus_message *reply)
+{
+	uint64_t visits, length_usec;
+	const char *phase_set;
+	uint32_t phase;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_read(reply, "(sutt)", &phase_set, &phase, &visits, &length_usec) >
+	       0) {
+		add_total(reader, total_key(phase_set, phase), length_usec);
+		add_total(reader, total_key(phase_set, PHD_PHASE_IDLE), length_usec);
+	}
+	sd_bus_message_exit_container(reply);
+}
+
+double history_share_of(const struct history_reader *reader, const struct past_visit *visit)
+{
+	const struct time_total *own =
+		find_total(reader, total_key(visit->phase_set, visit->phase));
+	const struct time_total *all =
+		find_total(reader, total_key(visit->phase_set, PHD_PHASE_IDLE));
+
+	return own && all && all->length_usec ? (double)own->length_usec / (double)all->length_usec
+					      : 0;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct past_visit *a = left, *b = right;
+
+	return PHD_COMPARE(a->start_usec, b->start_usec)
+		       ?: PHD_COMPARE(a->target->id, b->target->id);
+}
+
+/* Returns the cursor of the next page, which lasts as long as the reply. */
+static const char *read_page(struct history_reader *reader, struct page *page)
+{
+	const char *cursor = "";
+
+	sd_bus_message_enter_container(page->reply, 'a', NULL);
+	while (sd_bus_message_enter_container(page->reply, 'r', NULL) > 0) {
+		read_visits(page, read_target(reader, page->reply));
+		sd_bus_message_exit_container(page->reply);
+	}
+	sd_bus_message_exit_container(page->reply);
+	read_totals(reader, page->reply);
+	sd_bus_message_read(page->reply, "s", &cursor);
+	PHD_LIST_SORT(&page->visits, by_start);
+	return cursor;
+}
+
+static int fetch_page(const struct client *client, const struct history_request *request,
+		      const char *cursor, sd_bus_message **ret)
+{
+	PHD_AUTO(sd_bus_message_unref) sd_bus_message *call = NULL;
+	char name[PHD_PATTERN_MAX];
+	int r = sd_bus_message_new_method_call(client->bus, &call, PHD_BUS_NAME, PHD_BUS_ROOT,
+					       PHD_BUS_MANAGER, "ListHistory");
+	int status;
+
+	r = r < 0 ? r
+		  : sd_bus_message_append(
+			    call, "a{sv}", request->name ? 7 : 6, "since_usec", "x",
+			    request->since_usec, "until_usec", "x", request->until_usec, "pid", "u",
+			    request->pid, "code", "b", request->code, "totals", "b",
+			    request->totals && !*cursor, "cursor", "s", cursor, "name", "s",
+			    phd_text_escape(name, sizeof(name), request->name ?: ""));
+	status = client_call(client, call, r, ret);
+	if (!status && !sd_bus_message_has_signature(*ret, "a(" PHD_BUS_HISTORY_ENTRY ")a(sutt)s"))
+		return fail("the answer to ListHistory cannot be read");
+	return status;
+}
+
+static void page_release_at(struct page *page)
+{
+	sd_bus_message_unref(page->reply);
+	free(page->visits.items);
+}
+
+int history_read(struct history_reader *reader, const struct client *client,
+		 const struct history_request *request, past_visit_handler *handler, void *userdata)
+{
+	char cursor[128] = "";
+
+	do {
+		PHD_AUTO(page_release) struct page page = { 0 };
+		int status = fetch_page(client, request, cursor, &page.reply);
+
+		if (status)
+			return status;
+
+		snprintf(cursor, sizeof(cursor), "%s", read_page(reader, &page));
+		for (size_t i = 0; i < page.visits.count; i++)
+			handler(userdata, &page.visits.items[i]);
+
+		if (reader->symbolizers > SYMBOLIZERS_MAX)
+			for (struct past_target *each = reader->targets; each; each = each->hh.next)
+				drop_symbolizer(reader, each);
+	} while (*cursor);
+	return 0;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/events/function-glob.h"
+#include "cli/phasectl/history/code.h"
+#include "cli/phasectl/history/print.h"
+#include "cli/phasectl/hooks/filter.h"
+
+/* A phase with less of its program's time is rare. */
+#define RARE_SHARE 0.05
+
+struct listing {
+	const struct options *options;
+	struct history_request request;
+	struct history_reader reader;
+	struct filter filter; /* for its classes */
+	bool json;
+	size_t count;		/* of the visits that were chosen */
+	struct phase_sum *sums; /* of those */
+	struct phase_sum *all;	/* by name alone, and of every visit */
+};
+
+static void listing_release_at(struct listing *listing)
+{
+	filter_release_at(&listing->filter);
+	sums_free_at(&listing->sums);
+	sums_free_at(&listing->all);
+	history_reader_release_at(&listing->reader);
+}
+
+/* Any one of --rare, --new and --blocked is enough. */
+static bool stands_out(const struct listing *listing, const struct past_visit *visit)
+{
+	const char *const *given = listing->options->values;
+
+	if (!given[OPTION_RARE] && !given[OPTION_NEW] && !given[OPTION_BLOCKED])
+		return true;
+	return (given[OPTION_NEW] && visit->first) ||
+	       (given[OPTION_BLOCKED] && visit->class == PHD_CLASS_BLOCKED) ||
+	       (given[OPTION_RARE] && visit->phase != PHD_PHASE_IDLE &&
+		history_share_of(&listing->reader, visit) < RARE_SHARE);
+}
+
+static bool runs_function(struct listing *listing, const struct past_visit *visit,
+			  const struct phd_reservoir *code)
+{
+	const char *glob = listing->options->values[OPTION_FUNCTION];
+	PHD_AUTO(free) char *function = NULL;
+
+	if (glob && code->count)
+		function = function_glob_choose(
+			glob, code, past_code_symbolizer(&listing->reader, visit->target), NULL);
+	return !glob || function;
+}
+
+static void add_to_sums(struct listing *listing, const struct past_visit *visit, bool chosen)
+{
+	struct past_visit bare = *visit;
+	struct sum_key key;
+
+	memset(&key, 0, sizeof(key));
+	stpcpy(key.name, *visit->target->rule ? visit->target->rule : visit->target->name);
+	bare.code_count = 0;
+	sums_add(&listing->all, &key, &bare, &listing->request);
+
+	/* Phase 0 is idle in every set. */
+	key.phase = visit->phase;
+	if (visit->phase != PHD_PHASE_IDLE)
+		snprintf(key.phase_set, sizeof(key.phase_set), "%s", visit->phase_set);
+	if (chosen)
+		sums_add(&listing->sums, &key, visit, &listing->request);
+}
+
+static void on_visit(void *userdata, const struct past_visit *visit)
+{
+	PHD_AUTO(phase_names_free) struct phase_names *names = NULL;
+	struct listing *listing = userdata;
+	struct phd_reservoir code = { 0 };
+	bool chosen = (!listing->filter.classes || listing->filter.classes & 1U << visit->class) &&
+		      stands_out(listing, visit);
+
+	if (chosen)
+		past_code_add(&code, visit, 1);
+	chosen = chosen && runs_function(listing, visit, &code);
+	listing->count += chosen;
+
+	if (listing->options->values[OPTION_SUM]) {
+		add_to_sums(listing, visit, chosen);
+	} else if (chosen) {
+		if (listing->count == 1 && !listing->json)
+			print_visit_heading();
+		names = past_code_name(&listing->reader, visit->target, &code);
+		print_visit(visit, names_of_phase(names, 0), listing->json);
+	}
+}
+
+static int by_name_and_time(const struct phase_sum *a, const struct phase_sum *b)
+{
+	return strcmp(a->key.name, b->key.name) ?: PHD_COMPARE(b->length_usec, a->length_usec);
+}
+
+static double share_of(const struct listing *listing, const struct phase_sum *sum)
+{
+	const struct phase_sum *all;
+	struct sum_key key;
+
+	memset(&key, 0, sizeof(key));
+	memcpy(key.name, sum->key.name, sizeof(key.name));
+	HASH_FIND(hh, listing->all, &key, sizeof(key), all);
+	return all && all->length_usec ? (double)sum->length_usec / (double)all->length_usec : 0;
+}
+
+static void print_sums(struct listing *listing)
+{
+	HASH_SORT(listing->sums, by_name_and_time);
+	if (listing->sums && !listing->json)
+		print_sum_heading();
+	for (const struct phase_sum *sum = listing->sums; sum; sum = sum->hh.next) {
+		PHD_AUTO(phase_names_free)
+		struct phase_names *names =
+			past_code_name(&listing->reader, sum->target, sum->code);
+
+		print_sum(sum, share_of(listing, sum), names_of_phase(names, 0), listing->json);
+	}
+}
+
+static int show_history(const struct options *options)
+{
+	PHD_AUTO(client_close) struct client client = { 0 };
+	PHD_AUTO(listing_release)
+	struct listing listing = { options, .json = options->values[OPTION_JSON] };
+	int status = history_request_parse(options, &listing.request)
+			     ?: filter_init(&listing.filter, options);
+
+	listing.request.totals = options->values[OPTION_RARE];
+	status = status ?: client_open(&client, options);
+	status = status
+			 ?: history_read(&listing.reader, &client, &listing.request, on_visit,
+					 &listing);
+	if (status)
+		return status;
+
+	print_sums(&listing);
+	if (!listing.count)
+		say("the history has no such visits");
+	return 0;
+}
+
+const struct verb verb_history = {
+	.name = "history",
+	.arguments = "[NAME|PID]",
+	.summary = "List past visits to phases, with their times and functions",
+	.options = TAKES(USER) | TAKES(JSON) | HISTORY_OPTIONS | TAKES(SUM) | TAKES(RARE) |
+		   TAKES(NEW) | TAKES(BLOCKED) | TAKES(CLASS) | TAKES(FUNCTION),
+	.most_arguments = 1,
+	.run = show_history,
+};
