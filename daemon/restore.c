@@ -101,7 +101,8 @@ static int restore_process(struct rules *rules, const struct store_key *key,
 	if (r < 0 && rule && stored->state.paused) {
 		discovery_exempt(&rules->discovery, key->pid);
 		if (r != -ESRCH)
-			refusals_add(&rules->manager->refusals, key->pid, rule->name, error->message);
+			refusals_add(&rules->manager->refusals, key->pid, rule->name,
+				     error->message);
 	}
 	return r;
 }

@@ -194,7 +194,8 @@ void rules_stop(struct rules *rules)
 	rules->group_states.count = 0;
 }
 
-static void on_ended(struct rules *rules, const struct target *target, const struct target_event *event)
+static void on_ended(struct rules *rules, const struct target *target,
+		     const struct target_event *event)
 {
 	bool exempt = event->reason == END_DETACHED && target->owner == PHD_ANYONE;
 

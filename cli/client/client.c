@@ -224,8 +224,8 @@ sd_bus_message *client_get_refused(const struct client *client)
 {
 	sd_bus_message *reply = NULL;
 
-	sd_bus_get_property(client->bus, PHD_BUS_NAME, PHD_BUS_ROOT, PHD_BUS_MANAGER, "Refused", NULL,
-			    &reply, "a(usss)");
+	sd_bus_get_property(client->bus, PHD_BUS_NAME, PHD_BUS_ROOT, PHD_BUS_MANAGER, "Refused",
+			    NULL, &reply, "a(usss)");
 	return reply;
 }
 

@@ -101,8 +101,9 @@ static bool is_own(const struct phd_table *table, const struct phd_phase *phase)
 {
 	if (table->fixed_ids || phase->behaviour.code == PHD_CODE_OF_OTHER_SET)
 		return false;
-	return !table->set || (!phd_phase_set_has_id(table->set, phase->id) &&
-			       phd_set_merges_resolve(&table->set->merged_ids, phase->id) == phase->id);
+	return !table->set ||
+	       (!phd_phase_set_has_id(table->set, phase->id) &&
+		phd_set_merges_resolve(&table->set->merged_ids, phase->id) == phase->id);
 }
 
 GETTER(phase_ids)
@@ -140,7 +141,8 @@ GETTER(events)
 GETTER(notes)
 {
 	const char *const own[] = { quota_note(target->full_quota ?: target->quota),
-				    save_note(service_of(reply)->store, target), target->model_note, recall_note(target) };
+				    save_note(service_of(reply)->store, target), target->model_note,
+				    recall_note(target) };
 	const char *lines[PHD_NOTES_MAX + PHD_LENGTH(own) + 1] = { 0 }, **line = lines;
 	struct phd_notes notes;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starts each target from the phases that are remembered of its program, and adds what it learns. */
+/* Starts each target from the phases that are remembered of its program, and adds what it learns.
+ */
 #pragma once
 
 #include "daemon/storage/set-cache.h"

@@ -205,9 +205,10 @@ static void load(struct set_cache *cache, struct cached_set *cached)
 	if (r == 0)
 		return;
 	if (r != -ENOENT)
-		log_event(LOG_WARNING, "store",
-			  "cannot read a program's phases from %s, so they get a new set of ids: %s",
-			  cache->state->path, r == -EBADMSG ? "the file is damaged" : strerror(-r));
+		log_event(
+			LOG_WARNING, "store",
+			"cannot read a program's phases from %s, so they get a new set of ids: %s",
+			cache->state->path, r == -EBADMSG ? "the file is damaged" : strerror(-r));
 	phd_phase_set_release(&cached->set);
 	phd_phase_set_init(&cached->set, set_cache_new_name());
 }

@@ -37,7 +37,8 @@ int set_files_open(struct state_folder *state, bool create, struct phd_error *er
 	if (!create || mkdirat(parent, FOLDER_NAME, 0700) == 0 || errno == EEXIST)
 		folder = openat(parent, FOLDER_NAME, O_RDONLY | O_DIRECTORY | OPEN_FLAGS);
 	if (folder < 0)
-		return phd_error_set(error, -errno, "cannot use %s/" FOLDER_NAME ": %m", state->path);
+		return phd_error_set(error, -errno, "cannot use %s/" FOLDER_NAME ": %m",
+				     state->path);
 	return folder;
 }
 

@@ -28,10 +28,10 @@ struct target_event {
 		TARGET_PHASE,  /* the tracker has reported a transition, a class or a merge */
 		TARGET_RENAMED,
 		TARGET_PAUSE_CHANGED,
-		TARGET_JOINED,	 /* a group has a new member */
+		TARGET_JOINED,	   /* a group has a new member */
 		TARGET_LOST_MODEL, /* its rule's is for another build */
-		TARGET_LOST_PID, /* its one process has exited, and it is yet to end */
-		TARGET_ENDED,	 /* it is freed next */
+		TARGET_LOST_PID,   /* its one process has exited, and it is yet to end */
+		TARGET_ENDED,	   /* it is freed next */
 	} kind;
 	const struct phd_event *phase;
 	enum end_reason reason;

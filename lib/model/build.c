@@ -18,8 +18,7 @@ bool phd_build_of(const struct phd_mapping *mapping, struct phd_build *ret)
 
 	if (path[0] != '/' || path[1] == '/' || phd_path_is_memfd(path) || !length)
 		return false;
-	if (length > strlen(DELETED) &&
-	    strcmp(name + length - strlen(DELETED), DELETED) == 0)
+	if (length > strlen(DELETED) && strcmp(name + length - strlen(DELETED), DELETED) == 0)
 		length -= strlen(DELETED);
 
 	*ret = (struct phd_build){ .id_size = mapping->build_id_size,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The parts that a model's file and a remembered set's have in common. Numbers are little-endian. */
+/* The parts that a model's file and a remembered set's have in common. Numbers are little-endian.
+ */
 #pragma once
 
 #include "model/model.h"

@@ -19,8 +19,8 @@ static void take_classifier(struct phd_cursor *cursor, struct phd_interval_class
 		uint64_t key = classifier->features[d] = phd_take(cursor, 8);
 
 		phd_cursor_require(cursor, phd_key_grain(key) == PHD_FEATURE_COUNTER
-					? key >> PHD_GRAIN_BITS < PHD_ROLE_COUNT
-					: phd_feature_is_region(key));
+						   ? key >> PHD_GRAIN_BITS < PHD_ROLE_COUNT
+						   : phd_feature_is_region(key));
 	}
 	for (unsigned int k = 0; k < mixture->clusters; k++) {
 		mixture->weights[k] = phd_take_real(cursor, 1e-12F, 1);

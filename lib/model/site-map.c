@@ -35,9 +35,9 @@ bool phd_site_map_is_notable(const struct phd_saved_phases *saved, const struct 
 
 	for (unsigned int phase = 1; phase <= saved->count; phase++) {
 		unsigned int column = phd_saved_column(phase);
-		unsigned int samples = phd_blocks_count_range(saved->blocks, saved->block_count,
-							      column, start,
-							      start + PHD_SITE_ANYWHERE);
+		unsigned int samples =
+			phd_blocks_count_range(saved->blocks, saved->block_count, column, start,
+					       start + PHD_SITE_ANYWHERE);
 
 		if (samples >= NOTABLE_SAMPLES &&
 		    (float)samples >= PHD_NOTABLE_SHARE * (float)saved->blocks->counts[column])
@@ -101,7 +101,8 @@ uint64_t phd_site_map_translate(const struct phd_site_map *map, const struct phd
 
 	place = phd_space_find(&code_map->places, code);
 	if (place.module && map->files.items[place.module->index].start)
-		return map->files.items[place.module->index].start + place.offset % PHD_SITE_ANYWHERE;
+		return map->files.items[place.module->index].start +
+		       place.offset % PHD_SITE_ANYWHERE;
 
 	/* The image and the layer share the bits that the run leaves. */
 	tags = (code >> PHD_IMAGE_SHIFT) << PHD_LAYER_SHIFT;

@@ -29,8 +29,8 @@ static void put_classifier(uint8_t **at, const struct phd_interval_classifier *c
 static void put_body(uint8_t **at, const struct phd_trained_model *model)
 {
 	phd_put(at, 1,
-	    (model->kernel ? PHD_MODEL_HAS_KERNEL : 0) |
-		    (model->classifier ? PHD_MODEL_HAS_MIXTURE : 0));
+		(model->kernel ? PHD_MODEL_HAS_KERNEL : 0) |
+			(model->classifier ? PHD_MODEL_HAS_MIXTURE : 0));
 
 	phd_put(at, 2, model->file_count);
 	for (unsigned int i = 0; i < model->file_count; i++)

@@ -182,8 +182,7 @@ static void name_set(struct phd_history *history, struct phd_transition *transit
 	uint64_t lasting = table->fixed_set ?: own;
 
 	format_set(history->phase_set, lasting);
-	format_set(transition->phase_set,
-		   transition->to > table->fixed_ids ? own : lasting);
+	format_set(transition->phase_set, transition->to > table->fixed_ids ? own : lasting);
 }
 
 static int announce(struct phd_history *history)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A set of phases as bytes. Only the daemon that wrote them reads them, so the format is not public.
+/* A set of phases as bytes. Only the daemon that wrote them reads them, so the format is not
+ * public.
  *
  * The header has the magic, the version, the first id that is safe to give, and the body's
  * checksum. That id is outside the checksum, and has its complement beside it instead, so that it

@@ -8,7 +8,9 @@
 
 void phd_phase_set_init(struct phd_phase_set *set, uint64_t name)
 {
-	*set = (struct phd_phase_set){ .name = name, .next_id = 1, .changes = name, .id_limit = UINT32_MAX };
+	*set = (struct phd_phase_set){
+		.name = name, .next_id = 1, .changes = name, .id_limit = UINT32_MAX
+	};
 }
 
 void phd_phase_set_release(struct phd_phase_set *set)

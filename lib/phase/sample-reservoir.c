@@ -85,8 +85,8 @@ void phd_reservoir_add(struct phd_reservoir *reservoir, const struct phd_sample 
 
 	phd_reservoir_put(reservoir,
 			  &(struct phd_weighted_sample){
-				  sample->mapped_code | (uint64_t)sample->kernel << 63, sample->time_nsec,
-				  reservoir->passed_nsec,
+				  sample->mapped_code | (uint64_t)sample->kernel << 63,
+				  sample->time_nsec, reservoir->passed_nsec,
 				  reservoir->passed_nsec * sample->memory.percent / 100 });
 	reservoir->passed_nsec = 0;
 	/* An even stride could keep step with a loop. */

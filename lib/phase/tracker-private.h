@@ -80,7 +80,8 @@ int phd_tracker_create_detectors(struct phd_tracker *tracker, const struct phd_m
 
 /* Makes those that the settings name, in place of those that it has. They wake with the next
  * sample, and their phases are those of `set`, which may be NULL. */
-int phd_tracker_restart_detectors(struct phd_tracker *tracker, struct phd_phase_set *set, struct phd_error *error);
+int phd_tracker_restart_detectors(struct phd_tracker *tracker, struct phd_phase_set *set,
+				  struct phd_error *error);
 void phd_tracker_destroy_detectors(struct phd_tracker *tracker);
 
 void phd_tracker_begin_visit(struct phd_tracker *tracker, const struct phd_visit *visit);

@@ -63,9 +63,9 @@ static uint64_t digest_of(const struct phd_tracker *tracker)
 		const struct phd_known_phases *known = phd_shared_phases_known(tracker->code.state);
 
 		for (unsigned int i = PHD_COLUMN_PHASES; i < known->end; i++)
-			digest += mix_size(known->phases[i].label,
-					   phd_histogram_total(&known->histogram, i),
-					   KNOWN_SAMPLES);
+			digest +=
+				mix_size(known->phases[i].label,
+					 phd_histogram_total(&known->histogram, i), KNOWN_SAMPLES);
 	}
 	return digest;
 }
@@ -255,8 +255,8 @@ void phd_tracker_locate(const struct phd_tracker *tracker, struct phd_sample *sa
 {
 	sample->code = sample->mapped_code;
 	if (tracker->history.table.set)
-		sample->code =
-			phd_site_map_translate(&tracker->sharing->sites, &tracker->code_map, sample);
+		sample->code = phd_site_map_translate(&tracker->sharing->sites, &tracker->code_map,
+						      sample);
 }
 
 int phd_tracker_choose_set(struct phd_tracker *tracker, struct phd_error *error)
@@ -333,7 +333,8 @@ int phd_tracker_share(struct phd_tracker *tracker, const struct phd_set_source *
 	if (!tracker->sharing)
 		return -ENOMEM;
 
-	*tracker->sharing = (struct phd_sharing){ *source, { *source->kernel }, .must_choose = true };
+	*tracker->sharing =
+		(struct phd_sharing){ *source, { *source->kernel }, .must_choose = true };
 	return phd_site_map_update(&tracker->sharing->sites, &tracker->code_map);
 }
 

@@ -165,7 +165,8 @@ static int take_sample(struct phd_tracker *tracker, const struct phd_sample *sam
 	stored->time_nsec = MAX(sample->time_nsec, tracker->history.now_nsec);
 	stored->unsampled_nsec = 0;
 	stored->unobserved_nsec = tracker->history.unobserved_nsec;
-	stored->mapped_code = sample->kernel ? sample->address
+	stored->mapped_code = sample->kernel
+				      ? sample->address
 				      : phd_code_map_translate(&tracker->code_map, sample->address);
 	phd_tracker_locate(tracker, stored);
 	advance(tracker, stored->time_nsec);
@@ -246,7 +247,8 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 			r = phd_error_set(error, -ENOMEM, "%m");
 		break;
 	case PHD_RECORD_WORK:
-		r = phd_tracker_choose_set(tracker, error) ?: phd_tracker_take_work(tracker, record->time_nsec, error);
+		r = phd_tracker_choose_set(tracker, error)
+			    ?: phd_tracker_take_work(tracker, record->time_nsec, error);
 		advance(tracker, record->time_nsec);
 		phd_history_add_work(&tracker->history, record->cpu_nsec);
 		break;
@@ -254,7 +256,8 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 		break;
 	}
 	if (r >= 0)
-		tracker->failure = tracker->failure ?: phd_tracker_follow_set(tracker, record->kind);
+		tracker->failure =
+			tracker->failure ?: phd_tracker_follow_set(tracker, record->kind);
 	return r >= 0 && tracker->failure ? phd_error_set(error, tracker->failure, "%m") : r;
 }
 

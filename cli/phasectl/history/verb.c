@@ -11,7 +11,7 @@ struct listing {
 	const struct options *options;
 	struct history_request request;
 	struct history_reader reader;
-	struct filter filter; /* for its classes */
+	unsigned int classes; /* a bit for each, or 0 for all */
 	bool json;
 	size_t count;		/* of the visits that were chosen */
 	struct phase_sum *sums; /* of those */
@@ -20,7 +20,6 @@ struct listing {
 
 static void listing_release_at(struct listing *listing)
 {
-	filter_release_at(&listing->filter);
 	sums_free_at(&listing->sums);
 	sums_free_at(&listing->all);
 	history_reader_release_at(&listing->reader);
@@ -74,7 +73,7 @@ static void on_visit(void *userdata, const struct past_visit *visit)
 	PHD_AUTO(phase_names_free) struct phase_names *names = NULL;
 	struct listing *listing = userdata;
 	struct phd_reservoir code = { 0 };
-	bool chosen = (!listing->filter.classes || listing->filter.classes & 1U << visit->class) &&
+	bool chosen = (!listing->classes || listing->classes & 1U << visit->class) &&
 		      stands_out(listing, visit);
 
 	if (chosen)
@@ -128,7 +127,7 @@ static int show_history(const struct options *options)
 	PHD_AUTO(listing_release)
 	struct listing listing = { options, .json = options->values[OPTION_JSON] };
 	int status = history_request_parse(options, &listing.request)
-			     ?: filter_init(&listing.filter, options);
+			     ?: filter_parse_classes(options, &listing.classes);
 
 	listing.request.totals = options->values[OPTION_RARE];
 	status = status ?: client_open(&client, options);

@@ -15,9 +15,9 @@ struct filter_state {
 	max_align_t subscriber[];
 };
 
-static int parse_classes(struct filter *filter)
+int filter_parse_classes(const struct options *options, unsigned int *classes)
 {
-	const char *list = filter->options->values[OPTION_CLASS];
+	const char *list = options->values[OPTION_CLASS];
 	PHD_AUTO(free) char *words = list ? need(strdup(list)) : NULL;
 	enum phd_class class;
 
@@ -28,7 +28,7 @@ static int parse_classes(struct filter *filter)
 			return fail_usage("'%s' is not a class; use compute, memory, kernel, "
 					  "blocked, idle or unknown",
 					  word);
-		filter->classes |= 1U << class;
+		*classes |= 1U << class;
 	}
 	return 0;
 }
@@ -56,7 +56,8 @@ int filter_init(struct filter *filter, const struct options *options,
 		return fail_usage(
 			"--function needs a name or a glob; `phasectl phases` lists some");
 
-	status = parse_classes(filter) ?: id_filter_init(&filter->ids, options, subscription);
+	status = filter_parse_classes(options, &filter->classes)
+			 ?: id_filter_init(&filter->ids, options, subscription);
 	status = status ?: parse_unit(filter);
 	return status ?: options_get_delay(options, OPTION_AFTER, &filter->after_nsec);
 }

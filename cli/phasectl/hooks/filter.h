@@ -24,6 +24,9 @@ struct filter {
 	uint64_t after_nsec;
 };
 
+/* Sets a bit for each class in --class. Returns an exit status. */
+int filter_parse_classes(const struct options *options, unsigned int *classes);
+
 /* The subscription has been initialised. Returns an exit status. */
 int filter_init(struct filter *filter, const struct options *options,
 		struct subscription *subscription, size_t subscriber_size);

@@ -121,7 +121,8 @@ struct phd_signature *phd_signatures_add(struct phd_signatures *signatures, uint
 {
 	for (unsigned int i = 0; i < signatures->count; i++)
 		if (signatures->items[i].used && signatures->items[i].code == code)
-			return phd_signatures_use(signatures, code, signatures->label_base + ++signatures->labels + 1,
+			return phd_signatures_use(signatures, code,
+						  signatures->label_base + ++signatures->labels + 1,
 						  core_type);
 	return phd_signatures_use(signatures, code, signatures->label_base + 1, core_type);
 }
