@@ -38,7 +38,7 @@ void phd_visit_totals_add(struct phd_visit_totals *visit, const struct phd_rate_
 		const struct phd_sample *sample = phd_ring_at(names->ring, i);
 
 		phd_totals_add(&visit->totals, basis, sample);
-		add_code(&visit->code, sample->code | (uint64_t)sample->kernel << 63,
+		add_code(&visit->code, sample->mapped_code | (uint64_t)sample->kernel << 63,
 			 sample->span_nsec);
 	}
 	visit->processes.by_process = true;

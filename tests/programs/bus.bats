@@ -202,7 +202,7 @@ error_of() {
 	mv "runtime/$ONE" "runtime/$PID"
 	echo '{"process":' >"runtime/$ONE"
 	start_daemon
-	[[ $(phasectl --user status --json) == '{"targets":[]}' && -z $(ls runtime) ]]
+	[[ $(phasectl --user status --json) == '{"targets":[],"refused":[]}' && -z $(ls runtime) ]]
 }
 
 @test "max-signals holds for a loop of pauses or execs too, and the last state is sent" {

@@ -23,14 +23,14 @@ as_unit() {
 		# shellcheck disable=SC2086
 		phasectl --user detach --json $order >said
 		holds said "map(.pid) == [${order/ /,}] and all(.event == \"detached\")"
-		[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+		[[ $(phasectl --user status --json) == '{"targets":[],"refused":[]}' ]]
 	done
 }
 
 @test "a PID that is no target is named, and the others are still detached" {
 	attach_puppet
 	refuses 1 "PID $BUS is not attached" phasectl --user detach "$BUS" "$ONE"
-	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+	[[ $(phasectl --user status --json) == '{"targets":[],"refused":[]}' ]]
 }
 
 @test "--unit acts on those of a unit's processes that are targets" {

@@ -191,7 +191,7 @@ faulty() {
 
 	configure '[rule renamed]' "executable = $WORK/another" 'children = yes'
 	reload
-	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+	[[ $(phasectl --user status --json) == '{"targets":[],"refused":[]}' ]]
 }
 
 @test "a rule's target that starts afresh at a reload stays paused" {
@@ -221,5 +221,5 @@ faulty() {
 	phasectl --user pause "$PID"
 	stop_daemon
 	start_daemon
-	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+	[[ $(phasectl --user status --json) == '{"targets":[],"refused":[]}' ]]
 }

@@ -168,7 +168,7 @@ gathers() {
 	eventually target_has "$old" '.phase == 0'
 	eventually target_has "$new" '.phase != 0'
 	phasectl --user detach "$ONE"
-	[[ $(phasectl --user status --json) == '{"targets":[]}' ]]
+	[[ $(phasectl --user status --json) == '{"targets":[],"refused":[]}' ]]
 }
 
 @test "busy threads share max-rate" {

@@ -75,11 +75,11 @@ CLAIM(the_time_that_waits_for_memory_stays_with_its_code)
 	for (unsigned int i = 0; i < 60000; i++) {
 		uint64_t function = rand_r(&state) % 3;
 
-		phd_reservoir_add(
-			reservoir,
-			&(struct phd_sample){ .code = function << 16 | rand_r(&state) % 0x10000,
-					      .span_nsec = PHD_MSEC,
-					      .memory = { true, percents[function] } });
+		phd_reservoir_add(reservoir,
+				  &(struct phd_sample){ .mapped_code = function << 16 |
+								       rand_r(&state) % 0x10000,
+							.span_nsec = PHD_MSEC,
+							.memory = { true, percents[function] } });
 	}
 	phd_reservoir_keep_waits(reservoir);
 	ck_assert_double_eq_tol(reservoir->cpu_nsec, 25e9, 1e9);
