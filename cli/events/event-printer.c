@@ -61,8 +61,12 @@ static void run_job(struct event_printer *queue, struct job *job)
 		names = names_of_samples(&queue->names, job->samples);
 	if (job->kind == JOB_RECORD)
 		names_take(&queue->names, &job->record);
-	if (job->kind == JOB_EVENT && job->event.kind == EVENT_TRANSITION)
-		job->event.function = dominant_function(names_of_phase(names, job->event.phase));
+	if (job->kind == JOB_EVENT && job->event.kind == EVENT_TRANSITION) {
+		const struct functions *functions = names_of_phase(names, job->event.phase);
+
+		job->event.function = dominant_function(functions);
+		job->event.phase_name = job->event.function ? functions->name : NULL;
+	}
 
 	flockfile(queue->printer.stream);
 	if (job->kind == JOB_EVENT)
@@ -165,7 +169,8 @@ void event_printer_add_record(struct event_printer *queue, const struct phd_trac
 {
 	/* An END would drop the symbols, which the summary still needs. */
 	if (record->kind == PHD_RECORD_TICK || record->kind == PHD_RECORD_WORK ||
-	    record->kind == PHD_RECORD_BLOCKED || record->kind == PHD_RECORD_END)
+	    record->kind == PHD_RECORD_BLOCKED || record->kind == PHD_RECORD_STACK ||
+	    record->kind == PHD_RECORD_END)
 		return;
 	if (record->kind != PHD_RECORD_SAMPLE)
 		submit_record(queue, record);

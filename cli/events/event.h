@@ -33,7 +33,8 @@ struct event {
 			     */
 	uint32_t phase;	    /* of a transition, a class, an extent or a target */
 	enum phd_class class;
-	const char *function; /* that the phase mostly runs, or NULL */
+	const char *function;	/* that the phase mostly runs, or NULL */
+	const char *phase_name; /* as in names.h, or NULL if too little is known yet */
 
 	union {
 		struct {

@@ -8,6 +8,7 @@ phasectl_SOURCES += \
 	cli/events/print.c cli/events/print.h \
 	cli/events/shares.c cli/events/shares.h \
 	cli/events/shorten-name.c cli/events/shorten-name.h \
+	cli/events/stacks.c cli/events/stacks.h \
 	cli/events/summary.c cli/events/summary.h
 
 check_SCRIPTS += tests/bin/jitter

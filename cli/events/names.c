@@ -51,7 +51,7 @@ void names_take(struct names *names, const struct phd_record *record)
 {
 	struct named_process *process;
 
-	if (record->kind == PHD_RECORD_SAMPLE)
+	if (record->kind == PHD_RECORD_SAMPLE || record->kind == PHD_RECORD_STACK)
 		return;
 
 	process = find(names, record->pid);
@@ -74,9 +74,13 @@ void names_take(struct names *names, const struct phd_record *record)
 struct phase_samples *phase_samples_new(uint32_t pid, size_t capacity)
 {
 	struct phase_samples *samples =
-		need(malloc(sizeof(*samples) + capacity * sizeof(*samples->reservoirs)));
+		need(malloc(sizeof(*samples) +
+			    capacity * (sizeof(*samples->reservoirs) + sizeof(*samples->stacks))));
 
-	*samples = (struct phase_samples){ pid, UINT64_MAX };
+	*samples = (struct phase_samples){ pid, UINT64_MAX,
+					   .stacks = (void *)&samples->reservoirs[capacity] };
+	for (size_t i = 0; i < capacity; i++)
+		phd_stack_set_init(&samples->stacks[i]);
 	return samples;
 }
 
@@ -99,6 +103,7 @@ struct phase_samples *phase_samples_copy(const struct phd_tracker *tracker,
 		    (transition && phase->id != transition->from && phase->id != transition->to))
 			continue;
 		phd_history_reservoir(history, i, end, &samples->reservoirs[samples->count]);
+		phd_history_stacks(history, i, end, &samples->stacks[samples->count]);
 		samples->ids[samples->count++] = phase->id;
 	}
 	return samples;
@@ -124,12 +129,10 @@ char *names_spell(const struct phd_name *name)
 	return copy_escaped(*demangled ? demangled : place);
 }
 
-static struct function function_of(const struct phd_ranked_function *ranked)
+struct function function_of(const struct phd_name *name, double share)
 {
-	const struct phd_name *name = &ranked->name;
-
 	return (struct function){ names_spell(name), copy_escaped(name->file), name->has_offset,
-				  name->offset, round(1000 * ranked->share) / 1000 };
+				  name->offset, round(1000 * share) / 1000 };
 }
 
 /* Each `together` phases are compared with one another. */
@@ -154,7 +157,10 @@ static struct phase_names *rank(const struct phase_samples *samples,
 		functions->phase = samples->ids[names->count];
 		for (; functions->count < ranking->count; functions->count++)
 			functions->items[functions->count] =
-				function_of(&ranking->functions[functions->count]);
+				function_of(&ranking->functions[functions->count].name,
+					    ranking->functions[functions->count].share);
+		functions->caller = need(strdup(functions->count ? functions->items[0].name : ""));
+		functions->name = need(strdup(functions->caller));
 	}
 	return names;
 }
@@ -193,6 +199,14 @@ struct phase_names *names_of_samples(struct names *names, const struct phase_sam
 	return phase_samples_symbolize(samples, process->symbolizer);
 }
 
+struct phd_symbolizer *names_symbolizer(const struct names *names, uint32_t pid)
+{
+	struct named_process *process = find(names, pid);
+
+	assert(process);
+	return process->symbolizer;
+}
+
 struct phase_names *names_of_tracker(struct names *names, const struct phd_tracker *tracker)
 {
 	PHD_AUTO(free) struct phase_samples *samples = phase_samples_copy(tracker, NULL);
@@ -219,6 +233,9 @@ void phase_names_free(struct phase_names *names)
 	if (names)
 		phase_names_free(names->waits);
 	for (size_t i = 0; names && i < names->count; i++) {
+		free(names->phases[i].name);
+		free(names->phases[i].caller);
+		free(names->phases[i].program);
 		for (unsigned int k = 0; k < names->phases[i].count; k++) {
 			free(names->phases[i].items[k].name);
 			free(names->phases[i].items[k].file);

@@ -21,12 +21,16 @@ struct phase_samples {
 	uint64_t age_nsec; /* of the tracker; UINT64_MAX if the names must be the very latest */
 	size_t count;
 	uint32_t ids[PHD_PHASES_MAX];
+	struct phd_stack_set *stacks; /* one for each reservoir, in the same allocation */
 	struct phd_reservoir reservoirs[];
 };
 
 /* The functions of one phase, the most distinctive first. All texts are printable. */
 struct functions {
 	uint32_t phase;
+	char *name;    /* what to call the phase: its program, if any, and then `caller` */
+	char *caller;  /* the function that sets it apart, with what that calls */
+	char *program; /* that does most of its work, in a group of several; or NULL */
 	unsigned int count;
 	struct function {
 		char *name, *file; /* the file may be "" */
@@ -51,6 +55,9 @@ void names_take(struct names *names, const struct phd_record *record);
 /* Names a tracker's phases, at the latest when the analysis reports its end. */
 struct phase_names *names_of_tracker(struct names *names, const struct phd_tracker *tracker);
 
+/* Knows the process's code up to its latest record, and lasts until its END. */
+struct phd_symbolizer *names_symbolizer(const struct names *names, uint32_t pid);
+
 /* The same in two steps. Given the `transition` that the tracker is reporting, the first copies
  * only the two phases of that. */
 struct phase_samples *phase_samples_copy(const struct phd_tracker *tracker,
@@ -64,6 +71,9 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 
 /* The name as users see it: demangled and printable, or else the place in its file. Free it. */
 char *names_spell(const struct phd_name *name);
+
+/* The caller frees its two texts. */
+struct function function_of(const struct phd_name *name, double share);
 
 /* Ranks each phase's functions by their shares alone, with no regard to the other phases. */
 struct phase_names *phase_samples_rank_by_share(const struct phase_samples *samples,

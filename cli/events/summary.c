@@ -181,8 +181,10 @@ struct json_object *phases_json(const struct phd_phase_summary *phases, size_t c
 		struct json_object *object = json_new_object();
 
 		json_set_fields(object, phd_phase_fields(&phases[i]));
-		if (functions)
+		if (functions) {
+			json_set_text(object, "name", functions->name);
 			json_set(object, "functions", functions_json(functions));
+		}
 		if (waits)
 			json_set(object, "memory_functions", functions_json(waits));
 		json_append(array, object);

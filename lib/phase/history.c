@@ -60,6 +60,8 @@ void phd_history_release(struct phd_history *history)
 	phd_table_release(&history->table);
 	phd_thread_names_release(&history->threads);
 	free(history->candidate_code);
+	free(history->candidate_stacks);
+	phd_stack_queue_release(&history->stacks);
 }
 
 static struct phd_totals *running_totals(struct phd_history *history)
@@ -90,6 +92,9 @@ void phd_history_account(struct phd_history *history, uint64_t end)
 	if (history->waiting)
 		phd_thread_names_charge(&history->threads, history->accounted, end);
 	add_code(history, end, history->waiting ? history->candidate_code : history->phase->code);
+	phd_stack_queue_move(&history->stacks, end,
+			     history->waiting ? &history->candidate_stacks
+					      : &history->phase->stacks);
 	history->accounted = MAX(history->accounted, end);
 }
 
@@ -110,6 +115,7 @@ static void give_candidate(struct phd_history *history, struct phd_phase *phase)
 	phd_totals_merge(&phase->totals, &history->candidate_totals);
 	phd_programs_merge(&phase->programs, &history->candidate_programs);
 	phd_reservoir_merge(phase->code, history->candidate_code);
+	phd_stack_set_absorb(&phase->stacks, &history->candidate_stacks);
 	phd_thread_names_clear_charges(&history->threads);
 }
 
@@ -580,6 +586,17 @@ void phd_history_reservoir(const struct phd_history *history, unsigned int index
 	/* A visit that is waiting will most likely be another phase. */
 	if (phase == history->phase && !history->waiting)
 		add_code(history, end, ret);
+}
+
+void phd_history_stacks(const struct phd_history *history, unsigned int index, uint64_t end,
+			struct phd_stack_set *ret)
+{
+	const struct phd_phase *phase = history->table.phases[index];
+
+	phd_stack_set_init(ret);
+	phd_stack_set_merge(ret, phase->stacks);
+	if (phase == history->phase && !history->waiting)
+		phd_stack_queue_copy(&history->stacks, 0, end, ret);
 }
 
 void phd_history_visit_totals(const struct phd_history *history, struct phd_visit_totals *ret)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "phase/event.h"
+#include "phase/stack-queue.h"
 #include "phase/table.h"
 #include "phase/visit-totals.h"
 
@@ -42,10 +43,12 @@ struct phd_history {
 	struct phd_visit candidate;
 	struct phd_totals candidate_totals;
 	struct phd_programs candidate_programs;
-	struct phd_reservoir *candidate_code; /* NULL if it is idle, or will not wait */
-	uint64_t left_nsec, returned_nsec;    /* when the announced phase was left, and came back */
+	struct phd_reservoir *candidate_code;	/* NULL if it is idle, or will not wait */
+	struct phd_stack_set *candidate_stacks; /* or NULL */
+	uint64_t left_nsec, returned_nsec; /* when the announced phase was left, and came back */
 
-	uint64_t accounted; /* samples before this one are in some phase's totals */
+	uint64_t accounted;	       /* samples before this one are in some phase's totals */
+	struct phd_stack_queue stacks; /* those of the later samples */
 
 	/* The review of the class in this visit */
 	struct {
@@ -108,6 +111,10 @@ void phd_history_summarise(const struct phd_history *history, unsigned int index
  * lasting up to the sample `end`. */
 void phd_history_reservoir(const struct phd_history *history, unsigned int index, uint64_t end,
 			   struct phd_reservoir *ret);
+
+/* The same for its call stacks, of which it may have none. */
+void phd_history_stacks(const struct phd_history *history, unsigned int index, uint64_t end,
+			struct phd_stack_set *ret);
 
 /* That of the present phase, over all its visits, or NAN. */
 double phd_history_memory_share(const struct phd_history *history);

@@ -14,6 +14,8 @@ lib_libcore_a_SOURCES += \
 	lib/phase/programs.c lib/phase/programs.h \
 	lib/phase/sample-reservoir.c lib/phase/sample-reservoir.h \
 	lib/phase/shares.h \
+	lib/phase/stack-queue.c lib/phase/stack-queue.h \
+	lib/phase/stack-set.c lib/phase/stack-set.h \
 	lib/phase/table.c lib/phase/table.h \
 	lib/phase/thread-names.c lib/phase/thread-names.h \
 	lib/phase/totals.c lib/phase/totals.h \

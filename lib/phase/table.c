@@ -10,6 +10,7 @@
 static void phase_free(struct phd_phase *phase)
 {
 	free(phase->code);
+	free(phase->stacks);
 	free(phase);
 }
 PHD_DEFINE_AUTO(struct phd_phase *, phase_free)
@@ -200,5 +201,6 @@ void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd
 	phd_totals_merge(&kept->totals, &gone->totals);
 	phd_programs_merge(&kept->programs, &gone->programs);
 	phd_reservoir_merge(kept->code, gone->code);
+	phd_stack_set_absorb(&kept->stacks, &gone->stacks);
 	remove_phase(table, gone);
 }

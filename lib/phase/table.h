@@ -6,6 +6,7 @@
 #include "phase/class.h"
 #include "phase/programs.h"
 #include "phase/sample-reservoir.h"
+#include "phase/stack-set.h"
 
 enum {
 	PHD_PHASE_IDLE = 0,
@@ -33,7 +34,8 @@ struct phd_phase {
 	uint64_t last_sequence; /* of the transition that entered it last */
 	struct phd_totals totals;
 	struct phd_programs programs;
-	struct phd_reservoir *code; /* NULL unless it is running */
+	struct phd_reservoir *code;   /* NULL unless it is running */
+	struct phd_stack_set *stacks; /* NULL until it has one */
 };
 
 /* Zero it to start. Phases are in order of id, and keep their addresses until they are removed. */

@@ -177,6 +177,30 @@ static int take_sample(struct phd_tracker *tracker, const struct phd_sample *sam
 	return r;
 }
 
+static int take_stack(struct phd_tracker *tracker, const struct phd_record *record,
+		      struct phd_error *error)
+{
+	uint64_t frames[PHD_STACK_DEPTH_MAX];
+	struct phd_stack stack = { frames };
+
+	if (!tracker->ring.end)
+		return 0;
+
+	for (unsigned int i = 0; i < record->stack.depth; i++) {
+		uint64_t address = record->stack.frames[i];
+
+		/* A function that calls itself counts once. */
+		if (!i || address != record->stack.frames[i - 1])
+			frames[stack.depth++] =
+				address >> 63 ? address
+					      : phd_code_map_translate(&tracker->code_map, address);
+	}
+	if (phd_stack_queue_push(&tracker->history.stacks, tracker->ring.end - 1, record->time_nsec,
+				 &stack) < 0)
+		return phd_error_set(error, -ENOMEM, "%m");
+	return 0;
+}
+
 static int finish(struct phd_detector *detector, struct phd_error *error)
 {
 	if (!detector->ops || !detector->ops->finish)
@@ -251,6 +275,9 @@ int phd_tracker_feed(struct phd_tracker *tracker, const struct phd_record *recor
 			    ?: phd_tracker_take_work(tracker, record->time_nsec, error);
 		advance(tracker, record->time_nsec);
 		phd_history_add_work(&tracker->history, record->cpu_nsec);
+		break;
+	case PHD_RECORD_STACK:
+		r = take_stack(tracker, record, error);
 		break;
 	case PHD_RECORD_START:
 		break;

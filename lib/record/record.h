@@ -19,6 +19,7 @@ enum {
 	/* A sleeping runtime's timers cause a sample now and then. It has woken only after this
 	 * many with no idle gap between them. */
 	PHD_WAKE_SAMPLES = 8,
+	PHD_STACK_DEPTH_MAX = 64,
 };
 
 /* What is left of a sample's registers, once they have been reduced. */
@@ -118,6 +119,13 @@ struct phd_blocked {
 	uint64_t length_nsec; /* so far */
 };
 
+/* The code that a thread was in at about the latest sample, and the calls that led there, innermost
+ * first. A caller's address lies inside its call instruction. The kernel's have the top bit set. */
+struct phd_stack {
+	const uint64_t *frames;
+	unsigned int depth; /* from 1 to PHD_STACK_DEPTH_MAX; outer frames may be missing */
+};
+
 enum phd_record_kind {
 	PHD_RECORD_START,
 	PHD_RECORD_SAMPLE,
@@ -134,6 +142,7 @@ enum phd_record_kind {
 	/* It has been at work up to now, and has used `cpu_nsec` that no sample stands for. */
 	PHD_RECORD_WORK,
 	PHD_RECORD_BLOCKED, /* it has stopped in the middle of its work, and is still waiting */
+	PHD_RECORD_STACK,   /* it counts for the phase of the sample before it */
 };
 
 /* Pointers are borrowed for the length of the call that hands the record over. */
@@ -150,6 +159,7 @@ struct phd_record {
 				struct phd_symbol symbol;
 				struct phd_thread_name thread;
 				struct phd_blocked blocked;
+				struct phd_stack stack;
 				const char *name;
 				uint64_t lost, cpu_nsec;
 			};

@@ -23,7 +23,7 @@ static const uint8_t phd_native_tags[] = {
 	[PHD_RECORD_START] = 1, [PHD_RECORD_TICK] = 2,	   [PHD_RECORD_LOSS] = 3,
 	[PHD_RECORD_EXEC] = 4,	[PHD_RECORD_MAPPING] = 5,  [PHD_RECORD_END] = 6,
 	[PHD_RECORD_GAP] = 8,	[PHD_RECORD_GAP_END] = 9,  [PHD_RECORD_THREAD] = 10,
-	[PHD_RECORD_WORK] = 11, [PHD_RECORD_BLOCKED] = 12,
+	[PHD_RECORD_WORK] = 11, [PHD_RECORD_BLOCKED] = 12, [PHD_RECORD_STACK] = 13,
 };
 
 enum phd_native_tag {

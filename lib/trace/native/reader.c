@@ -18,6 +18,7 @@ struct decoder {
 
 	struct phd_source source;
 	struct phd_settings settings;
+	uint64_t frames[PHD_STACK_DEPTH_MAX];
 };
 
 static uint64_t load_little_endian(const char *bytes, size_t size)
@@ -227,6 +228,17 @@ static void get_blocked(struct decoder *decoder, struct phd_blocked *blocked)
 	blocked->length_nsec = get_number(decoder);
 }
 
+static void get_stack(struct decoder *decoder, struct phd_stack *stack)
+{
+	uint64_t last = 0;
+
+	stack->frames = decoder->frames;
+	stack->depth = at_most(decoder, PHD_STACK_DEPTH_MAX, get_number(decoder));
+	decoder->invalid |= !stack->depth;
+	for (unsigned int i = 0; i < stack->depth; i++)
+		decoder->frames[i] = get_difference(decoder, &last);
+}
+
 static void get_other(struct decoder *decoder, uint8_t tag, struct phd_record *record)
 {
 	const uint8_t *known = tag ? memchr(phd_native_tags, tag, sizeof(phd_native_tags)) : NULL;
@@ -253,6 +265,8 @@ static void get_other(struct decoder *decoder, uint8_t tag, struct phd_record *r
 		record->cpu_nsec = get_number(decoder);
 	else if (record->kind == PHD_RECORD_BLOCKED)
 		get_blocked(decoder, &record->blocked);
+	else if (record->kind == PHD_RECORD_STACK)
+		get_stack(decoder, &record->stack);
 }
 
 static int damaged(struct decoder *decoder, const char *cause)

@@ -168,6 +168,16 @@ static void put_blocked(struct phd_writer *writer, const struct phd_blocked *blo
 	put_number(writer, blocked->length_nsec);
 }
 
+static void put_stack(struct phd_writer *writer, const struct phd_stack *stack)
+{
+	uint64_t last = 0;
+
+	assert(stack->depth && stack->depth <= PHD_STACK_DEPTH_MAX);
+	put_number(writer, stack->depth);
+	for (unsigned int i = 0; i < stack->depth; i++)
+		put_difference(writer, &last, stack->frames[i]);
+}
+
 static void put_other(struct phd_writer *writer, const struct phd_record *record)
 {
 	assert(record->kind < sizeof(phd_native_tags) && phd_native_tags[record->kind]);
@@ -189,6 +199,8 @@ static void put_other(struct phd_writer *writer, const struct phd_record *record
 		put_number(writer, record->cpu_nsec);
 	else if (record->kind == PHD_RECORD_BLOCKED)
 		put_blocked(writer, &record->blocked);
+	else if (record->kind == PHD_RECORD_STACK)
+		put_stack(writer, &record->stack);
 }
 
 static int send_buffer(struct phd_writer *writer, size_t size, struct phd_error *error)
