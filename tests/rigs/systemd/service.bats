@@ -231,6 +231,19 @@ signals_arrive() {
 	[[ $(main_pid by-hand) == "$target" ]]
 }
 
+# remembers FUNCTION: root finds a visit of the rule's service that ran it.
+remembers() {
+	phasectl history --json --function "$1" first | jq -es 'length > 0'
+}
+
+@test "the history has outlasted that, and its files are the daemon's alone" {
+	remembers divide
+	as member phasectl history --json first | jq -es 'any(.phase > 0) and all(.functions == [])'
+	refuses 1 'permission denied' as outsider phasectl history
+	[[ $(stat -c '%U %a' /var/lib/phased/history.db* | sort -u) == 'phased 600' ]]
+	run -1 journalctl --quiet PHASED_EVENT=history --grep=.
+}
+
 watchdog_fed_since() {
 	(($(property phased WatchdogTimestampMonotonic) > $1))
 }
@@ -389,7 +402,7 @@ add_hook() {
 	apt-get purge --yes libphased0
 }
 
-@test "an upgrade restarts the daemon, and keeps its configuration and its targets" {
+@test "an upgrade restarts the daemon, and keeps its configuration, its targets and its history" {
 	local daemon
 	daemon=$(main_pid phased)
 	systemctl reset-failed phased
@@ -397,6 +410,7 @@ add_hook() {
 	replaced "$daemon"
 	systemctl is-enabled phased
 	targets_are_back
+	remembers add
 	signals_arrive
 }
 
@@ -408,6 +422,13 @@ add_hook() {
 	[[ ! -e /var/lib/prometheus/node-exporter/phased.prom ]]
 	grep -q 'rule first' /etc/phased/phased.conf
 	systemctl is-active ruled by-hand
+}
+
+@test "a new installation finds the history again" {
+	apt-get install --yes /rig/upgrade/phased_*.deb
+	systemctl reset-failed
+	systemctl start phased
+	remembers add
 }
 
 @test "a purge leaves only the user, and the files that the administrator added" {
