@@ -2,11 +2,13 @@ phasectl-report(1)
 
 # NAME
 
-phasectl-report - draw the phases in a trace as one HTML page
+phasectl-report - draw the phases in a trace or a span of history as one HTML page
 
 # SYNOPSIS
 
 *phasectl report* [_OPTION_]... _FILE_ *--output* _PAGE_
+
+*phasectl report* *--since* _TIME_ [*--until* _TIME_] [_NAME_|_PID_] *--output* _PAGE_
 
 # DESCRIPTION
 
@@ -35,6 +37,9 @@ only its own script and style, and names are only ever text.
 *--model* _FILE_
 	Name the phases by a model from *phasectl train*, in place of a detector.
 
+*--since* _TIME_, *--until* _TIME_
+	Draw this span of the daemon's history, in place of a file. See HISTORY.
+
 *-h*, *--help*; *--version*; *--user*
 	See *phasectl*(1).
 
@@ -57,6 +62,15 @@ Double click, *0*
 
 A row of the processes or of the transitions
 	Show that process, or that visit.
+
+# HISTORY
+
+With *--since* or *--until*, the page has the visits that *phasectl-history*(1) lists for that span and that _NAME_
+or _PID_, cut to the span. Times are times of day, in the browser's zone. The curves are each visit's load, and its
+shares in the kernel and waiting for memory. The history has no samples, so there is no similarity and no wavelet
+detail. Only its owner may read the page, and a span without visits is a failure.
+
+A process is one row through restarts of the daemon, but has a row for each set of ids that it has used.
 
 # LONG TRACES
 
@@ -81,6 +95,8 @@ phasectl report run.phased --output run.html
 
 perf script -F +pid | phasectl report - --output perf.html
 phasectl report counts.csv --detector heck --output heck.html
+
+phasectl report --since yesterday postgresql --output night.html
 ```
 
 # SEE ALSO

@@ -86,7 +86,7 @@ and so does the one that *status* shows.
 
 *report* _FILE_ *--output* _PAGE_
 	Draw the phases in any such file as one HTML page, with its counters, similarity graph and
-	wavelet details. See *phasectl-report*(1).
+	wavelet details. With *--since* or *--until*, draw that span of the history. See *phasectl-report*(1).
 
 *doctor*
 	Try the PMU, each event, rights, limits, the memory estimate on a known loop, the BPF filter, the bus and PAPI, and give the fix for each

@@ -139,3 +139,25 @@ overwrite_page() {
 	reload
 	lists 'length == 7'
 }
+
+@test "report draws a span with its times of day, cut to the span, for its owner alone" {
+	local cells='map(row => [...row.cells].map(cell => cell.textContent))'
+	store_fixture
+	start_daemon
+	phasectl --user report --since '2023-11-15 00:12' --until '2023-11-15 00:14:30' database -o page.html
+	[[ $(stat -c %a page.html) == 600 ]]
+	TZ=Asia/Kolkata env -u DBUS_SESSION_BUS_ADDRESS "$BATS_TEST_DIRNAME/browse.py" page.html \
+		ask "document.querySelector('#about').innerText" \
+		ask "[...document.querySelectorAll('#transitions tbody tr')].$cells" \
+		ask "[...document.querySelectorAll('#timeline .tick')].map(tick => tick.textContent)" \
+		ask "[...document.querySelectorAll('#processes tbody tr')].$cells.map(row => row[0])" >answers
+	holds answers '.[0] | startswith("From 2023-11-15 05:42:00 to 2023-11-15 05:44:30")'
+	holds answers '.[1][:3] == [["2023-11-15 05:42:00.000", "1", "compute", "80 s", "store+0x1000"],
+		["2023-11-15 05:43:20.000", "2", "memory", "2 s", "store+0x5000"],
+		["2023-11-15 05:43:22.000", "3", "blocked", "3 s", ""]]'
+	holds answers '(.[2] | index("05:43:00")) and .[3] == ["812", "950"]'
+
+	refuses 1 'no such visits' phasectl --user report --since now -o empty.html
+	[[ ! -e empty.html ]]
+	refuses 2 'cannot change the history' phasectl --user report --since now --detector heck -o empty.html
+}

@@ -151,8 +151,8 @@ time.sleep(600)' "$WORK/state/history.db" >lock
 		(map(select(.file == "[kernel]").name) | unique) == ["[kernel]"]'
 	as bob phasectl history --json >listed
 	holds listed 'any(.phase > 0) and all(.functions == [])'
-	run -0 call bob /io/phased1 io.phased1.Manager.ListHistory dict:string:variant:
-	[[ $output != *'array of bytes'* ]]
+	as bob busctl --json=short call io.phased1 /io/phased1 io.phased1.Manager ListHistory 'a{sv}' 0 >reply
+	holds reply '.[0].data[0] | length > 0 and all(.[1] == [] and all(.[2][]; last == []))'
 	refuses 1 'permission denied' as olga phasectl history
 	run ! as alice cat state/history.db
 }

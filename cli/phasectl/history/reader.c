@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/phasectl/history/reader.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/hash.h"
@@ -51,6 +52,23 @@ int history_request_parse(const struct options *options, struct history_request 
 		return options_parse_pid(word, &ret->pid);
 	ret->name = word;
 	return status;
+}
+
+struct past_visit history_clip(const struct history_request *request,
+			       const struct past_visit *visit)
+{
+	double whole_usec = (double)visit->end_usec - (double)visit->start_usec, share = 1;
+	struct past_visit part = *visit;
+
+	part.start_usec = MAX(visit->start_usec, request->since_usec);
+	part.end_usec = MAX(MIN(visit->end_usec, request->until_usec), part.start_usec);
+	if (whole_usec > 0)
+		share = ((double)part.end_usec - (double)part.start_usec) / whole_usec;
+	if (share < 1) {
+		part.length_usec = (uint64_t)round(share * (double)visit->length_usec);
+		part.visits = (uint64_t)fmax(round(share * (double)visit->visits), 1);
+	}
+	return part;
 }
 
 static void drop_symbolizer(struct history_reader *reader, struct past_target *target)

@@ -67,6 +67,10 @@ int history_read(struct history_reader *reader, const struct client *client,
 		 void *userdata);
 void history_reader_release_at(struct history_reader *reader);
 
+/* The part of the visit that lies in the span */
+struct past_visit history_clip(const struct history_request *request,
+			       const struct past_visit *visit);
+
 /* The share that the visit's phase has of all the time in its set, the idle phase's left out. The
  * request must have asked for the totals. */
 double history_share_of(const struct history_reader *reader, const struct past_visit *visit);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/phasectl/history/sums.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 #include "base/hash.h"
@@ -36,20 +35,10 @@ static void add_code(struct phase_sum *sum, const struct past_visit *visit, doub
 		past_code_add(sum->code, visit, length_usec);
 }
 
-static double share_within(const struct past_visit *visit, const struct history_request *request)
-{
-	double start = (double)visit->start_usec, end = (double)visit->end_usec;
-	double within =
-		fmin(end, (double)request->until_usec) - fmax(start, (double)request->since_usec);
-
-	return end > start ? fmax(within, 0) / (end - start) : 1;
-}
-
 struct phase_sum *sums_add(struct phase_sum **sums, const struct sum_key *key,
-			   const struct past_visit *visit, const struct history_request *request)
+			   const struct past_visit *visit)
 {
-	double share = share_within(visit, request);
-	double length_usec = round(share * (double)visit->length_usec);
+	double length_usec = (double)visit->length_usec;
 	struct phase_sum *sum;
 
 	HASH_FIND(hh, *sums, key, sizeof(*key), sum);
@@ -62,11 +51,11 @@ struct phase_sum *sums_add(struct phase_sum **sums, const struct sum_key *key,
 		need(sum->hh.tbl);
 	}
 
-	sum->visits += (uint64_t)fmax(round(share * (double)visit->visits), 1);
-	sum->length_usec += (uint64_t)length_usec;
-	sum->last_usec = MAX(sum->last_usec, MIN(visit->end_usec, request->until_usec));
+	sum->visits += visit->visits;
+	sum->length_usec += visit->length_usec;
+	sum->last_usec = MAX(sum->last_usec, visit->end_usec);
 	sum->first |= visit->first;
-	sum->class_usec[visit->class] += (uint64_t)length_usec + 1;
+	sum->class_usec[visit->class] += visit->length_usec + 1;
 	for (unsigned int i = 0; i < visit->rates.count && length_usec > 0; i++)
 		add_rate(sum, &visit->rates.items[i], length_usec);
 	add_code(sum, visit, length_usec);

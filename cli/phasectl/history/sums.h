@@ -25,9 +25,9 @@ struct phase_sum {
 	UT_hash_handle hh;
 };
 
-/* `sums` starts as NULL. Only what lies in the span of the request counts. */
+/* `sums` starts as NULL. */
 struct phase_sum *sums_add(struct phase_sum **sums, const struct sum_key *key,
-			   const struct past_visit *visit, const struct history_request *request);
+			   const struct past_visit *visit);
 void sums_free_at(struct phase_sum **sums);
 
 /* But for the share and the programs. The class is the one that it had for longest. */

@@ -52,20 +52,20 @@ static bool runs_function(struct listing *listing, const struct past_visit *visi
 
 static void add_to_sums(struct listing *listing, const struct past_visit *visit, bool chosen)
 {
-	struct past_visit bare = *visit;
+	struct past_visit part = history_clip(&listing->request, visit), bare = part;
 	struct sum_key key;
 
 	memset(&key, 0, sizeof(key));
 	stpcpy(key.name, *visit->target->rule ? visit->target->rule : visit->target->name);
 	bare.code_count = 0;
-	sums_add(&listing->all, &key, &bare, &listing->request);
+	sums_add(&listing->all, &key, &bare);
 
 	/* Phase 0 is idle in every set. */
 	key.phase = visit->phase;
 	if (visit->phase != PHD_PHASE_IDLE)
 		snprintf(key.phase_set, sizeof(key.phase_set), "%s", visit->phase_set);
 	if (chosen)
-		sums_add(&listing->sums, &key, visit, &listing->request);
+		sums_add(&listing->sums, &key, &part);
 }
 
 static void on_visit(void *userdata, const struct past_visit *visit)

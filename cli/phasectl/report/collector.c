@@ -46,7 +46,11 @@ static void on_end(void *userdata, const struct phd_tracker *tracker)
 	    compare_processes(&process, &collector->drawn[COLLECTOR_DRAWN_MAX - 1]) < 0)
 		names = names_of_tracker(&collector->names, tracker);
 	report_process_finish(process, names);
+	collector_keep(collector, process);
+}
 
+void collector_keep(struct collector *collector, struct report_process *process)
+{
 	collector->drawn[collector->drawn_count++] = process;
 	qsort(collector->drawn, collector->drawn_count, sizeof(struct report_process *),
 	      compare_processes);

@@ -32,5 +32,8 @@ PHD_DEFINE_AUTO(struct collector *, collector_free)
 /* For a phd_record_sink whose userdata is the collector. */
 int collector_take(void *userdata, const struct phd_record *record, struct phd_error *error);
 
+/* Takes over a process that has its summary. */
+void collector_keep(struct collector *collector, struct report_process *process);
+
 /* Leaves at most COLLECTOR_PROCESSES_MAX in `ended`, with most samples first. */
 void collector_rank(struct collector *collector);

@@ -34,7 +34,7 @@ function describeVisit({ phase, to, start, time, count }) {
 	return [
 		[count > 1 ? chip(phase) : describeTarget({ to, phase }),
 			` ${phase.class || "forgotten"}, ${formatDuration(time)}`,
-			count > 1 && ` in ${formatNumber(count)} visits`, ` from ${formatNumber(start, 3)} s`],
+			count > 1 && ` in ${formatNumber(count)} visits`, ` from ${formatTime(start, 3)}`],
 		...listNames(phase),
 	];
 }
@@ -64,7 +64,7 @@ function hover(event, { chart, drawing }) {
 	for (const other of page.figures)
 		other.readout.value = other.chart.probe(time, y, view).value || "";
 	showTip(event, [
-		[html("b", {}, `${formatNumber(time, decimalsFor(view.pixel))} s`),
+		[html("b", {}, formatTime(time, decimalsFor(view.pixel))),
 			found.value && ` · ${chart.title[0]}: ${found.value}`],
 		...found.remarks || [],
 		...describeVisit(visitAt(time, found.phase)),

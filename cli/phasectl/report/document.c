@@ -127,7 +127,10 @@ static void write_about(struct packer *packer, const struct collector *collector
 	json_set_text(about, "version", PACKAGE_VERSION);
 	json_set_number(about, "processes", collector->processes);
 	json_set_number(about, "samples", collector->samples);
-	json_set(about, "source", describe_source(*info));
+	if (info)
+		json_set(about, "source", describe_source(*info));
+	else
+		json_set_flag(about, "history", true);
 	packer_write(packer, about);
 }
 

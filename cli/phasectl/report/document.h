@@ -5,7 +5,7 @@
 #include "cli/common/input.h"
 #include "cli/phasectl/report/collector.h"
 
-/* Returns the page; free it. */
+/* Returns the page; free it. `info` is NULL for the history. */
 char *document_make(struct collector *collector, const char *file_name,
 		    const struct trace_info *info);
 

@@ -8,11 +8,13 @@ phasectl_SOURCES += \
 	cli/phasectl/report/time-series.c cli/phasectl/report/time-series.h \
 	cli/phasectl/report/process.c cli/phasectl/report/process.h \
 	cli/phasectl/report/collector.c cli/phasectl/report/collector.h \
+	cli/phasectl/report/from-history.c cli/phasectl/report/from-history.h \
 	cli/phasectl/report/verb.c
 
 # The template, the style, and the scripts in the order in which they are joined
 page_parts = $(srcdir)/cli/phasectl/report/page.html $(srcdir)/cli/phasectl/report/page.css \
-	$(srcdir)/cli/phasectl/report/text.js $(srcdir)/cli/phasectl/report/data.js $(srcdir)/cli/phasectl/report/plot.js \
+	$(srcdir)/cli/phasectl/report/text.js $(srcdir)/cli/phasectl/report/wall-clock.js \
+	$(srcdir)/cli/phasectl/report/data.js $(srcdir)/cli/phasectl/report/plot.js \
 	$(srcdir)/cli/phasectl/report/charts.js $(srcdir)/cli/phasectl/report/tables.js $(srcdir)/cli/phasectl/report/sections.js \
 	$(srcdir)/cli/phasectl/report/controls.js $(srcdir)/cli/phasectl/report/page.js
 EXTRA_DIST += bench/report-cost cli/phasectl/report/embed cli/phasectl/report/eslintrc.json $(page_parts)

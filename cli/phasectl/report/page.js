@@ -130,6 +130,12 @@ function bestScale(details) {
 
 function describeProcess({ samples, duration, transitions, phases, lost, setup }) {
 	const running = [...phases.keys()].filter(id => id > 0).length;
+
+	if (isHistory()) {
+		return `${formatCount(samples, "visit")} to ${formatCount(phases.size, "phase")} in ` +
+			formatDuration(duration);
+	}
+
 	const changes = Object.entries(setup.changed).filter(([name]) => name !== "detector");
 
 	return [
@@ -170,7 +176,8 @@ function showProcesses() {
 		processTable(found, Math.max(...processes.map(({ end }) => end)), choose,
 			process => process === page.process),
 		others > 0 && note(`The page has no room for ${formatNumber(others)} more, with fewer ` +
-			"samples than these; ", code("phasectl analyze"), " lists them all."));
+			`${isHistory() ? "visits" : "samples"} than these; `,
+		code(isHistory() ? "phasectl history" : "phasectl analyze"), " lists them all."));
 }
 
 function showAbout({ file, version, processes, samples, source }) {
@@ -186,6 +193,17 @@ function showAbout({ file, version, processes, samples, source }) {
 	replace(byId("version"), `Made by phasectl ${version}.`);
 }
 
+function showAboutHistory({ about: { file, version }, processes }) {
+	const end = Math.max(...processes.map(process => process.end));
+
+	document.title = byId("title").textContent = file ? `History of ${file}` : "History";
+	replace(byId("about"), `From ${formatDate(0, 0)} to ${formatDate(end, 0)}, in the time zone ` +
+		`${Intl.DateTimeFormat().resolvedOptions().timeZone}.`);
+	replace(byId("version"), `Made by phasectl ${version}.`);
+	byId("transitions").querySelector("h2").textContent = "Visits";
+	byId("similarity").hidden = byId("wavelet").hidden = true;
+}
+
 function followAddress() {
 	const wanted = new URLSearchParams(location.hash.slice(1)), { processes } = page.trace;
 
@@ -196,7 +214,10 @@ function followAddress() {
 
 function openPage() {
 	page.trace = readTrace(byId("data").textContent);
-	showAbout(page.trace.about);
+	if (isHistory())
+		showAboutHistory(page.trace);
+	else
+		showAbout(page.trace.about);
 	if (!page.trace.processes.length) {
 		byId("warnings").append(note("The file holds no process."));
 		return;

@@ -35,6 +35,12 @@ class View {
 
 	findTicks(timed) {
 		const least = TICK_SPACING * this.pixel;
+
+		if (isHistory()) {
+			return clockTicks(this.from, this.to, 1.25 * least)
+				.map(({ time, label }) => ({ x: this.x(time), label }));
+		}
+
 		const [size, unit] = timed && least > 1800 ? [3600, "h"] : timed && least > 50 ? [60, "min"]
 			: this.to < 1 ? [1e-3, "ms"] : [1, "s"];
 		const step = roundStep(least / size);

@@ -167,6 +167,23 @@ static struct json_object *describe_functions(const struct functions *functions)
 	return list;
 }
 
+struct json_object *report_phase_describe(const struct phd_phase_summary *summary,
+					  const struct functions *functions,
+					  const struct functions *waits)
+{
+	struct json_object *phase = json_new_object();
+
+	json_set_fields(phase, phd_phase_fields(summary));
+	/* The page works these out. */
+	json_object_object_del(phase, "share");
+	json_object_object_del(phase, "mean_length");
+	if (functions)
+		json_set(phase, "functions", describe_functions(functions));
+	if (waits)
+		json_set(phase, "memory_functions", describe_functions(waits));
+	return phase;
+}
+
 static struct json_object *describe_phases(const struct phd_tracker *tracker,
 					   const struct phase_names *names)
 {
@@ -174,45 +191,41 @@ static struct json_object *describe_phases(const struct phd_tracker *tracker,
 	bool programs = phases_have_programs(all->phases, all->count);
 	struct json_object *phases = json_new_array();
 
-	for (size_t i = 0; i < all->count; i++) {
-		const struct functions *functions = names_of_phase(names, all->phases[i].id);
-		const struct functions *waits = names_of_waits(names, &all->phases[i]);
-		struct json_object *phase = json_new_object();
-
-		json_set_fields(phase, phd_phase_fields(&all->phases[i]));
-		/* The page works these out. */
-		json_object_object_del(phase, "share");
-		json_object_object_del(phase, "mean_length");
+	for (struct phd_phase_summary *each = all->phases; each < all->phases + all->count;
+	     each++) {
 		if (!programs)
-			json_object_object_del(phase, "programs");
-		if (functions)
-			json_set(phase, "functions", describe_functions(functions));
-		if (waits)
-			json_set(phase, "memory_functions", describe_functions(waits));
-		json_append(phases, phase);
+			each->programs.count = 0;
+		json_append(phases, report_phase_describe(each, names_of_phase(names, each->id),
+							  names_of_waits(names, each)));
 	}
 	return phases;
+}
+
+void report_process_summarise(struct report_process *process, const char *name, uint64_t end_nsec,
+			      struct json_object *phases)
+{
+	struct json_object *summary = json_new_object();
+
+	json_set_number(summary, "pid", process->pid);
+	json_set_text(summary, "name", name);
+	json_set_number(summary, "start_usec", process->start_nsec / PHD_USEC);
+	json_set_number(summary, "duration_usec", usec_since(process->start_nsec, end_nsec));
+	json_set_number(summary, "samples", process->samples);
+	json_set_number(summary, "lost", process->lost);
+	json_set_number(summary, "transitions", process->transitions);
+	json_set(summary, "phases", phases);
+	process->summary = summary;
 }
 
 void report_process_finish(struct report_process *process, const struct phase_names *names)
 {
 	const struct phd_history *history = phd_tracker_history(process->tracker);
-	struct json_object *summary = json_new_object();
 
 	rates_finish(&process->rates, process->limit);
 	visit_log_finish(&process->visits, history->now_nsec, &history->table);
 	process->transitions = history->sequence;
-
-	json_set_number(summary, "pid", process->pid);
-	json_set_text(summary, "name", phd_tracker_name(process->tracker));
-	json_set_number(summary, "start_usec", process->start_nsec / PHD_USEC);
-	json_set_number(summary, "duration_usec",
-			usec_since(process->start_nsec, history->now_nsec));
-	json_set_number(summary, "samples", process->samples);
-	json_set_number(summary, "lost", process->lost);
-	json_set_number(summary, "transitions", process->transitions);
-	json_set(summary, "phases", describe_phases(process->tracker, names));
-	process->summary = summary;
+	report_process_summarise(process, phd_tracker_name(process->tracker), history->now_nsec,
+				 describe_phases(process->tracker, names));
 
 	if (process->chunks_tracker)
 		phd_tracker_free(PHD_TAKE(process->chunks_tracker));

@@ -48,6 +48,14 @@ void report_process_take_sample(struct report_process *process);
 void report_process_take_event(struct report_process *process, const struct phd_event *event);
 void report_process_finish(struct report_process *process, const struct phase_names *names);
 
+/* The last step of that, which takes over `phases`, and an item for those. The functions may be
+ * NULL. */
+void report_process_summarise(struct report_process *process, const char *name, uint64_t end_nsec,
+			      struct json_object *phases);
+struct json_object *report_phase_describe(const struct phd_phase_summary *summary,
+					  const struct functions *functions,
+					  const struct functions *waits);
+
 void report_process_drop_curves(struct report_process *process);
 
 /* The length of its longest series. */

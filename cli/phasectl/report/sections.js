@@ -22,6 +22,11 @@ function timelineParts({ process }) {
 function counterParts({ process: { setup }, curves }) {
 	const allSeries = [...curves.load, ...curves.counters];
 
+	if (isHistory()) {
+		return [allSeries.filter(series => series.mean.some(Number.isFinite))
+			.map(series => counterChart(series, setup, byId("unclip").checked)),
+		note("The history keeps the mean of each visit that ran.")];
+	}
 	return [
 		allSeries.map(series => counterChart(series, setup, byId("unclip").checked)),
 		!curves.counters.length && note(setup.counters ? "No counter was measured in this process."
@@ -84,6 +89,6 @@ function waveletParts({ process: { setup }, curves: { details }, scale }) {
 
 function missingCurves({ trace }) {
 	return note(`Only the ${formatNumber(trace.drawn)} busiest processes have curves; for this ` +
-		"one's, choose it with ", code("perf script --pid"), " or ",
-	code("phasectl record --pid"), ".");
+		"one's, choose it with ", isHistory() ? "its PID"
+		: [code("perf script --pid"), " or ", code("phasectl record --pid")], ".");
 }

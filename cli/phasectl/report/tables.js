@@ -52,10 +52,10 @@ function processTable(processes, end, choose, isChosen) {
 	const columns = [
 		["PID", process => String(process.pid)],
 		["Name", process => process.name, "left"],
-		["Samples", process => formatNumber(process.samples)],
+		[isHistory() ? "Visits" : "Samples", process => formatNumber(process.samples)],
 		["Transitions", process => formatNumber(process.transitions)],
-		[`Its phases, over the trace's ${formatDuration(end)}`, process => drawLife(process, view),
-			"life"],
+		[`Its phases, over ${isHistory() ? "these" : "the trace's"} ${formatDuration(end)}`,
+			process => drawLife(process, view), "life"],
 	];
 
 	return longTable(processes, 8, shown => {
@@ -131,9 +131,10 @@ function phaseTable(process) {
 		phases.sort((a, b) => b.time - a.time);
 	return [
 		longTable(phases, PHASES_SHOWN, shown => table(columns, shown, { below })),
-		phases.some(nameOf) && note(`Under each phase are ${programs}the functions that tell it ` +
-			"apart best, with their shares of its CPU time."),
-		process.transitions > 0 && memoryNote(phases),
+		phases.some(nameOf) && note(`Under each phase are ${programs}the functions that ` +
+			(isHistory() ? "ran most" : "tell it apart best") +
+			", with their shares of its CPU time."),
+		process.transitions > 0 && !isHistory() && memoryNote(phases),
 	];
 }
 
@@ -162,7 +163,7 @@ function linkList(process) {
 
 function linkTable(process) {
 	if (!process.transitions)
-		return note("This process never left the idle phase.");
+		return note(`This process never left ${isHistory() ? "its" : "the idle"} phase.`);
 
 	return [
 		process.phases.size > MATRIX_PHASES ? linkList(process)
@@ -182,17 +183,24 @@ function describeTarget({ to, phase }) {
 }
 
 function transitionTable(process, view, origin, choose) {
-	const visits = process.visits.filter(visit => visit.sequence);
+	const visits = process.visits.filter(visit => visit.sequence || isHistory());
 	const shown = visits.filter(visit => view.shows(visit.start, visit.start));
-	const columns = [
+	const lasts = ["Lasts", visit => formatDuration(visit.time) +
+		(visit.count > 1 ? ` in ${formatNumber(visit.count)} visits` : "")];
+	const columns = isHistory() ? [
+		["Start", visit => formatDate(visit.start, 3), "left"],
+		["Phase", describeTarget, "left"],
+		["Class", visit => visit.class, "left"],
+		lasts,
+		["The phase's main function", visit => code(nameOf(visit.phase)), "left"],
+	] : [
 		["No.", visit => formatNumber(visit.sequence)],
 		["Onset (s)", visit => formatNumber(visit.start, 3)],
 		origin > 0 && ["Source's clock", visit => (origin + visit.start).toFixed(3)],
 		["From", visit => String(visit.from)],
 		["To", describeTarget, "left"],
 		["Class", visit => visit.class, "left"],
-		["Lasts", visit => formatDuration(visit.time) +
-			(visit.count > 1 ? ` in ${formatNumber(visit.count)} visits` : "")],
+		lasts,
 		["Seen after", visit => formatDuration(visit.delay)],
 		["Confidence", visit => visit.confidence.toFixed(2)],
 		["Detectors", visit => visit.detectors.join(", "), "left"],

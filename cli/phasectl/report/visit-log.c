@@ -25,7 +25,8 @@ static int compare_id(const void *id, const void *phase)
 
 static void forget_unless_known(uint32_t *id, const struct phd_table *table)
 {
-	if (!bsearch(id, table->phases, table->count, sizeof(struct phd_phase *), compare_id))
+	if (table &&
+	    !bsearch(id, table->phases, table->count, sizeof(struct phd_phase *), compare_id))
 		*id = FORGOTTEN;
 }
 
@@ -72,20 +73,25 @@ void visit_log_downsample(struct visit_log *log, size_t limit)
 	}
 }
 
-static void end_visit(struct visit_log *log, uint64_t end_nsec, const struct phd_table *table)
+void visit_log_put(struct visit_log *log, const struct visit_entry *entry,
+		   const struct phd_table *table)
 {
-	struct visit_entry *current = &log->current;
-
 	if (log->entries.count == VISIT_LOG_ENTRIES_MAX) {
 		forget_entries(log, table);
 		visit_log_downsample(log, VISIT_LOG_ENTRIES_MAX * 7 / 8);
 	}
+	if (!pool_entry(log, log->entries.count, entry))
+		need_ok(PHD_LIST_APPEND(&log->entries, *entry));
+}
+
+static void end_visit(struct visit_log *log, uint64_t end_nsec, const struct phd_table *table)
+{
+	struct visit_entry *current = &log->current;
 
 	current->visits = 1;
 	current->end_nsec = end_nsec;
 	current->time_nsec = end_nsec - current->onset_nsec;
-	if (!pool_entry(log, log->entries.count, current))
-		need_ok(PHD_LIST_APPEND(&log->entries, *current));
+	visit_log_put(log, current, table);
 }
 
 static int compare_links(const void *left, const void *right)
@@ -95,7 +101,7 @@ static int compare_links(const void *left, const void *right)
 	return PHD_COMPARE(a->from, b->from) ?: PHD_COMPARE(a->to, b->to);
 }
 
-static void fold_links(struct visit_log *log, const struct phd_table *table)
+void visit_log_fold_links(struct visit_log *log, const struct phd_table *table)
 {
 	struct phase_link *links = log->links.items;
 	size_t last = 0;
@@ -118,14 +124,18 @@ static void fold_links(struct visit_log *log, const struct phd_table *table)
 	log->fold_at = 2 * log->links.count + 4;
 }
 
+void visit_log_link(struct visit_log *log, uint32_t from, uint32_t to,
+		    const struct phd_table *table)
+{
+	if (log->links.count >= log->fold_at)
+		visit_log_fold_links(log, table);
+	need_ok(PHD_LIST_APPEND(&log->links, (struct phase_link){ from, to, 1 }));
+}
+
 void visit_log_add(struct visit_log *log, const struct phd_transition *transition,
 		   const struct phd_table *table)
 {
-	if (log->links.count >= log->fold_at)
-		fold_links(log, table);
-	need_ok(PHD_LIST_APPEND(&log->links,
-				(struct phase_link){ transition->from, transition->to, 1 }));
-
+	visit_log_link(log, transition->from, transition->to, table);
 	end_visit(log, transition->onset_nsec, table);
 	log->current = (struct visit_entry){
 		.phase = transition->to,
@@ -144,7 +154,7 @@ void visit_log_finish(struct visit_log *log, uint64_t end_nsec, const struct phd
 {
 	end_visit(log, end_nsec, table);
 	forget_entries(log, table);
-	fold_links(log, table);
+	visit_log_fold_links(log, table);
 }
 
 static void rename_phase(uint32_t *id, uint32_t gone, uint32_t kept)

@@ -48,6 +48,13 @@ void visit_log_add(struct visit_log *log, const struct phd_transition *transitio
 		   const struct phd_table *table);
 void visit_log_finish(struct visit_log *log, uint64_t end_nsec, const struct phd_table *table);
 
+/* The steps of those two, for visits that are not from a tracker. `table` may then be NULL. */
+void visit_log_put(struct visit_log *log, const struct visit_entry *entry,
+		   const struct phd_table *table);
+void visit_log_link(struct visit_log *log, uint32_t from, uint32_t to,
+		    const struct phd_table *table);
+void visit_log_fold_links(struct visit_log *log, const struct phd_table *table);
+
 void visit_log_merge(struct visit_log *log, uint32_t gone, uint32_t kept);
 
 /* Downsamples a finished log, to no fewer than VISIT_LOG_ENTRIES_MIN. */
