@@ -16,7 +16,7 @@ formats are below. perf.data, compressed files and UTF-16 are refused, with the 
 
 # OPTIONS
 
-*--set* _NAME_=_VALUE_; *--detector* _NAME_; *--model* _FILE_; *--json*; *-h*, *--help*
+*--set* _NAME_=_VALUE_; *--detector* _NAME_; *--model* _FILE_; *--json*; *-v*, *--verbose*; *-h*, *--help*
 	See *phasectl*(1).
 
 *--series*
@@ -201,10 +201,10 @@ its settings.
 ```
 $ printf '%s\\n' a a b  a b b  b c c  b c b  d d d  d e e |
     phasectl analyze --detector chunks --set chunk-size=3 --set threshold=0.6 -
-       0.000  phase  0 -> 1   unknown  after 0 ms     by chunks; new
-       6.000  phase  1 ends: samples 0 to 5, from 0.000
-       6.000  phase  1 -> 2   unknown  after 6 s      by chunks; new
-      12.000  phase  2 ends: samples 6 to 11, from 6.000
+    0.000  a (phase 1)                         after 0 ms; new
+    6.000  phase 1 ends: samples 0 to 5, from 0.000
+    6.000  c (phase 2)                         after 6 s; new
+   12.000  phase 2 ends: samples 6 to 11, from 6.000
 ```
 
 The method leaves samples between phases, so an *ends* line, or *extent* event, gives each phase's exact

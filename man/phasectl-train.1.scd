@@ -18,12 +18,12 @@ program is the executable that has the most samples, so wrapper scripts and help
 no harm. Two or three runs that between them do every kind of work are enough. The same files, in the
 same order and with the same options, give the same model.
 
-It prints the phases, with their share of the time, their visits, the number of traces that have them
+It prints the phases, the largest first, with their names, their share of the time, their visits, the number of traces that have them
 and the files that their code is in. Then it leaves out each trace in turn, or five of them if there are
 more, trains on the others, and compares the result with what the working-set detector finds in that trace:
 
 *SWF*
-	The Shifted Weighted F score of the onsets, which are dated in hindsight; see *phasectl-score*(1).
+	With *--verbose*: the Shifted Weighted F score of the onsets, which are dated in hindsight; see *phasectl-score*(1).
 
 *SAME ID*
 	The share of the time that has the id which the same work had in the other traces.
@@ -49,6 +49,9 @@ more, trains on the others, and compares the result with what the working-set de
 
 *--seed* _N_
 	The seed of the mixture's random choices; 1 by default. The default method makes none.
+
+*-v*, *--verbose*
+	Add the column *SWF*.
 
 *--json*
 	Print one object, with *model* (its checksum, as in *phasectl status --json*), *program*, *method*,

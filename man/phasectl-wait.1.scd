@@ -31,6 +31,9 @@ attach, in which it may prove to have a light load. A paused target meets no con
 	Give up after this long, such as *30s*. With 0, only test the present state. A daemon that
 	does not answer can add three seconds.
 
+*-v*, *--verbose*
+	Add the detectors and more to the lines; see TEXT in *phasectl*(1).
+
 *--json*
 	Print the event as JSON.
 

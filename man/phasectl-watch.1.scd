@@ -99,6 +99,9 @@ work, which is then named on standard error.
 *--timeout* _TIME_
 	Kill a run, and what it started, after this long. The default, 0, is no limit.
 
+*-v*, *--verbose*
+	Add the detectors and more to the lines; see TEXT in *phasectl*(1).
+
 *--json*
 	Print the events as JSON Lines, with *--exec* too. The command's output then goes to standard
 	error.

@@ -14,9 +14,7 @@ A _phase_ is a stretch in which a process runs the same code with the same count
 small number that comes back when the behaviour does; 0 is idle. Its class is *compute*, *memory*,
 *kernel*, *blocked*, *idle* or, where no counter tells, *unknown*.
 
-*phased-phases*(7) has the details. A line for a transition gives its onset in seconds on the source's clock,
-the process, both phases, the new class, how long the last phase lasted, the detectors that saw it, and a
-forecast.
+*phased-phases*(7) has the details, and TEXT below explains the lines and tables.
 
 # VERBS THAT USE THE DAEMON
 
@@ -108,6 +106,9 @@ and so does the one that *status* shows.
 *--json*
 	Print JSON, one object a line. See below.
 
+*-v*, *--verbose*
+	For *run*, *record*, *analyze*, *watch*, *wait* and *train*: print more. See TEXT.
+
 *--set* _NAME_=_VALUE_
 	Change a setting. It can be given many times.
 
@@ -131,6 +132,30 @@ and so does the one that *status* shows.
 
 *-h*, *--help*; *--version*
 	Show a summary of the program or of a verb, or the version.
+
+# TEXT
+
+```
+03:12:04.113  store[812]  compact (phase 2)   after 2.03 s; memory; expect 1.2 s, then idle
+```
+
+A line for a transition gives, in this order:
+
+- When the phase began. That is the time of day, with the date unless it is today's. In *run*, *record* and
+  for a file it is the seconds since the start; a table of counters keeps its own times.
+- The target, unless a run or a file has had only one so far.
+- The phase's name and id. A new phase may have too few samples for a name; the table at the end has it. *wait*
+  gives a name only with *--function*.
+- How long the last phase took.
+- The class, if it is known, and for *memory* the share of the time that waits and the size of the data.
+- *new* for a first visit, or else a forecast of this visit's length and of the next phase.
+- The processes or threads that did the work.
+
+Tables lead with the largest phase. The one at the end of a run or a file has about eight phases at most, and the rates
+that fit the terminal. *--verbose* adds the other phases and rates, each phase's programs, and how well the forecasts
+did. It adds the last phase, the detectors and *memory_share* to each line, and a line for each merge of two phases.
+
+Scripts should read *--json*, which *--verbose* does not change.
 
 # SELF-TEST
 

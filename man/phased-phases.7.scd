@@ -194,7 +194,7 @@ waiting code ranges, good to about a factor of two. Such a phase, and any of cla
 functions under *WAITING FOR MEMORY*, each with its share of the phase's waiting. Both always come from registers.
 
 ```
-phase  1 -> 2   memory   after 1.5 s    by wavelet; in chase; memory_share 0.98 over 512 MiB; new
+chase (phase 2)   after 1.5 s; memory; memory_share 0.98 over 512 MiB; new
 ```
 
 *phasectl doctor --self-test* shows how well each source does on this machine.
@@ -211,7 +211,7 @@ absolute errors over the sum of the lengths.
 
 # PROGRAMS, PROCESSES AND THREADS
 
-Where more than one program has run in a target, as in *phasectl run -- make -j2*, the summary, *phases*,
+Where more than one program has run in a target, as in *phasectl run -- make -j2*, the summary with *--verbose*, *phases*,
 *top* and *report* list each phase's programs, with their share of its CPU time. A program is known by the
 name of its process's main thread.
 
@@ -222,7 +222,7 @@ threads instead, unless there was only one. *--json* has the eight largest of bo
 # FUNCTION NAMES
 
 *run*, *record*, *analyze*, *phases*, *top* and *report* list the functions that distinguish each phase from
-the others, with their share of its CPU time. A transition says *in* _FUNCTION_ when one stands out. Shares
+the others, with their share of its CPU time. A transition gives the phase's name when one stands out. Shares
 under 2% are left out, unless the phase has no other. An inlined function counts for the one that holds it.
 Long names are shortened to fit the terminal; *--json* has them whole.
 

@@ -11,7 +11,9 @@ cli_libcli_a_SOURCES = \
 	cli/common/replacement.c cli/common/replacement.h \
 	cli/common/same-file.c cli/common/same-file.h \
 	cli/common/strings.c cli/common/strings.h \
-	cli/common/table.c cli/common/table.h
+	cli/common/table.c cli/common/table.h \
+	cli/common/timestamp.c cli/common/timestamp.h
 cli_libraries = cli/libcli.a $(symbols_libraries) $(core_libraries) $(JSON_LIBS) $(SMARTCOLS_LIBS)
 
+unit_tests += tests/unit/timestamp.c cli/common/timestamp.c
 TESTS += tests/programs/outputs.bats

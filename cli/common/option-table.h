@@ -3,6 +3,7 @@
  * any letter. Whoever includes this file defines OPTION(). */
 OPTION(USER, "user", NULL, "use the daemon on the session bus")
 OPTION(JSON, "json", NULL, "print JSON")
+OPTION(VERBOSE, "verbose", NULL, "add detectors, merges, scores and every row of the tables", 'v')
 OPTION(SET, "set", "NAME=VALUE", "change a setting; `phasectl settings` lists them")
 OPTION(DETECTOR, "detector", "NAME", "combined, working-set, wavelet, chunks or heck")
 OPTION(SERIES, "series", NULL, "print the detector's series, such as chunk similarity")

@@ -53,6 +53,12 @@ static const char *dominant_function(const struct functions *functions)
 	return functions->items[0].name;
 }
 
+static void take_record(struct event_printer *queue, const struct phd_record *record)
+{
+	names_take(&queue->names, record);
+	printer_take_record(&queue->printer, record);
+}
+
 static void run_job(struct event_printer *queue, struct job *job)
 {
 	PHD_AUTO(phase_names_free) struct phase_names *names = NULL;
@@ -60,7 +66,7 @@ static void run_job(struct event_printer *queue, struct job *job)
 	if (job->samples)
 		names = names_of_samples(&queue->names, job->samples);
 	if (job->kind == JOB_RECORD)
-		names_take(&queue->names, &job->record);
+		take_record(queue, &job->record);
 	if (job->kind == JOB_EVENT && job->event.kind == EVENT_TRANSITION) {
 		const struct functions *functions = names_of_phase(names, job->event.phase);
 
@@ -146,7 +152,7 @@ static void submit_record(struct event_printer *queue, const struct phd_record *
 	struct job *job;
 
 	if (!queue->threaded) {
-		names_take(&queue->names, record);
+		take_record(queue, record);
 		return;
 	}
 

@@ -16,4 +16,4 @@ CLEANFILES += tests/bin/jitter
 tests/bin/jitter: tests/programs/jitter.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) -O1 -fPIE -pie -Wl,--build-id -o $@ $<
 
-TESTS += tests/programs/names.bats tests/programs/shares.bats
+TESTS += tests/programs/names.bats tests/programs/shares.bats tests/programs/text.bats

@@ -3,16 +3,22 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "cli/common/strings.h"
 #include "cli/common/table.h"
+#include "cli/common/timestamp.h"
 #include "cli/events/memory-share.h"
 #include "cli/events/shares.h"
 #include "cli/events/shorten-name.h"
+#include "proc/clock.h"
 
 enum {
-	FUNCTION_WIDTH = 40
+	NAME_WIDTH = 48,
+	/* Most names fit, with their ids, so that what follows them lines up. */
+	LABEL_WIDTH = 34,
+	TIME_WIDTH = 9,
 };
 
 double seconds_of(uint64_t nsec)
@@ -22,66 +28,146 @@ double seconds_of(uint64_t nsec)
 	return (double)usec / 1e6;
 }
 
-static void print_transition(FILE *stream, const struct event *event)
+struct printer printer_of_options(const struct options *options, FILE *stream, bool live)
 {
-	const struct phd_transition *transition = event->transition;
-	const struct phd_prediction *prediction = &transition->prediction;
-	PHD_AUTO(free) char *detectors = strings_join(transition->detectors);
-	PHD_AUTO(free) char *function = fit_name(event->function ?: "", FUNCTION_WIDTH);
+	return (struct printer){ stream, options->values[OPTION_JSON] != NULL, live,
+				 options->values[OPTION_VERBOSE] != NULL };
+}
+
+void printer_take_record(struct printer *printer, const struct phd_record *record)
+{
+	if (record->kind != PHD_RECORD_START)
+		return;
+
+	printer->one_target = !printer->has_start;
+	if (!printer->has_start)
+		printer->start_nsec = record->pid ? record->time_nsec : 0;
+	printer->has_start = true;
+}
+
+static double since_start(const struct printer *printer, uint64_t time_nsec)
+{
+	return seconds_of(time_nsec) - seconds_of(printer->start_nsec);
+}
+
+/* With the date, unless that is today's. */
+static void print_time_of_day(FILE *stream, uint64_t time_nsec)
+{
+	int64_t now_usec = (int64_t)(phd_clock_nsec(CLOCK_REALTIME) / PHD_USEC);
+	int64_t age_usec = (int64_t)(phd_now_nsec() - time_nsec) / (int64_t)PHD_USEC;
+	char now[TIMESTAMP_TEXT_MAX], then[TIMESTAMP_TEXT_MAX];
+	size_t date = strcspn(timestamp_format(now_usec, now), " ") + 1;
+
+	timestamp_format(now_usec - age_usec, then);
+	fprintf(stream, "%s  ", strncmp(now, then, date) == 0 ? then + date : then);
+}
+
+void print_time(const struct printer *printer, uint64_t time_nsec)
+{
+	if (printer->has_start)
+		fprintf(printer->stream, "%*.3f  ", TIME_WIDTH, since_start(printer, time_nsec));
+	else
+		print_time_of_day(printer->stream, time_nsec);
+}
+
+/* "compact (phase 2)". Free it. */
+static char *label_of(const struct event *event)
+{
+	const char *known = event->phase_name ?: event->function;
+	PHD_AUTO(free) char *name = known ? fit_name(known, NAME_WIDTH) : NULL;
+
+	if (event->phase == PHD_PHASE_IDLE)
+		return string_printf("idle");
+	if (event->class == PHD_CLASS_BLOCKED)
+		return string_printf("blocked (phase %u)", event->phase);
+	return name ? string_printf("%s (phase %u)", name, event->phase)
+		    : string_printf("phase %u", event->phase);
+}
+
+/* The label says it if the phase is idle or blocked. */
+static void print_class(FILE *stream, enum phd_class class)
+{
+	if (class != PHD_CLASS_UNKNOWN && class != PHD_CLASS_IDLE && class != PHD_CLASS_BLOCKED)
+		fprintf(stream, "; %s", phd_class_name(class));
+}
+
+static void print_forecast(FILE *stream, const struct phd_prediction *prediction)
+{
 	char text[DURATION_TEXT_MAX];
 
-	fprintf(stream, "phase %2u -> %-2u  %-7s  after %-7s  by %s", transition->from,
-		transition->to, phd_class_name(transition->class),
-		format_duration(seconds_of(transition->last_length_nsec), text), detectors);
+	fprintf(stream, "; expect %s, then ",
+		format_duration(seconds_of(prediction->length_nsec), text));
+	if (prediction->next == PHD_PHASE_IDLE)
+		fputs("idle", stream);
+	else
+		fprintf(stream, "phase %u", prediction->next);
+}
+
+static void print_transition(const struct printer *printer, const struct event *event,
+			     const char *label)
+{
+	const struct phd_transition *transition = event->transition;
+	PHD_AUTO(free) char *detectors = strings_join(transition->detectors);
+	FILE *stream = printer->stream;
+	char text[DURATION_TEXT_MAX];
+
+	fprintf(stream, "%-*s  after %s", LABEL_WIDTH, label,
+		format_duration(seconds_of(transition->last_length_nsec), text));
+	if (printer->verbose)
+		fprintf(stream, " in phase %u; by %s", transition->from, detectors);
+	print_class(stream, transition->class);
 	if (transition->wait)
 		fprintf(stream, "; wait: %s", transition->wait);
-	if (*function)
-		fprintf(stream, "; in %s", function);
-	print_memory_share(stream, &transition->rates);
+	if (printer->verbose || transition->class == PHD_CLASS_MEMORY)
+		print_memory_share(stream, &transition->rates);
 	if (transition->trained ? transition->novel : transition->first)
 		fputs(transition->trained ? "; novel" : "; new", stream);
-	if (prediction->known)
-		fprintf(stream, "; expect %s, then phase %u",
-			format_duration(seconds_of(prediction->length_nsec), text),
-			prediction->next);
+	if (transition->prediction.known)
+		print_forecast(stream, &transition->prediction);
 	print_workers(stream, event->pid, transition);
 }
 
-static void print_extent(FILE *stream, const struct event *event)
+static void print_extent(const struct printer *printer, const struct event *event)
 {
 	if (event->phase)
-		fprintf(stream, "phase %2u", event->phase);
+		fprintf(printer->stream, "phase %u", event->phase);
 	else
-		fputs("phase  -", stream);
-	fprintf(stream, " ends: samples %" PRIu64 " to %" PRIu64 ", from %.3f", event->extent.first,
-		event->extent.end - 1, seconds_of(event->extent.start_nsec));
+		fputs("a short phase", printer->stream);
+	fprintf(printer->stream, " ends: samples %" PRIu64 " to %" PRIu64 ", from %.3f",
+		event->extent.first, event->extent.end - 1,
+		since_start(printer, event->extent.start_nsec));
 }
 
-static void print_time_and_process(FILE *stream, const struct event *event)
+static void print_time_and_process(const struct printer *printer, const struct event *event)
 {
-	if (event->kind == EVENT_MERGE)
-		fprintf(stream, "%12s  ", "");
+	if (event->kind != EVENT_MERGE)
+		print_time(printer, event->time_nsec);
+	else if (printer->has_start)
+		fprintf(printer->stream, "%*s  ", TIME_WIDTH, "");
 	else
-		fprintf(stream, "%12.3f  ", seconds_of(event->time_nsec));
-	if (event->pid)
-		fprintf(stream, "%s[%u]  ", event->name, event->pid);
+		print_time(printer, phd_now_nsec());
+	if (event->pid && !printer->one_target)
+		fprintf(printer->stream, "%s[%u]  ", event->name, event->pid);
 }
 
-static void print_text(FILE *stream, const struct event *event)
+static void print_text(const struct printer *printer, const struct event *event)
 {
+	PHD_AUTO(free) char *label = label_of(event);
+	FILE *stream = printer->stream;
+
 	if (event->kind != EVENT_NOTE && event->kind != EVENT_DAEMON)
-		print_time_and_process(stream, event);
+		print_time_and_process(printer, event);
 
 	switch (event->kind) {
 	case EVENT_TRANSITION:
-		print_transition(stream, event);
+		print_transition(printer, event, label);
 		break;
 	case EVENT_MERGE:
-		fprintf(stream, "phase %2u is merged into phase %u", event->merge.gone,
+		fprintf(stream, "phase %u is merged into phase %u", event->merge.gone,
 			event->merge.kept);
 		break;
 	case EVENT_CLASS:
-		fprintf(stream, "phase %2u is now %s", event->phase, phd_class_name(event->class));
+		fprintf(stream, "%s is now of class %s", label, phd_class_name(event->class));
 		break;
 	case EVENT_POINT:
 		fprintf(stream, "%s ", event->point.series);
@@ -89,14 +175,15 @@ static void print_text(FILE *stream, const struct event *event)
 			fprintf(stream, "%.6g", event->point.value);
 		break;
 	case EVENT_EXTENT:
-		print_extent(stream, event);
+		print_extent(printer, event);
 		break;
 	case EVENT_NOTE:
 		fprintf(stream, "Note: %s.", event->note);
 		break;
 	case EVENT_TARGET:
-		fprintf(stream, "is in phase %u, %s%s", event->phase, phd_class_name(event->class),
-			event->target.paused ? "; paused" : "");
+		fprintf(stream, "%-*s  since then", LABEL_WIDTH, label);
+		print_class(stream, event->class);
+		fputs(event->target.paused ? "; paused" : "", stream);
 		break;
 	case EVENT_PAUSED:
 	case EVENT_RESUMED:
@@ -114,8 +201,8 @@ static void print_text(FILE *stream, const struct event *event)
 
 void print_event(const struct printer *printer, const struct event *event)
 {
-	if (!printer->json)
-		print_text(printer->stream, event);
+	if (!printer->json && (printer->verbose || event->kind != EVENT_MERGE))
+		print_text(printer, event);
 	print_finish(printer, printer->json ? event_json(event) : NULL);
 }
 

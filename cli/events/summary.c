@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/list.h"
 #include "base/units.h"
 #include "cli/common/message.h"
 #include "cli/common/table.h"
@@ -18,7 +19,21 @@
 
 enum {
 	/* Where no terminal sets a width */
-	NAMES_WIDTH = 100
+	NAMES_WIDTH = 100,
+	NAME_WIDTH_MAX = 36,
+	NAME_WIDTH_MIN = 8,
+	/* So that a short summary fits on a screen */
+	BRIEF_PHASES_MAX = 8,
+};
+
+/* What the tables are made of */
+struct listing {
+	FILE *stream;
+	const struct phd_phase_summary *phases; /* the largest first */
+	size_t count;
+	const struct phase_names *names;
+	struct phd_rates rates;
+	size_t name_width; /* 0 if no phase has a name, or there is no room for one */
 };
 
 /* The rates that any of the phases has. Only their names matter. */
@@ -33,25 +48,59 @@ static struct phd_rates all_rates(const struct phd_phase_summary *phases, size_t
 
 /* Where the rates from `first` on stop fitting in `width`. Without the totals, at least one fits.
  */
-static unsigned int end_of_fitting(const struct phd_rates *rates, unsigned int first, bool totals,
+static unsigned int end_of_fitting(const struct listing *listing, unsigned int first, bool totals,
 				   size_t width)
 {
 	size_t used = totals ? TOTALS_WIDTH : strlen("PHASE");
 	unsigned int end = first;
 
-	for (; end < rates->count; end++) {
+	if (totals && listing->name_width)
+		used += strlen(TABLE_SEPARATOR) + listing->name_width;
+	for (; end < listing->rates.count; end++) {
 		used += strlen(TABLE_SEPARATOR) +
-			MAX(strlen(rates->items[end].name), QUANTITY_WIDTH);
+			MAX(strlen(listing->rates.items[end].name), QUANTITY_WIDTH);
 		if (used > width && (totals || end > first))
 			break;
 	}
 	return end;
 }
 
-static void add_totals(struct libscols_table *table, const struct phd_phase_summary *phase)
+static const char *name_of(const struct listing *listing, const struct phd_phase_summary *phase)
 {
+	const struct functions *functions = names_of_phase(listing->names, phase->id);
+
+	return functions ? functions->name : "";
+}
+
+static size_t fit_name_column(const struct listing *listing, size_t width)
+{
+	size_t room = width - MIN(width, TOTALS_WIDTH + strlen(TABLE_SEPARATOR)), longest = 0;
+
+	for (size_t i = 0; i < listing->count; i++)
+		longest = MAX(longest, strlen(name_of(listing, &listing->phases[i])));
+	if (!longest || room < NAME_WIDTH_MIN)
+		return 0;
+	return MIN(MAX(longest, strlen("NAME")), MIN(room, NAME_WIDTH_MAX));
+}
+
+static void add_total_columns(struct libscols_table *table, const struct listing *listing)
+{
+	if (listing->name_width)
+		table_add_column(table, "NAME", 0);
+	table_add_column(table, "CLASS", 0);
+	table_add_column(table, "SHARE", SCOLS_FL_RIGHT);
+	table_add_column(table, "VISITS", SCOLS_FL_RIGHT);
+	table_add_column(table, "MEAN LENGTH", SCOLS_FL_RIGHT);
+}
+
+static void add_totals(struct libscols_table *table, const struct listing *listing,
+		       const struct phd_phase_summary *phase)
+{
+	const char *name = name_of(listing, phase);
 	char text[DURATION_TEXT_MAX];
 
+	if (listing->name_width)
+		table_take_cell(table, fit_name(*name ? name : "-", listing->name_width));
 	table_add_cell(table, "%s", phd_class_name(phase->class));
 	table_add_cell(table, "%.1f%%", 100 * phase->share);
 	table_add_cell(table, "%" PRIu64, phase->visits);
@@ -60,33 +109,31 @@ static void add_totals(struct libscols_table *table, const struct phd_phase_summ
 }
 
 /* Prints one table, with the rates from `first` on that fit. Returns the first that did not. */
-static unsigned int print_rates(FILE *stream, const struct phd_phase_summary *phases, size_t count,
-				const struct phd_rates *rates, unsigned int first, bool totals)
+static unsigned int print_rates(struct listing *listing, unsigned int first, bool totals)
 {
-	struct libscols_table *table = table_new(stream);
-	unsigned int end = end_of_fitting(rates, first, totals, table_width(table));
+	struct libscols_table *table = table_new(listing->stream);
+	const struct phd_rate *rates = listing->rates.items;
 	char text[DURATION_TEXT_MAX];
+	unsigned int end;
 
+	listing->name_width = fit_name_column(listing, table_width(table));
+	end = end_of_fitting(listing, first, totals, table_width(table));
 	table_add_column(table, "PHASE", SCOLS_FL_RIGHT);
-	if (totals) {
-		table_add_column(table, "CLASS", 0);
-		table_add_column(table, "SHARE", SCOLS_FL_RIGHT);
-		table_add_column(table, "VISITS", SCOLS_FL_RIGHT);
-		table_add_column(table, "MEAN LENGTH", SCOLS_FL_RIGHT);
-	}
+	if (totals)
+		add_total_columns(table, listing);
 	for (unsigned int i = first; i < end; i++)
-		table_add_column(table, rates->items[i].name, SCOLS_FL_RIGHT);
+		table_add_column(table, rates[i].name, SCOLS_FL_RIGHT);
 
-	for (const struct phd_phase_summary *phase = phases; phase < phases + count; phase++) {
+	for (size_t row = 0; row < listing->count; row++) {
+		const struct phd_phase_summary *phase = &listing->phases[row];
+
 		table_add_cell(table, "%u", phase->id);
 		if (totals)
-			add_totals(table, phase);
-		for (unsigned int i = first; i < end; i++) {
-			const char *name = rates->items[i].name;
-
+			add_totals(table, listing, phase);
+		for (unsigned int i = first; i < end; i++)
 			table_add_cell(table, "%s",
-				       format_rate(name, rates_find(&phase->rates, name), text));
-		}
+				       format_rate(rates[i].name,
+						   rates_find(&phase->rates, rates[i].name), text));
 	}
 	table_finish(table);
 	return end;
@@ -110,45 +157,75 @@ static char *waits_of(const struct phd_phase_summary *phase, const struct phase_
 	return fit_functions(names_of_waits(names, phase), width);
 }
 
-static void print_names(FILE *stream, const struct phd_phase_summary *phases, size_t count,
-			const struct phase_names *names, const char *heading,
+static void print_names(const struct listing *listing, const char *heading,
 			__typeof__(functions_of) *text_of)
 {
-	struct libscols_table *table = table_new(stream);
+	struct libscols_table *table = table_new(listing->stream);
 	size_t width = table_width(table) == SIZE_MAX ? NAMES_WIDTH : table_width(table);
 
 	width -= MIN(width, strlen("PHASE" TABLE_SEPARATOR) + 1);
 	table_add_column(table, "PHASE", SCOLS_FL_RIGHT);
 	table_add_column(table, heading, 0);
-	for (size_t i = 0; i < count; i++) {
-		PHD_AUTO(free) char *text = text_of(&phases[i], names, width);
+	for (size_t i = 0; i < listing->count; i++) {
+		PHD_AUTO(free) char *text = text_of(&listing->phases[i], listing->names, width);
 
 		if (*text) {
-			table_add_cell(table, "%u", phases[i].id);
+			table_add_cell(table, "%u", listing->phases[i].id);
 			table_add_cell(table, "%s", text);
 		}
 	}
 	if (scols_table_get_nlines(table))
-		fputc('\n', stream);
+		fputc('\n', listing->stream);
 	table_finish(table);
 }
 
-/* The rates that a terminal has no room for go in further tables. */
-void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t count,
-		  const struct phase_names *names)
+static int by_time(const void *left, const void *right)
 {
-	struct phd_rates rates = all_rates(phases, count);
-	unsigned int printed = print_rates(stream, phases, count, &rates, 0, true);
+	const struct phd_phase_summary *a = left, *b = right;
 
-	while (printed < rates.count) {
+	return PHD_COMPARE(b->time_nsec, a->time_nsec) ?: PHD_COMPARE(a->id, b->id);
+}
+
+struct phd_phase_summary *phases_largest_first(const struct phd_phase_summary *phases, size_t count)
+{
+	struct phd_phase_summary *sorted = need(calloc(count + 1, sizeof(*sorted)));
+
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = phases[i];
+	qsort(sorted, count, sizeof(*sorted), by_time);
+	return sorted;
+}
+
+static void print_omitted(FILE *stream, const struct phd_phase_summary *phases, size_t count)
+{
+	double share = 0;
+
+	for (size_t i = 0; i < count; i++)
+		share += phases[i].share;
+	if (count)
+		fprintf(stream,
+			"%zu smaller phases had %.1f%% of the time; --verbose lists them.\n", count,
+			100 * share);
+}
+
+void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t count,
+		  const struct phase_names *names, bool brief)
+{
+	PHD_AUTO(free) struct phd_phase_summary *sorted = phases_largest_first(phases, count);
+	size_t shown = brief && count > BRIEF_PHASES_MAX + 1 ? BRIEF_PHASES_MAX : count;
+	struct listing listing = { stream, sorted, shown, names, all_rates(sorted, shown) };
+	unsigned int printed = print_rates(&listing, 0, true);
+
+	print_omitted(stream, sorted + shown, count - shown);
+	while (!brief && printed < listing.rates.count) {
 		fputc('\n', stream);
-		printed = print_rates(stream, phases, count, &rates, printed, false);
+		printed = print_rates(&listing, printed, false);
 	}
-	print_memory_sources(stream, phases, count);
-	if (phases_have_programs(phases, count))
-		print_names(stream, phases, count, names, "PROGRAMS", programs_of);
-	print_names(stream, phases, count, names, "FUNCTIONS", functions_of);
-	print_names(stream, phases, count, names, "WAITING FOR MEMORY", waits_of);
+	print_memory_sources(stream, sorted, shown);
+	if (!brief && phases_have_programs(phases, count))
+		print_names(&listing, "PROGRAMS", programs_of);
+	print_names(&listing, "FUNCTIONS", functions_of);
+	print_names(&listing, "WAITING FOR MEMORY", waits_of);
 }
 
 struct json_object *functions_json(const struct functions *functions)
@@ -233,10 +310,11 @@ static double percent(uint64_t part, uint64_t whole)
 	return 100 * ((double)part / (double)whole);
 }
 
-static void print_text(FILE *stream, const struct summary *summary, const char *name,
-		       const struct phase_names *names)
+static void print_text(const struct printer *printer, const struct summary *summary,
+		       const char *name, const struct phase_names *names)
 {
 	const struct phd_forecast_score *score = &summary->forecast;
+	FILE *stream = printer->stream;
 	char text[DURATION_TEXT_MAX];
 
 	fputc('\n', stream);
@@ -248,8 +326,8 @@ static void print_text(FILE *stream, const struct summary *summary, const char *
 	if (summary->unobserved_nsec)
 		fprintf(stream, "%s were not observed, and count for no phase.\n",
 			format_duration(seconds_of(summary->unobserved_nsec), text));
-	print_phases(stream, summary->phases, summary->count, names);
-	if (score->length_nsec)
+	print_phases(stream, summary->phases, summary->count, names, !printer->verbose);
+	if (printer->verbose && score->length_nsec)
 		fprintf(stream,
 			"Of %" PRIu64 " forecasts, %.0f%% named the next phase (same as last time: "
 			"%.0f%%); lengths were off by %.0f%% (%.0f%%).\n",
@@ -264,6 +342,6 @@ void print_summary(const struct printer *printer, const struct summary *summary,
 {
 	/* A shell script starts many processes that end before they have a phase. */
 	if (!printer->json && summary->transitions)
-		print_text(printer->stream, summary, name, names);
+		print_text(printer, summary, name, names);
 	print_finish(printer, printer->json ? summary_json(summary, name, names) : NULL);
 }

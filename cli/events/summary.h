@@ -18,10 +18,15 @@ struct summary *summary_of_tracker(const struct phd_tracker *tracker);
 
 struct json_object *functions_json(const struct functions *functions);
 
-/* In all three, `names` may be NULL. */
+/* A sorted copy. Free it. */
+struct phd_phase_summary *phases_largest_first(const struct phd_phase_summary *phases,
+					       size_t count);
+
+/* In all three, `names` may be NULL. A `brief` table has only the largest phases, and the rates
+ * that fit beside them. */
 void print_summary(const struct printer *printer, const struct summary *summary, const char *name,
 		   const struct phase_names *names);
 void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t count,
-		  const struct phase_names *names);
+		  const struct phase_names *names, bool brief);
 struct json_object *phases_json(const struct phd_phase_summary *phases, size_t count,
 				const struct phase_names *names);

@@ -108,7 +108,7 @@ void print_speed(const struct printer *printer, const struct process_speed *proc
 		return;
 	}
 
-	fprintf(stream, "%12.3f  ", seconds_of(time_nsec));
+	print_time(printer, time_nsec);
 	print_process(stream, process->name, process->pid);
 	fprintf(stream, "phase %2u  %-7s  ", process->phase, phd_class_name(process->class));
 	if (process->speed < 1)
@@ -140,7 +140,8 @@ void print_action(const struct printer *printer, const struct policy_action *act
 			json_set_text(object, "value", action->value);
 		}
 	} else {
-		fprintf(stream, "%12.3f  policy%u (CPU", seconds_of(time_nsec), action->policy);
+		print_time(printer, time_nsec);
+		fprintf(stream, "policy%u (CPU", action->policy);
 		for (int cpu = 0, count = 0; cpu < CPU_SETSIZE; cpu++)
 			if (CPU_ISSET(cpu, action->cpus))
 				fprintf(stream, "%s %d", count++ ? "," : "", cpu);

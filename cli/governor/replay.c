@@ -17,6 +17,7 @@ struct process {
 
 struct replay {
 	const struct governor_config *config;
+	struct printer printer;
 	struct phd_analysis *analysis;
 	struct process *processes;
 };
@@ -164,7 +165,7 @@ static void on_end(void *userdata, const struct phd_tracker *tracker)
 	struct process *process = process_of(replay, history->pid);
 
 	advance(replay, process, history->now_nsec);
-	print_outcome(&replay->config->printer,
+	print_outcome(&replay->printer,
 		      &(struct outcome){ history->pid, phd_tracker_name(tracker), duration_nsec,
 					 (uint64_t)process->lowered_nsec,
 					 process->lost_nsec / (double)MAX(duration_nsec, 1) });
@@ -177,6 +178,7 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 	struct process *process;
 	int r = phd_analysis_feed(replay->analysis, record, error);
 
+	printer_take_record(&replay->printer, record);
 	HASH_FIND(hh, replay->processes, &record->pid, sizeof(record->pid), process);
 	if (r >= 0 && process)
 		review(replay, process);
@@ -185,7 +187,7 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 
 int govern_replay(const struct governor_config *config, const struct options *options)
 {
-	struct replay replay = { config };
+	struct replay replay = { config, config->printer };
 	struct phd_analysis_listener listener = { { on_event, &replay }, on_end };
 	PHD_AUTO(input_close) struct input input = { .fd = -1 };
 	int status = input_open(&input, options->arguments[0]);

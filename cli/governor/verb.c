@@ -116,7 +116,7 @@ static int govern(const struct options *options)
 	struct governor_config config = {
 		.attribute =
 			cpufreq_find_attribute(given[OPTION_PREFERENCE] ? "preference" : "limit"),
-		.printer = { stdout, given[OPTION_JSON] != NULL, !options->argument_count },
+		.printer = printer_of_options(options, stdout, !options->argument_count),
 	};
 	int status = check_usage(options) ?: parse_budget(given[OPTION_BUDGET], &config.budget);
 

@@ -292,7 +292,7 @@ int local_run_init(struct local_run *run, const struct options *options)
 	int status = pid ? options_parse_pid(pid, &run->pid) : 0;
 
 	*settings = options->settings;
-	run->printer = (struct printer){ .json = options->values[OPTION_JSON], .live = true };
+	run->printer = printer_of_options(options, NULL, true);
 	run->command = pid ? NULL : options->arguments;
 	if (!pid)
 		phd_settings_prefer_group(settings);

@@ -106,8 +106,7 @@ static int analyze(const struct options *options)
 		return status;
 
 	analyzer.model = model;
-	analyzer.printer =
-		(struct printer){ stdout, options->values[OPTION_JSON] != NULL, !input.regular };
+	analyzer.printer = printer_of_options(options, stdout, !input.regular);
 	return read_trace(&analyzer, &input, &settings);
 }
 
@@ -115,8 +114,8 @@ const struct verb verb_analyze = {
 	.name = "analyze",
 	.arguments = "FILE",
 	.summary = "Find the phases in a recording, perf's text output or a table of counters",
-	.options = TAKES(JSON) | TAKES(SET) | TAKES(DETECTOR) | TAKES(MODEL) | TAKES(SERIES) |
-		   TAKES(CORRELATE),
+	.options = TAKES(JSON) | TAKES(VERBOSE) | TAKES(SET) | TAKES(DETECTOR) | TAKES(MODEL) |
+		   TAKES(SERIES) | TAKES(CORRELATE),
 	.least_arguments = 1,
 	.most_arguments = 1,
 	.run = analyze,

@@ -11,7 +11,7 @@ static void print_target(const struct target *target, const struct phase_names *
 	if (!json) {
 		printf("%s%s[%u], now in phase %u\n", first ? "" : "\n", target->name, target->pid,
 		       target->phase);
-		print_phases(stdout, target->phases.items, target->phases.count, names);
+		print_phases(stdout, target->phases.items, target->phases.count, names, false);
 		return;
 	}
 

@@ -53,8 +53,8 @@ const struct verb verb_record = {
 	.name = "record",
 	.arguments = "--output FILE (-- COMMAND... | --pid PID)",
 	.summary = "Record a trace that analyze replays to the same transitions",
-	.options = TAKES(JSON) | TAKES(SET) | TAKES(DETECTOR) | TAKES(MODEL) | TAKES(CHILDREN) |
-		   TAKES(OUTPUT) | TAKES(FORCE) | TAKES(PID),
+	.options = TAKES(JSON) | TAKES(VERBOSE) | TAKES(SET) | TAKES(DETECTOR) | TAKES(MODEL) |
+		   TAKES(CHILDREN) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(PID),
 	.most_arguments = ANY_NUMBER,
 	.takes_command = true,
 	.run = record,

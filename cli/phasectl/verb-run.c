@@ -15,8 +15,8 @@ const struct verb verb_run = {
 	.name = "run",
 	.arguments = "-- COMMAND...",
 	.summary = "Run a command and report its phases and its children's, without the daemon",
-	.options = TAKES(JSON) | TAKES(SET) | TAKES(DETECTOR) | TAKES(MODEL) | TAKES(OUTPUT) |
-		   TAKES(FORCE),
+	.options = TAKES(JSON) | TAKES(VERBOSE) | TAKES(SET) | TAKES(DETECTOR) | TAKES(MODEL) |
+		   TAKES(OUTPUT) | TAKES(FORCE),
 	.least_arguments = 1,
 	.most_arguments = ANY_NUMBER,
 	.takes_command = true,

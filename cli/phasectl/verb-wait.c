@@ -148,7 +148,7 @@ static int limit_time(struct waiter *waiter, const struct options *options)
 static int wait_for_condition(const struct options *options)
 {
 	PHD_AUTO(waiter_release)
-	struct waiter waiter = { .printer = { stdout, options->values[OPTION_JSON] } };
+	struct waiter waiter = { .printer = printer_of_options(options, stdout, false) };
 	int status = subscription_init(&waiter.subscription, on_event, &waiter)
 			     ?: filter_init(&waiter.filter, options, &waiter.subscription,
 					    sizeof(struct candidate));
@@ -173,7 +173,7 @@ const struct verb verb_wait = {
 	.arguments = "[PID]...",
 	.summary =
 		"Wait until a target is in a phase, a class or a function, or makes a transition",
-	.options = TAKES(USER) | TAKES(JSON) | FILTER_OPTIONS | TAKES(TIMEOUT),
+	.options = TAKES(USER) | TAKES(JSON) | TAKES(VERBOSE) | FILTER_OPTIONS | TAKES(TIMEOUT),
 	.most_arguments = ANY_NUMBER,
 	.run = wait_for_condition,
 };

@@ -64,6 +64,13 @@ static bool is_shown(struct watcher *watcher, const struct event *event, struct 
 	return !repeated && filter_covers(&watcher->filter, target);
 }
 
+static void show(struct watcher *watcher, struct event event, struct target *target)
+{
+	if (target && !watcher->printer.json)
+		event.phase_name = filter_phase_name(&watcher->filter, &event, target);
+	print_event(&watcher->printer, &event);
+}
+
 static void on_event(void *userdata, const struct event *given, struct target *target)
 {
 	struct watcher *watcher = userdata;
@@ -81,7 +88,7 @@ static void on_event(void *userdata, const struct event *given, struct target *t
 		event.function = filter_function(&watcher->filter, target);
 	if ((!target || is_shown(watcher, &event, target, match)) &&
 	    (watcher->printer.json || !watcher->hook.words))
-		print_event(&watcher->printer, &event);
+		show(watcher, event, target);
 	if (match && watcher->hook.words)
 		hook_run(&watcher->hook, &event, target);
 	if (!target || event.kind == EVENT_END)
@@ -111,7 +118,7 @@ static int prepare_hook(struct watcher *watcher, const struct options *options)
 static int watch(const struct options *options)
 {
 	PHD_AUTO(watcher_release)
-	struct watcher watcher = { .printer = { stdout, options->values[OPTION_JSON], true } };
+	struct watcher watcher = { .printer = printer_of_options(options, stdout, true) };
 	struct subscription *subscription = &watcher.subscription;
 	int status = subscription_init(subscription, on_event, &watcher);
 
@@ -136,8 +143,8 @@ const struct verb verb_watch = {
 	.name = "watch",
 	.arguments = "[PID]...",
 	.summary = "Print transitions as they come, or run a command for each",
-	.options = TAKES(USER) | TAKES(JSON) | FILTER_OPTIONS | TAKES(COOLDOWN) | TAKES(TIMEOUT) |
-		   TAKES(EXEC),
+	.options = TAKES(USER) | TAKES(JSON) | TAKES(VERBOSE) | FILTER_OPTIONS | TAKES(COOLDOWN) |
+		   TAKES(TIMEOUT) | TAKES(EXEC),
 	.most_arguments = ANY_NUMBER,
 	.run = watch,
 };

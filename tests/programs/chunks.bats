@@ -53,7 +53,7 @@ finds() {
 
 @test "the text gives each phase's bounds, or says that there is none" {
 	run -0 chunks $STRING_6 chunk-size=3 threshold=0.6
-	[[ $output == *"9.000  phase  1 ends: samples 3 to 8, from 3.000"* ]]
+	[[ $output == *"9.000  phase 1 ends: samples 3 to 8, from 3.000"* ]]
 	[[ $output != *similarity* ]]
 
 	run -0 chunks $STRING_6 chunk-size=12 threshold=0.6

@@ -73,6 +73,14 @@ setup_file() {
 		(.validation | length == 2 and all(.same_id_share > 0.9))'
 }
 
+@test "training names its phases by function, and shows SWF only on request" {
+	holds "$FIXTURES/trained.json" '.[0].phases | map(.functions[0].name) | sort == ["add", "divide"]'
+	phasectl train -o brief.model "$FIXTURES"/[ab].phased >brief
+	grep -E '^ +[12]  divide ' brief
+	run -1 grep SWF brief
+	phasectl train --verbose -o verbose.model "$FIXTURES"/[ab].phased | grep 'SWF  *SAME ID'
+}
+
 @test "the same traces and seed give the same model, also through a pipe" {
 	phasectl train -o again.model "$FIXTURES/a.phased" - <"$FIXTURES/b.phased"
 	cmp again.model "$MODEL"
@@ -109,7 +117,7 @@ setup_file() {
 	PUPPET=$FIXTURES/other/puppet play p add phasectl record --model "$MODEL" -o p.phased -- 2>p.log
 	((status == 1))
 	[[ $(grep -c '^phasectl: the model is for another build of puppet (build id' p.log) == 1 ]]
-	phasectl analyze p.phased | grep 'phase  0 -> 1'
+	phasectl analyze p.phased | grep 'phase 1.*; new'
 
 	refuses 1 'p.phased: .*another build of puppet' phasectl analyze --model "$MODEL" p.phased
 	refuses 1 'two builds of puppet' phasectl train -o m "$FIXTURES/a.phased" p.phased

@@ -39,7 +39,7 @@ has_lasted() {
 	phasectl run -o report -- jitter
 	grep -Eq '^PHASE +FUNCTIONS$' report
 	grep -Eq '^ +[0-9]+  count [0-9]+%' report
-	grep -Eq -- '-> .*; in \[jit\]' report
+	grep -Eq -- '^ +[0-9.]+  \[jit\] \(phase' report
 }
 
 @test "a recording is named after an exec, but not by a program that was built again" {

@@ -37,14 +37,14 @@ attach_shell_and_puppet() {
 	holds events 'map(.phases // empty | map(.programs)) ==
 		[[null, [{ name: "cc1", share: 1 }], [{ name: "ld", share: 1 }]]]'
 
-	build | phasectl analyze --set group=yes - >text
-	grep -E 'phase  0 -> 1 .*; new$' text
-	grep -E 'phase  1 -> 2 .*; process ld\[30\] 100%$' text
-	[[ $(grep -A2 PROGRAMS text) == $'PHASE  PROGRAMS\n    1  cc1 100%\n    2  ld 100%' ]]
+	build | phasectl analyze --verbose --set group=yes - >text
+	grep -E 'phase 1.*; new$' text
+	grep -E 'phase 2.*; process ld\[30\] 100%$' text
+	[[ $(grep -A2 PROGRAMS text | sort) == $'    1  cc1 100%\n    2  ld 100%\nPHASE  PROGRAMS' ]]
 }
 
 @test "text names the threads of one process, but neither a lone thread nor a lone program" {
-	build | phasectl analyze - >text
+	build | phasectl analyze --verbose - >text
 	grep -E ' ld\[30\] .*; threads ld\[3[01]\] 50%, ld\[3[01]\] 50%$' text
 	run -1 grep -E 'cc1.*(thread|process)|PROGRAMS' text
 }

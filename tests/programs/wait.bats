@@ -14,7 +14,7 @@ start_waiting() {
 
 @test "a state that holds already ends it at once" {
 	attach_puppet
-	phasectl --user wait --class idle --timeout 30s "$ONE" | grep "puppet\[$ONE\] *is in phase 0"
+	phasectl --user wait --class idle --timeout 30s "$ONE" | grep "puppet\[$ONE\] *idle  *since then"
 	phasectl --user wait --phase 0 --timeout 0
 	tell one add
 	eventually target_has "$ONE" '.phase != 0'

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/phasectl/history/timestamp.h"
+#include "cli/common/timestamp.h"
 
 #include <errno.h>
 #include <stdlib.h>

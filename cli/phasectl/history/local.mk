@@ -3,10 +3,8 @@ phasectl_SOURCES += \
 	cli/phasectl/history/print.c cli/phasectl/history/print.h \
 	cli/phasectl/history/reader.c cli/phasectl/history/reader.h \
 	cli/phasectl/history/sums.c cli/phasectl/history/sums.h \
-	cli/phasectl/history/timestamp.c cli/phasectl/history/timestamp.h \
 	cli/phasectl/history/verb.c
 
 man_MANS += man/phasectl-history.1 man/phased-history.5
-unit_tests += tests/unit/timestamp.c cli/phasectl/history/timestamp.c
 TESTS += tests/programs/history.bats tests/programs/history-database.bats
 EXTRA_DIST += tests/programs/history-1.sql

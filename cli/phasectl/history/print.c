@@ -5,10 +5,10 @@
 #include <inttypes.h>
 
 #include "cli/common/table.h"
+#include "cli/common/timestamp.h"
 #include "cli/events/shares.h"
 #include "cli/events/shorten-name.h"
 #include "cli/events/summary.h"
-#include "cli/phasectl/history/timestamp.h"
 
 #define VISIT_COLUMNS "%-23s  %8s  %-22s  %5s  "
 #define SUM_COLUMNS "%-15s  %-8.8s  %5s  %-7s  %6s  %8s  %6s  %-19.19s"

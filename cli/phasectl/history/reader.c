@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "cli/phasectl/history/timestamp.h"
+#include "cli/common/timestamp.h"
 #include "proc/clock.h"
 #include "proc/match.h"
 

@@ -6,12 +6,14 @@
 
 #include "cli/client/decode.h"
 #include "cli/common/message.h"
+#include "cli/phasectl/name-cache.h"
 
 /* For each target */
 struct filter_state {
 	bool in_unit;
 	struct function_state function;
 	struct id_state ids;
+	struct name_cache names;
 	max_align_t subscriber[];
 };
 
@@ -74,6 +76,7 @@ static void release_state(void *userdata)
 
 	function_state_release(&state->function);
 	id_state_release(&state->ids);
+	name_cache_release(&state->names);
 }
 
 static struct filter_state *state_of(struct filter *filter, struct target *target)
@@ -130,6 +133,13 @@ const char *filter_function(struct filter *filter, struct target *target)
 {
 	return filter->function.glob ? function_state_choice(&state_of(filter, target)->function)
 				     : NULL;
+}
+
+const char *filter_phase_name(struct filter *filter, const struct event *event,
+			      struct target *target)
+{
+	return name_cache_find(&state_of(filter, target)->names, &filter->function.names,
+			       &filter->function.subscription->client, target, event);
 }
 
 static bool has_id(struct filter *filter, struct target *target, enum option_id option)

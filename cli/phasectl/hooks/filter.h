@@ -50,3 +50,7 @@ bool filter_holds(struct filter *filter, struct target *target);
 
 /* The function by which --function chooses the present phase, or NULL. */
 const char *filter_function(struct filter *filter, struct target *target);
+
+/* As name_cache_find(), with the symbols that --function has read. */
+const char *filter_phase_name(struct filter *filter, const struct event *event,
+			      struct target *target);

@@ -10,10 +10,14 @@
 #include "cli/common/message.h"
 #include "cli/common/strings.h"
 #include "cli/common/table.h"
+#include "cli/events/shorten-name.h"
+#include "cli/events/summary.h"
+#include "cli/phasectl/train/phase-names.h"
 #include "model/file.h"
 
 enum {
-	ZONES_SHOWN = 3
+	ZONES_SHOWN = 3,
+	NAME_WIDTH = 36,
 };
 
 #define LEAST_SHOWN_SHARE 0.1F
@@ -96,13 +100,15 @@ static struct json_object *describe_code(struct top_files top)
 	return list;
 }
 
-static struct json_object *describe_phases(const struct phd_training *training)
+static struct json_object *describe_phases(const struct phd_training *training,
+					   const struct trained_names *names)
 {
 	const struct phd_trained_model *model = training->model;
 	struct json_object *list = json_new_array();
 
 	for (unsigned int id = 1; id <= phd_model_phases(model); id++) {
 		const struct phd_phase_usage *usage = &training->phases[id];
+		const struct functions *functions = trained_names_of_phase(names, id);
 		struct json_object *phase = json_new_object();
 
 		json_set_number(phase, "phase", id);
@@ -112,6 +118,10 @@ static struct json_object *describe_phases(const struct phd_training *training)
 		json_set_time(phase, "mean_length", mean_length_nsec(usage));
 		if (!model->classifier)
 			json_set(phase, "code", describe_code(find_top_files(model, id)));
+		if (functions) {
+			json_set_text(phase, "name", functions->name);
+			json_set(phase, "functions", functions_json(functions));
+		}
 		json_append(list, phase);
 	}
 	return list;
@@ -138,7 +148,8 @@ static struct json_object *describe_features(const struct phd_trained_model *mod
 	return list;
 }
 
-static void print_json(const struct phd_training *training, const struct phd_trace_set *traces)
+static void print_json(const struct phd_training *training, const struct phd_trace_set *traces,
+		       const struct trained_names *names)
 {
 	PHD_AUTO(json_object_put) struct json_object *object = json_new_object();
 	struct json_object *folds = json_new_array();
@@ -153,7 +164,7 @@ static void print_json(const struct phd_training *training, const struct phd_tra
 	json_set_number(object, "traces", phd_trace_set_count(traces));
 	json_set_number(object, "processes", training->runs);
 	json_set_number(object, "samples", training->samples);
-	json_set(object, "phases", describe_phases(training));
+	json_set(object, "phases", describe_phases(training, names));
 	json_set_real(object, "novel_share", share_of(training, 0));
 	if (model->classifier)
 		json_set(object, "features", describe_features(model));
@@ -191,35 +202,54 @@ static void add_code(struct libscols_table *table, struct top_files top)
 	table_add_cell(table, "%s", text);
 }
 
-static void print_phases(const struct phd_training *training)
+static int by_time(const void *left, const void *right, void *userdata)
 {
-	static const char *const headings[] = { "PHASE", "SHARE", "VISITS", "TRACES",
-						"MEAN LENGTH" };
-	const struct phd_trained_model *model = training->model;
-	struct libscols_table *table = table_new(stdout);
+	const struct phd_phase_usage *phases = userdata;
+	unsigned int a = *(const unsigned int *)left, b = *(const unsigned int *)right;
+
+	return PHD_COMPARE(phases[b].time_nsec, phases[a].time_nsec) ?: PHD_COMPARE(a, b);
+}
+
+static void add_phase(struct libscols_table *table, const struct phd_training *training,
+		      const struct functions *functions, unsigned int id)
+{
+	const struct phd_phase_usage *usage = &training->phases[id];
 	char text[DURATION_TEXT_MAX];
 
-	for (size_t i = 0; i < PHD_LENGTH(headings); i++)
-		table_add_column(table, headings[i], SCOLS_FL_RIGHT);
-	if (!model->classifier)
+	table_add_cell(table, "%u", id);
+	table_take_cell(table, fit_name(functions ? functions->name : "-", NAME_WIDTH));
+	add_share(table, share_of(training, id));
+	table_add_cell(table, "%" PRIu64, usage->visits);
+	table_add_cell(table, "%" PRIu64, usage->traces);
+	table_add_cell(table, "%s", format_duration(seconds_of(mean_length_nsec(usage)), text));
+	if (!training->model->classifier)
+		add_code(table, find_top_files(training->model, id));
+}
+
+static void print_phase_table(const struct phd_training *training,
+			      const struct trained_names *names)
+{
+	static const char *const totals[] = { "SHARE", "VISITS", "TRACES", "MEAN LENGTH" };
+	unsigned int ids[PHD_LENGTH(training->phases)], count = phd_model_phases(training->model);
+	struct libscols_table *table = table_new(stdout);
+
+	table_add_column(table, "PHASE", SCOLS_FL_RIGHT);
+	table_add_column(table, "NAME", 0);
+	for (size_t i = 0; i < PHD_LENGTH(totals); i++)
+		table_add_column(table, totals[i], SCOLS_FL_RIGHT);
+	if (!training->model->classifier)
 		table_add_column(table, "CODE", SCOLS_FL_TRUNC);
 
-	for (unsigned int id = 1; id <= phd_model_phases(model); id++) {
-		const struct phd_phase_usage *usage = &training->phases[id];
-
-		table_add_cell(table, "%u", id);
-		add_share(table, share_of(training, id));
-		table_add_cell(table, "%" PRIu64, usage->visits);
-		table_add_cell(table, "%" PRIu64, usage->traces);
-		table_add_cell(table, "%s",
-			       format_duration((double)mean_length_nsec(usage) / PHD_SEC, text));
-		if (!model->classifier)
-			add_code(table, find_top_files(model, id));
-	}
+	for (unsigned int i = 0; i < count; i++)
+		ids[i] = i + 1;
+	qsort_r(ids, count, sizeof(*ids), by_time, (void *)training->phases);
+	for (unsigned int i = 0; i < count; i++)
+		add_phase(table, training, trained_names_of_phase(names, ids[i]), ids[i]);
 	table_finish(table);
 }
 
-static void print_folds(const struct phd_training *training, const struct phd_trace_set *traces)
+static void print_folds(const struct phd_training *training, const struct phd_trace_set *traces,
+			bool verbose)
 {
 	char name[PHD_ESCAPED_SIZE(PATH_MAX)];
 	struct libscols_table *table;
@@ -230,7 +260,8 @@ static void print_folds(const struct phd_training *training, const struct phd_tr
 	}
 	puts("\nTrained on the others, and held to what the working set finds in this one:");
 	table = table_new(stdout);
-	table_add_column(table, "SWF", SCOLS_FL_RIGHT);
+	if (verbose)
+		table_add_column(table, "SWF", SCOLS_FL_RIGHT);
 	table_add_column(table, "SAME ID", SCOLS_FL_RIGHT);
 	table_add_column(table, "NOVEL", SCOLS_FL_RIGHT);
 	table_add_column(table, "TRACE", 0);
@@ -238,7 +269,8 @@ static void print_folds(const struct phd_training *training, const struct phd_tr
 	for (unsigned int i = 0; i < training->fold_count; i++) {
 		const struct phd_fold *fold = &training->folds[i];
 
-		table_add_cell(table, isfinite(fold->swf) ? "%.3f" : "-", fold->swf);
+		if (verbose)
+			table_add_cell(table, isfinite(fold->swf) ? "%.3f" : "-", fold->swf);
 		add_share(table, fold->same_share);
 		add_share(table, fold->novel_share);
 		table_add_cell(table, "%s",
@@ -249,13 +281,15 @@ static void print_folds(const struct phd_training *training, const struct phd_tr
 }
 
 void summary_print(const struct phd_training *training, const struct phd_trace_set *traces,
-		   bool json)
+		   const struct options *options)
 {
+	PHD_AUTO(trained_names_release) struct trained_names names = { 0 };
 	const struct phd_trained_model *model = training->model;
 	char name[PHD_ESCAPED_SIZE(PATH_MAX)];
 
-	if (json) {
-		print_json(training, traces);
+	trained_names_find(&names, training->model, traces);
+	if (options->values[OPTION_JSON]) {
+		print_json(training, traces, &names);
 		return;
 	}
 	printf("Learnt %u phase%s of %s from %" PRIu64 " samples", phd_model_phases(model),
@@ -264,6 +298,6 @@ void summary_print(const struct phd_training *training, const struct phd_trace_s
 	if (model->classifier)
 		printf(", as a mixture over %u features", model->classifier->mixture.dimensions);
 	printf("; %.1f%% of their time fits none.\n", 100 * share_of(training, 0));
-	print_phases(training);
-	print_folds(training, traces);
+	print_phase_table(training, &names);
+	print_folds(training, traces, options->values[OPTION_VERBOSE]);
 }

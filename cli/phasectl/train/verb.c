@@ -123,7 +123,7 @@ static int train(const struct options *options)
 	status = status ?: learn(options, &parameters, traces, &training);
 	status = status ?: save(training.model, &output);
 	if (!status)
-		summary_print(&training, traces, options->values[OPTION_JSON]);
+		summary_print(&training, traces, options);
 	return status;
 }
 
@@ -131,8 +131,8 @@ const struct verb verb_train = {
 	.name = "train",
 	.arguments = "--output MODEL FILE...",
 	.summary = "Learn a program's phases from recordings, for ids that hold in every run",
-	.options = TAKES(JSON) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(MIXTURE) | TAKES(FEATURES) |
-		   TAKES(CLUSTERS) | TAKES(INTERVAL) | TAKES(SEED),
+	.options = TAKES(JSON) | TAKES(VERBOSE) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(MIXTURE) |
+		   TAKES(FEATURES) | TAKES(CLUSTERS) | TAKES(INTERVAL) | TAKES(SEED),
 	.least_arguments = 1,
 	.most_arguments = ANY_NUMBER,
 	.run = train,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* libsystemd keeps its own parser private. */
-#include "cli/phasectl/history/timestamp.h"
+#include "cli/common/timestamp.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# The lines and tables that people read.
+
+load live
+
+# visits JOB:MILLISECONDS...: perf script of one process, from second 100 on.
+visits() {
+	printf '%s\n' "$@" | awk -F : '{
+		for (end = now + $2; now < end; now++)
+			printf "job 7/7 %.6f: 1000000 cpu-clock: %x job_%d+0x10 (/opt/job)\n",
+				100 + now / 1000, 4194304 + 65536 * $1 + 8 * (now % 5), $1
+	}'
+}
+
+@test "a line gives the time since the start, the phase's name, and how long the last one took" {
+	visits 1:500 2:1500 1:500 | phasectl analyze - >text
+	grep -E '^ +0\.50[0-9]  job_2 \(phase 2\) +after 50[0-9] ms; new$' text
+	grep -E '^ +2\.00[0-9]  job_1 \(phase 1\) +after 1.5 s; expect 50[0-9] ms, then phase 2$' text
+}
+
+@test "lines name their target once there is a second" {
+	{ visits 1:500 && visits 1:1000 | sed 's|^job 7/7|other 8/8|' | tail -n 500; } | phasectl analyze - >text
+	grep -E '^ +0\.000  job_1 ' text
+	grep -E '^ +0\.500  other\[8\]  job_1 ' text
+}
+
+@test "tables lead with the largest phase, and JSON keeps the order of the ids" {
+	visits 1:500 2:1500 3:1000 >script
+	phasectl analyze script >text
+	[[ $(awk '/^PHASE +NAME/ { n = 3; next } n-- > 0 { printf "%s ", $2 }' text) == 'job_2 job_3 job_1 ' ]]
+	[[ $(awk '/^PHASE +FUNCTIONS/ { n = 3; next } n-- > 0 { printf "%s ", $1 }' text) == '2 3 1 ' ]]
+	phasectl analyze --json script >events
+	holds events 'map(.phases // empty | map(.phase)) == [[0, 1, 2, 3]]'
+	same events <(phasectl analyze --json --verbose script)
+}
+
+@test "detectors, merges and the scores of forecasts need --verbose" {
+	local words
+	xz -dc "$CORPUS/traces/python-gc.perf.txt.xz" >script
+	phasectl analyze script >brief
+	phasectl analyze --verbose script >verbose
+	for words in 'by working-set' 'is merged into' 'forecasts'; do
+		grep -q "$words" verbose
+		run -1 grep "$words" brief
+	done
+}
+
+@test "a summary has the eight largest phases, and --verbose has all" {
+	visits {1..8}:400 {9..12}:200 >script
+	phasectl analyze script >text
+	grep '^5 smaller phases had 20.0% of the time' text
+	[[ $(grep -cE '^ +[0-9]+  job_[0-9]+ +unknown' text) == 8 ]]
+	[[ $(phasectl analyze -v script | grep -cE '^ +[0-9]+  job_[0-9]+ +unknown') == 12 ]]
+}
+
+@test "watch gives the time of day in the caller's zone, and the phase's name" {
+	local before shown
+	export TZ=XYZ-5:30
+	start_daemon
+	before=$(date +%s)
+	start_puppet one
+	ONE=$PID
+	phasectl --user attach "$ONE"
+	start phasectl --user watch "$ONE" >text
+	eventually grep -E "puppet\[$ONE\]  idle +since then" text
+	tell one divide
+	eventually grep -E "puppet\[$ONE\]  divide \(phase [0-9]+\) +after" text
+
+	shown=$(grep -m 1 divide text | sed 's/  .*//')
+	[[ $shown =~ [0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}$ ]]
+	((($(date -d "$shown" +%s) - before + 86400) % 86400 <= $(date +%s) - before))
+}
