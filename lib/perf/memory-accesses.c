@@ -3,6 +3,8 @@
 
 #include "base/hash.h"
 
+#define STAYS_GAIN 0.125F
+
 enum {
 	BLOCK_LINES = 4096, /* 256 KiB, the unit in which some runtimes scatter their heaps */
 	/* An entry's low bits count the new keys that it will outlast, since it was met again. */
@@ -33,8 +35,8 @@ static void insert(struct slot slot, bool met)
 		*slot.entry = *slot.entry & CHANCES ? *slot.entry - 1 : slot.digest;
 }
 
-void phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *sample,
-		       const struct phd_operands *operands, struct phd_access ret[PHD_REGISTERS])
+float phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *sample,
+			const struct phd_operands *operands, struct phd_access ret[PHD_REGISTERS])
 {
 	struct phd_thread_accesses *thread = &accesses->threads[sample->tid % PHD_ACCESS_THREADS];
 	struct slot lines[PHD_REGISTERS], blocks[PHD_REGISTERS];
@@ -42,6 +44,8 @@ void phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *s
 	if (thread->tid != sample->tid)
 		*thread = (struct phd_thread_accesses){ sample->tid };
 	thread->cpu_nsec += sample->span_nsec;
+	thread->stays += STAYS_GAIN * ((float)(sample->address == thread->address) - thread->stays);
+	thread->address = sample->address;
 
 	for (uint32_t left = operands->located; left; left &= left - 1) {
 		unsigned int i = __builtin_ctz(left);
@@ -68,4 +72,5 @@ void phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *s
 		if (operands->fragments >> i & 1)
 			insert(blocks[i], ret[i].block_met);
 	}
+	return thread->stays;
 }

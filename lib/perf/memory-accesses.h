@@ -14,7 +14,8 @@ enum {
 /* Threads whose ids agree in their low bits take turns in an entry. */
 struct phd_thread_accesses {
 	uint32_t tid;
-	uint64_t cpu_nsec;
+	float stays; /* how often a sample has lately had the address of the one before */
+	uint64_t address, cpu_nsec;
 	uint32_t lines[PHD_REGISTERS];
 	uint64_t times_nsec[PHD_REGISTERS]; /* on that clock; 0 if it has had no line */
 };
@@ -25,6 +26,7 @@ struct phd_accesses {
 	uint16_t lines[PHD_ACCESS_LINES], blocks[PHD_ACCESS_BLOCKS]; /* hash tables of digests */
 };
 
-/* Describes each operand that refers to data, and then remembers them all. */
-void phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *sample,
-		       const struct phd_operands *operands, struct phd_access ret[PHD_REGISTERS]);
+/* Describes each operand that refers to data, and then remembers them all. Returns the thread's
+ * `stays`. */
+float phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *sample,
+			const struct phd_operands *operands, struct phd_access ret[PHD_REGISTERS]);

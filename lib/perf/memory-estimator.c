@@ -24,6 +24,10 @@
 #define SWEEP_WAITS_FULL 32
 #define SWEEP_SHARE 0.8F
 
+/* A loop that hits in the cache spreads its samples over its instructions. */
+#define STAYS_WAITS_BEGIN 0.55F
+#define STAYS_WAITS_FULL 0.75F
+
 enum {
 	/* Registers that lie closer than this follow the same array. */
 	STREAM_LINES = 16384,
@@ -65,8 +69,14 @@ static float ramp(float value, float from, float to)
 	return fminf(fmaxf((value - from) / (to - from), 0), 1);
 }
 
+static float share_of_size(const struct phd_memory_estimator *estimator, float size_log2)
+{
+	return ramp(size_log2 - estimator->cache_log2, WAITS_BEGIN_LOG2, WAITS_FULL_LOG2);
+}
+
 struct verdict {
 	float share, size_log2;
+	bool undecided;
 };
 
 static struct verdict judge_scatters(const struct phd_memory_estimator *estimator,
@@ -79,8 +89,7 @@ static struct verdict judge_scatters(const struct phd_memory_estimator *estimato
 	for (; scatters; scatters &= scatters - 1) {
 		unsigned int i = __builtin_ctz(scatters);
 		const struct phd_scatter *scatter = &site->scatters[i];
-		float share = ramp(scatter->size_log2 - estimator->cache_log2, WAITS_BEGIN_LOG2,
-				   WAITS_FULL_LOG2);
+		float share = share_of_size(estimator, scatter->size_log2);
 
 		site->scattered |= (uint32_t)(share > 0) << i;
 		if (scatter->reuse >= REUSE_FEW_BLOCKS && share > 0 &&
@@ -117,6 +126,18 @@ static struct verdict judge_sweeps(const struct phd_site *site, uint32_t sweeps,
 	return verdict;
 }
 
+/* No register shows where a load went that has overwritten its own index. But it is taken to wait
+ * if nearly all samples stay behind it, while it holds a large array's base and length. */
+static struct verdict judge_array(const struct phd_memory_estimator *estimator, uint64_t bytes,
+				  float stays)
+{
+	float size_log2 = log2f((float)bytes);
+	float share = share_of_size(estimator, size_log2) *
+		      ramp(stays, STAYS_WAITS_BEGIN, STAYS_WAITS_FULL);
+
+	return (struct verdict){ share, share > 0 ? size_log2 : 0 };
+}
+
 static struct verdict judge(const struct phd_memory_estimator *estimator, struct phd_site *site,
 			    const struct phd_operands *operands, const struct phd_access *accesses)
 {
@@ -134,7 +155,10 @@ static struct verdict judge(const struct phd_memory_estimator *estimator, struct
 
 	scattered = judge_scatters(estimator, site, patterns[PHD_PATTERN_SCATTER], accesses);
 	swept = judge_sweeps(site, patterns[PHD_PATTERN_SWEEP], operands);
-	return swept.share > scattered.share ? swept : scattered;
+	if (swept.share > scattered.share)
+		return swept;
+	scattered.undecided = !scattered.share && patterns[PHD_PATTERN_NEW];
+	return scattered;
 }
 
 bool phd_memory_estimate(struct phd_memory_estimator *estimator, const struct phd_data_map *map,
@@ -144,18 +168,24 @@ bool phd_memory_estimate(struct phd_memory_estimator *estimator, const struct ph
 	struct phd_access accesses[PHD_REGISTERS];
 	struct phd_operands operands = { 0 };
 	struct verdict verdict = { 0 };
+	float stays;
 
 	if (site)
 		phd_operands_reduce(registers, map, site->digests, &operands);
-	phd_accesses_take(&estimator->accesses, sample, &operands, accesses);
+	stays = phd_accesses_take(&estimator->accesses, sample, &operands, accesses);
 	if (site)
 		verdict = judge(estimator, site, &operands, accesses);
+	if (operands.array_bytes)
+		verdict = judge_array(estimator, operands.array_bytes, stays);
 
-	sample->memory = (struct phd_memory_estimate){ true, (uint8_t)lrintf(100 * verdict.share),
-						       (uint8_t)lrintf(verdict.size_log2) };
 	if (estimator->samples < FIRST_SAMPLES) {
 		estimator->samples++;
-		sample->memory = (struct phd_memory_estimate){ 0 };
+		verdict.undecided = true;
 	}
+	sample->memory =
+		verdict.undecided
+			? (struct phd_memory_estimate){ 0 }
+			: (struct phd_memory_estimate){ true, (uint8_t)lrintf(100 * verdict.share),
+							(uint8_t)lrintf(verdict.size_log2) };
 	return operands.unmapped;
 }

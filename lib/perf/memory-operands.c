@@ -2,6 +2,7 @@
 #include "perf/memory-operands.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/hash.h"
 
@@ -24,7 +25,7 @@ enum {
 struct place {
 	const struct phd_data_range *range; /* NULL if it is in none */
 	uint64_t address;
-	bool by_index;
+	unsigned int scale; /* of the index that gave it, or 0 for a pointer */
 };
 
 static struct place place_of(const struct phd_data_map *map, uint64_t address)
@@ -34,14 +35,14 @@ static struct place place_of(const struct phd_data_map *map, uint64_t address)
 
 /* An index needs a base that stays the same and can begin a large array, with room for the element.
  * The elements' size is unknown, so it is taken to be at most 4, or 8 at the start of a mapping. */
-static struct place place_of_index(const struct phd_registers *registers, uint32_t constant,
+static struct place place_of_index(const struct phd_registers *registers, uint32_t bases,
 				   const struct phd_data_map *map, uint64_t index)
 {
 	struct place found = { 0 };
 	uint64_t largest = 0;
 
-	for (; constant; constant &= constant - 1) {
-		struct place base = place_of(map, phd_register(registers, __builtin_ctz(constant)));
+	for (; bases && index < INDEX_END; bases &= bases - 1) {
+		struct place base = place_of(map, phd_register(registers, __builtin_ctz(bases)));
 		uint64_t scale = base.address % PAGE_BYTES <= PAGE_HEADER_MOST ? 4 : 0;
 
 		if (!base.range)
@@ -52,7 +53,7 @@ static struct place place_of_index(const struct phd_registers *registers, uint32
 			scale /= 2;
 		if (scale > largest) {
 			largest = scale;
-			found = (struct place){ base.range, base.address + index * scale, true };
+			found = (struct place){ base.range, base.address + index * scale, scale };
 		}
 	}
 	return found;
@@ -66,9 +67,25 @@ static struct place locate(const struct phd_registers *registers, uint32_t const
 	/* The JVM's references count eight bytes each, from address 0. */
 	if (!place.range && value <= UINT32_MAX)
 		place = place_of(map, value * COMPRESSED_SCALE);
-	if (!place.range && value < INDEX_END)
+	if (!place.range)
 		place = place_of_index(registers, constant, map, value);
 	return place;
+}
+
+/* The size of the largest array that one register can begin and another can end, or 0. */
+static uint64_t bounded_array_bytes(const struct phd_registers *registers, uint32_t constant,
+				    const struct phd_data_map *map)
+{
+	uint64_t largest = 0;
+
+	for (uint32_t left = constant; left; left &= left - 1) {
+		uint64_t length = phd_register(registers, __builtin_ctz(left));
+		struct place last = place_of_index(registers, constant, map, length - 1);
+
+		if (last.range)
+			largest = MAX(largest, length * last.scale);
+	}
+	return largest;
 }
 
 __attribute__((noinline, zero_call_used_regs("all-gpr"))) static void
@@ -87,22 +104,28 @@ reduce(const struct phd_registers *registers, const struct phd_data_map *map,
 		digests[i] = digest;
 	}
 
-	for (; changed; changed &= changed - 1) {
-		unsigned int i = __builtin_ctz(changed);
+	for (uint32_t left = changed; left; left &= left - 1) {
+		unsigned int i = __builtin_ctz(left);
 		uint64_t value = phd_register(registers, i);
 		struct place place = locate(registers, constant, map, value);
 		const struct phd_data_range *range = place.range;
 
+		/* When the data changes, so does the base, and only the next sample can tell. */
+		if (!range && place_of_index(registers, changed, map, value).range)
+			continue;
 		if (!range) {
 			ret->numbers |= 1U << i;
 			ret->unmapped |= value < ADDRESS_END;
 			continue;
 		}
 		ret->located |= 1U << i;
-		ret->indexes |= (uint32_t)place.by_index << i;
+		ret->indexes |= (uint32_t)(place.scale > 0) << i;
 		ret->fragments |= (uint32_t)(range->end - range->start <= FRAGMENT_BYTES_MOST) << i;
 		ret->lines[i] = (range->offset + place.address - range->start) >> PHD_LINE_LOG2;
 	}
+	if (ret->numbers && !ret->located)
+		ret->array_bytes =
+			bounded_array_bytes(registers, constant & PHD_SCRATCH_REGISTERS, map);
 }
 
 __attribute__((noinline)) static void wipe_stack(void)

@@ -19,6 +19,9 @@ struct phd_operands {
 	uint32_t numbers;   /* it refers to no data */
 	bool unmapped;	    /* a number may be a pointer into a mapping that the map lacks */
 	uint32_t lines[PHD_REGISTERS]; /* the cache lines, by their offsets in the data map */
+	/* If numbers have changed and none is located: the size of an array whose base and length
+	 * are in scratch registers, or 0. A load may have overwritten its own index. */
+	uint64_t array_bytes;
 };
 
 /* `digests` tell which registers have changed since the instruction's last sample, and are updated.

@@ -30,6 +30,7 @@
 #define REGULAR_SHARE 0.6F
 
 enum {
+	STEPS_NEEDED = 4,
 	TRUST_NEEDED = 3,
 	TRUST_MOST = 16,
 	TRUST_LEAST = -16,
@@ -91,10 +92,12 @@ void phd_scatter_add(struct phd_scatter *scatter, const struct phd_access *acces
 	if (scatter->size_log2 < ORDERED_LEAST_LOG2) {
 		scatter->disorder = DISORDER_AT_FIRST;
 		scatter->repeats = scatter->reuse = scatter->sweep_pace = 0;
+		scatter->steps = 0;
 	} else {
 		scatter->repeats = MIN(REPEATS_KEPT * scatter->repeats + (float)access->line_met,
 				       REPEATS_MOST);
 		scatter->reuse += REUSE_GAIN * ((float)access->block_met - scatter->reuse);
+		scatter->steps = MIN(scatter->steps + 1, STEPS_NEEDED);
 		if (access->step_nsec > 0)
 			follow_order(scatter, access);
 	}
@@ -112,9 +115,13 @@ void phd_scatter_doubt(struct phd_scatter *scatter)
 
 enum phd_pattern phd_scatter_pattern(const struct phd_scatter *scatter)
 {
-	if (scatter->trust < TRUST_NEEDED)
-		return PHD_PATTERN_UNKNOWN;
+	if (scatter->trust < MIN(scatter->count, TRUST_NEEDED))
+		return PHD_PATTERN_NUMBER;
 	if (scatter->repeats > REPEATS_FEW)
 		return PHD_PATTERN_FEW;
+	if (sweeps(scatter) && scatter->steps < STEPS_NEEDED)
+		return PHD_PATTERN_NEW;
+	if (scatter->count < TRUST_NEEDED)
+		return PHD_PATTERN_NUMBER;
 	return sweeps(scatter) ? PHD_PATTERN_SWEEP : PHD_PATTERN_SCATTER;
 }

@@ -13,6 +13,7 @@ enum {
 struct phd_scatter {
 	uint32_t lines[PHD_SCATTER_LINES]; /* the latest */
 	uint8_t count, next;
+	uint8_t steps;	  /* since it grew large enough for order to matter; it stops at a few */
 	int8_t trust;	  /* rises while its values refer to data, and falls when one does not */
 	float size_log2;  /* in bytes */
 	float repeats;	  /* lately, of lines that samples had met */
@@ -36,9 +37,10 @@ void phd_scatter_add(struct phd_scatter *scatter, const struct phd_access *acces
 void phd_scatter_doubt(struct phd_scatter *scatter);
 
 enum phd_pattern {
-	PHD_PATTERN_UNKNOWN, /* too few of its values have referred to data */
-	PHD_PATTERN_SWEEP,   /* it moves through the data at an even pace, or in small steps */
-	PHD_PATTERN_FEW,     /* it has few different values, however far apart */
+	PHD_PATTERN_NUMBER, /* too many of its values have referred to no data */
+	PHD_PATTERN_NEW,    /* it ranges over much data, and it is too early to say how */
+	PHD_PATTERN_SWEEP,  /* it moves through the data at an even pace, or in small steps */
+	PHD_PATTERN_FEW,    /* it has few different values, however far apart */
 	PHD_PATTERN_SCATTER,
 	PHD_PATTERN_COUNT
 };

@@ -33,7 +33,7 @@ static void map_heaps(void)
 
 static double share_of(program *run, unsigned int samples)
 {
-	double waits = 0, known = 0;
+	double waits = 0, known = 0, sized = 0;
 
 	if (!map.count)
 		map_heaps();
@@ -49,9 +49,10 @@ static double share_of(program *run, unsigned int samples)
 				    &(struct phd_registers){ words, 0, UINT64_MAX }, &sample);
 		known += sample.memory.known;
 		waits += sample.memory.percent / 100.0;
+		sized += sample.memory.size_log2 > 0;
 		size_log2 += sample.memory.size_log2;
 	}
-	size_log2 /= known;
+	size_log2 /= sized;
 	return waits / known;
 }
 
@@ -100,6 +101,57 @@ CLAIM(an_index_counts_if_it_stays_within_the_mapping_of_a_base)
 
 	size = 4096 * MIB;
 	ck_assert_double_lt(steady_share_of(gather), 0.02);
+}
+
+/* Eight loads that index a small array or, from another base, a large one. */
+static uint64_t unrolled_gather(uint64_t n, uint64_t *registers)
+{
+	registers[1] = size > MIB ? HEAP + 16 : JAVA_HEAP + 0x123458;
+	registers[2] = draw(size);
+	return CODE + 12 * draw(8);
+}
+
+CLAIM(a_new_base_does_not_make_its_indexes_pass_for_numbers)
+{
+	size = 2048;
+	ck_assert_double_lt(steady_share_of(unrolled_gather), 0.02);
+	size = 32 * MIB;
+	share_of(unrolled_gather, 32);
+	ck_assert_double_gt(share_of(unrolled_gather, 32), 0.75);
+}
+
+static unsigned int base_register, percent_behind_load = 100;
+
+/* `table[random & mask]`, loaded into the register that held the index */
+static uint64_t overwritten_index(uint64_t n, uint64_t *registers)
+{
+	registers[0] = draw(UINT64_MAX);
+	registers[base_register] = HEAP + 16;
+	registers[4] = size - 1;
+	return draw(100) < percent_behind_load ? CODE : CODE + 4 + 4 * draw(6);
+}
+
+CLAIM(a_load_that_overwrites_its_index_waits_if_its_array_is_large_and_samples_stay_behind_it)
+{
+	base_register = 5;
+	size = 32 * MIB;
+	percent_behind_load = 97;
+	ck_assert_double_gt(steady_share_of(overwritten_index), 0.9);
+	ck_assert_double_eq_tol(size_log2, 28, 0.5);
+
+	percent_behind_load = 50;
+	ck_assert_double_lt(steady_share_of(overwritten_index), 0.05);
+
+	percent_behind_load = 97;
+	size = 2048;
+	ck_assert_double_lt(steady_share_of(overwritten_index), 0.02);
+}
+
+CLAIM(a_slow_instruction_does_not_wait_for_an_array_that_its_caller_holds)
+{
+	base_register = PHD_REGISTERS - 1;
+	size = 32 * MIB;
+	ck_assert_double_lt(steady_share_of(overwritten_index), 0.02);
 }
 
 static uint64_t random_numbers(uint64_t n, uint64_t *registers)
