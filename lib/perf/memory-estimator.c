@@ -31,7 +31,7 @@
 enum {
 	/* Registers that lie closer than this follow the same array. */
 	STREAM_LINES = 16384,
-	/* Until then it has had no time to learn any site. */
+	/* Until then, a site that refers to a large mapping may wait without showing it yet. */
 	FIRST_SAMPLES = 8,
 };
 
@@ -180,7 +180,7 @@ bool phd_memory_estimate(struct phd_memory_estimator *estimator, const struct ph
 
 	if (estimator->samples < FIRST_SAMPLES) {
 		estimator->samples++;
-		verdict.undecided = true;
+		verdict.undecided |= !verdict.share && operands.located & ~operands.fragments;
 	}
 	sample->memory =
 		verdict.undecided

@@ -3,15 +3,18 @@
  *
  * `registers chase` follows pointers through 16 KiB. SIGUSR1 switches to 256 MiB and back.
  * `registers marked` spins with MARKER or a pointer in every general register.
+ * With a second argument, another thread switches often enough to be worth a CPU-wide clock.
  *
  * It prints a line when it is ready, which for `marked` has those two values.
  * SIGUSR2 makes it undumpable. */
+#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #define MARKER UINT64_C(0x5ec2e7c0ffee15b1)
 
@@ -66,12 +69,21 @@ static void spin_marked(const void *pointer)
 #endif
 }
 
+static void *switch_often(void *unused)
+{
+	for (;;)
+		usleep(300);
+	return unused;
+}
+
 int main(int argc, char **argv)
 {
-	void **links[] = { make_chain(16 << 10), NULL };
+	void **volatile links[] = { make_chain(16 << 10), NULL };
 
 	signal(SIGUSR1, on_signal);
 	signal(SIGUSR2, on_signal);
+	if (argc > 2)
+		pthread_create(&(pthread_t){ 0 }, NULL, switch_often, NULL);
 	if (argc > 1 && strcmp(argv[1], "marked") == 0) {
 		dprintf(1, "%#lx %p\n", MARKER, (void *)&links[0][123]);
 		spin_marked(&links[0][123]);

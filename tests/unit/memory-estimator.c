@@ -86,6 +86,21 @@ CLAIM(the_estimate_follows_a_change_of_data_within_a_few_samples)
 	}
 }
 
+static uint64_t count(uint64_t n, uint64_t *registers)
+{
+	registers[0] = n;
+	return CODE + 4 * n;
+}
+
+CLAIM(the_samples_of_a_first_transition_have_an_estimate)
+{
+	ck_assert_double_eq(share_of(count, PHD_WAKE_SAMPLES), 0);
+
+	phd_memory_estimator_free(PHD_TAKE(estimator));
+	size = 512 * MIB;
+	ck_assert_double_gt(share_of(chase, PHD_WAKE_SAMPLES), 0.7);
+}
+
 static uint64_t gather(uint64_t n, uint64_t *registers)
 {
 	registers[1] = HEAP + 16;
@@ -116,8 +131,8 @@ CLAIM(a_new_base_does_not_make_its_indexes_pass_for_numbers)
 	size = 2048;
 	ck_assert_double_lt(steady_share_of(unrolled_gather), 0.02);
 	size = 32 * MIB;
-	share_of(unrolled_gather, 32);
-	ck_assert_double_gt(share_of(unrolled_gather, 32), 0.75);
+	ck_assert_double_gt(share_of(unrolled_gather, 8 * 10), 0.35);
+	ck_assert_double_gt(steady_share_of(unrolled_gather), 0.9);
 }
 
 static unsigned int base_register, percent_behind_load = 100;
