@@ -12,7 +12,7 @@ from 0 to 1. What was not measured is absent, never zero. Skip events and keys t
 
 ```
 {"event":"transition","pid":4312,"sequence":7,"onset":360.101,
- "detected":360.110,"from":2,"to":3,"class":"unknown", ...}
+ "detected":360.110,"from":2,"to":3,"class":"compute", ...}
 ```
 
 # EVENTS OF ANY SOURCE

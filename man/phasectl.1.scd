@@ -12,7 +12,7 @@ phasectl - find and follow the phases of running programs
 
 A _phase_ is a stretch in which a process runs the same code with the same counter rates. Its id is a
 small number that comes back when the behaviour does; 0 is idle. Its class is *compute*, *memory*,
-*kernel*, *blocked*, *idle* or, where no counter tells, *unknown*.
+*kernel*, *blocked*, *idle* or, where neither counters nor registers tell, *unknown*.
 
 *phased-phases*(7) has the details, and TEXT below explains the lines and tables.
 

@@ -199,6 +199,30 @@ chase (phase 2)   after 1.5 s; memory; memory_share 0.98 over 512 MiB; new
 
 *phasectl doctor --self-test* shows how well each source does on this machine.
 
+## The estimate from registers
+
+A clock's interrupt waits for the oldest instruction, so samples pile up just behind a load that misses. There some
+register holds the load's address or index. A sample counts as waiting if that register's values, at that
+instruction, are scattered without order over much data. Waits begin at an eighth of the last-level cache, taken as
+at most 32 MiB, and are full at half of it. This works for compiled, interpreted and generated code alike.
+
+Where a sample lands depends on the CPU. So the estimate is first tried, for about 4 ms, on a loop whose waits are
+known from its timing. If it is wrong there by 0.3, it is not used, and a note says so. It has been measured
+on an AMD Zen 5 virtual machine alone. On arm64 it has run only under emulation.
+
+It is too low for:
+
+- data that misses the first caches but fits the last, and time in the kernel. Both count as not waiting;
+- a sweep that the prefetcher follows. That counts only from 26 GB a second, and for at most 0.8;
+- code whose misses are spread over many instructions with under 1% of the samples each, or fall on a fence;
+- a load that overwrites its own index, unless the array's base and length are in registers and nearly all
+  samples land there.
+
+It is too high for a short loop that computes while it holds a scattered pointer. A runtime's collector and compiler
+threads do wait, and count for their share of the target's time.
+
+Registers hold secrets; REGISTERS in *phased*(8) says how they are kept.
+
 # FORECASTS
 
 From a phase's second visit on, its transition gives an expected length and the likely next phase. These come

@@ -108,6 +108,17 @@ The bus enforces the group, by the policy file _io.phased1.conf_. A later policy
 without naming a destination overrides it; *phasectl doctor*, run by a user outside the group, notices one
 that lets properties be read. The daemon enforces the rest, by the user id of the caller's socket.
 
+# REGISTERS
+
+The estimate of *memory_share* reads the general registers of each sample of user code, in the kernel's ring, which
+no core dump includes. They are reduced there to a share and the logarithm of a size, and only those two numbers go
+on. No trace, signal, log, database or core dump holds a register or a data address. The target's memory is not read
+for it. *memory-estimate=no* turns it off.
+
+Registers are not taken from a process that is not dumpable, such as *ssh-agent* or a server that has changed its
+user id, and a note says so. That is checked at the attach, at each exec, and at least once a second while the
+process is sampled. Before Linux 6.16 the kernel does not tell it for a process that runs as root.
+
 # PRIVILEGES
 
 The sysctl *kernel.perf_event_paranoid* decides who may sample:
