@@ -4,11 +4,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "parse/decompressor.h"
+
 enum {
 	READ_BYTES = 64 << 10,
 	LINE_MAX_BYTES = PHD_LINE_MAX_MIB << 20,
 	/* The line in hand, the look-ahead and its last line. Only the pages in use take memory. */
 	BUFFER_BYTES = 2 * (LINE_MAX_BYTES + 2 * READ_BYTES + PHD_LOOKAHEAD_BYTES),
+};
+
+struct phd_packed_input {
+	struct phd_decompressor *decompressor;
+	struct phd_span unused; /* of `bytes` */
+	char bytes[READ_BYTES + PHD_COMPRESSION_MAGIC_SIZE];
 };
 
 int phd_input_init(struct phd_input *input, int fd)
@@ -25,6 +33,9 @@ int phd_input_init(struct phd_input *input, int fd)
 
 void phd_input_release(struct phd_input *input)
 {
+	if (input->packed)
+		phd_decompressor_free(input->packed->decompressor);
+	free(input->packed);
 	munmap(input->buffer, BUFFER_BYTES + 1);
 }
 
@@ -38,10 +49,34 @@ static void drop_taken_bytes(struct phd_input *input)
 	input->at = input->buffer;
 }
 
+/* Both return the number of bytes, which is 0 at the end, or a negative errno. */
+static int read_plain(int fd, char buffer[READ_BYTES], struct phd_error *error)
+{
+	ssize_t n = TEMP_FAILURE_RETRY(read(fd, buffer, READ_BYTES));
+
+	return n < 0 ? phd_error_set(error, -errno, "cannot read it: %m") : (int)n;
+}
+
+static int read_packed(struct phd_input *input, struct phd_error *error)
+{
+	struct phd_packed_input *packed = input->packed;
+	int n;
+
+	while (!(n = phd_decompressor_run(packed->decompressor, &packed->unused, input->end,
+					  READ_BYTES, error))) {
+		n = read_plain(input->fd, packed->bytes, error);
+		input->cut_short = !n && !phd_decompressor_is_complete(packed->decompressor);
+		if (n <= 0)
+			break;
+		packed->unused = (struct phd_span){ packed->bytes, packed->bytes + n };
+	}
+	return n;
+}
+
 /* A NUL always follows the bytes read, and stops the search for a line's end. */
 static int read_more(struct phd_input *input, struct phd_error *error)
 {
-	ssize_t n;
+	int n;
 
 	drop_taken_bytes(input);
 	if (input->buffer + BUFFER_BYTES - input->end < READ_BYTES)
@@ -49,9 +84,9 @@ static int read_more(struct phd_input *input, struct phd_error *error)
 				     "line %" PRIu64 ": too many long lines to look past",
 				     input->line_number + 1);
 
-	n = TEMP_FAILURE_RETRY(read(input->fd, input->end, READ_BYTES));
+	n = input->packed ? read_packed(input, error) : read_plain(input->fd, input->end, error);
 	if (n < 0)
-		return phd_error_set(error, -errno, "cannot read it: %m");
+		return n;
 
 	input->ended = n == 0;
 	input->end += n;
@@ -70,6 +105,29 @@ int phd_input_peek(struct phd_input *input, size_t size, struct phd_span *ret,
 	}
 	*ret = (struct phd_span){ input->at,
 				  input->at + MIN(size, (size_t)(input->end - input->at)) };
+	return 0;
+}
+
+int phd_input_decompress(struct phd_input *input, struct phd_error *error)
+{
+	PHD_AUTO(phd_decompressor_free) struct phd_decompressor *decompressor = NULL;
+	struct phd_packed_input *packed;
+	struct phd_span start;
+	int r = phd_input_peek(input, PHD_COMPRESSION_MAGIC_SIZE, &start, error);
+
+	if (r < 0 || !phd_decompressor_new(start, &decompressor))
+		return r;
+
+	packed = decompressor ? malloc(sizeof(*packed)) : NULL;
+	if (!packed)
+		return phd_error_set(error, -ENOMEM, "%m");
+
+	packed->decompressor = PHD_TAKE(decompressor);
+	packed->unused.at = packed->bytes;
+	packed->unused.end = mempcpy(packed->bytes, input->at, input->end - input->at);
+	input->packed = packed;
+	input->at = input->end;
+	input->ended = false;
 	return 0;
 }
 

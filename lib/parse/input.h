@@ -26,6 +26,7 @@ struct phd_line {
 
 struct phd_input {
 	int fd;
+	struct phd_packed_input *packed; /* NULL unless it is being decompressed */
 	char *buffer;
 	char *at, *end;	  /* what has been read but not taken */
 	const char *held; /* while not NULL, nothing in the buffer moves */
@@ -33,6 +34,7 @@ struct phd_input {
 	bool held_after_return, held_unterminated;
 	uint64_t line_number;
 	bool ended;
+	bool cut_short;	   /* it ended in the middle of a compressed stream */
 	bool after_return; /* a line feed now would belong to the last line */
 	bool unterminated; /* the last line had no line end */
 };
@@ -40,6 +42,10 @@ struct phd_input {
 /* Borrows `fd`. Returns 0 or -ENOMEM. */
 int phd_input_init(struct phd_input *input, int fd);
 void phd_input_release(struct phd_input *input);
+
+/* If the input begins as gzip, xz or zstd does, it gives the decompressed bytes from now on. Call it
+ * before anything else. */
+int phd_input_decompress(struct phd_input *input, struct phd_error *error);
 
 /* Shows the next `size` bytes, or fewer at the end of the input, without taking them. */
 int phd_input_peek(struct phd_input *input, size_t size, struct phd_span *ret,

@@ -27,12 +27,13 @@ int phd_row_reader_open(struct phd_row_reader *rows, int fd, struct phd_error *e
 	if (!rows->cells || phd_input_init(&rows->input, fd) < 0)
 		return phd_error_set(error, -ENOMEM, "%m");
 
-	r = phd_input_peek(&rows->input, 8, &start, error);
+	r = phd_input_decompress(&rows->input, error)
+		    ?: phd_input_peek(&rows->input, 8, &start, error);
 	if (r < 0)
 		return r;
 	if (phd_unsupported_check_signature(start, NULL) < 0)
 		return phd_error_set(error, -EBADMSG,
-				     "compressed, binary or in UTF-16; give it as text in UTF-8");
+				     "an archive, binary or in UTF-16; give it as text in UTF-8");
 	phd_input_skip_bom(&rows->input, start);
 
 	/* Excel's hint of the separator */

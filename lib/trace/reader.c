@@ -122,7 +122,9 @@ int phd_trace_read(int fd, const struct phd_settings *settings,
 	if (phd_input_init(&import.input, fd) < 0)
 		return phd_error_set(error, -ENOMEM, "%m");
 
-	r = read_any(&import);
+	r = phd_input_decompress(&import.input, import.error) ?: read_any(&import);
+	if (import.input.cut_short)
+		phd_import_warn(&import, "the compressed file was cut short");
 	if (r >= 0)
 		r = phd_import_finish(&import);
 	phd_import_release(&import);

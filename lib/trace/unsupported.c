@@ -16,9 +16,6 @@ struct pattern {
 static const struct pattern signatures[] = {
 	{ "PERFILE2", PERF_DATA },
 	{ "2ELIFREP", PERF_DATA },
-	{ "\x1f\x8b", PIPED("compressed with gzip", "gzip -dc FILE") },
-	{ "\3757zXZ", PIPED("compressed with xz", "xz -dc FILE") },
-	{ "\x28\xb5\x2f\xfd", PIPED("compressed with zstd", "zstd -dc FILE") },
 	{ "BZh", PIPED("compressed with bzip2", "bzip2 -dc FILE") },
 	{ "\x04\x22\x4d\x18", PIPED("compressed with lz4", "lz4 -dc FILE") },
 	{ "PK\3\4",
