@@ -9,6 +9,7 @@
 #include "cli/common/message.h"
 #include "cli/common/same-file.h"
 #include "trace/reader.h"
+#include "trace/spool.h"
 
 enum {
 	WARNINGS_KEPT = 8
@@ -18,6 +19,7 @@ struct reading {
 	const struct input *input;
 	const struct phd_record_sink *sink;
 	struct trace_info *info;
+	struct phd_spool *spool;
 	bool settings_clash;
 };
 
@@ -39,10 +41,18 @@ void input_close_at(struct input *input)
 	close_at(&input->fd);
 }
 
+static int pass_on(void *userdata, const struct phd_record *record, struct phd_error *error)
+{
+	struct reading *reading = userdata;
+	int r = reading->sink->take(reading->sink->userdata, record, error);
+
+	reading->settings_clash = r == -EINVAL && record->kind == PHD_RECORD_START;
+	return r;
+}
+
 static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
 {
 	struct reading *reading = userdata;
-	int r;
 
 	if (record->kind == PHD_RECORD_START) {
 		const struct phd_layout *layout = &record->start.source->layout;
@@ -51,10 +61,8 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 		for (unsigned int i = 0; i < layout->count; i++)
 			strings_add(&reading->info->counters, "%s", layout->counters[i].name);
 	}
-
-	r = reading->sink->take(reading->sink->userdata, record, error);
-	reading->settings_clash = r == -EINVAL && record->kind == PHD_RECORD_START;
-	return r;
+	return reading->input->in_time_order ? pass_on(reading, record, error)
+					     : phd_spool_take(reading->spool, record, error);
 }
 
 static void on_notice(void *userdata, enum phd_notice notice, const char *text)
@@ -87,8 +95,11 @@ int input_read_trace(const struct input *input, const struct phd_settings *setti
 	struct phd_reader_listener listener = { { on_record, &reading },
 						on_notice,
 						input->resolver };
+	PHD_AUTO(phd_spool_free)
+	struct phd_spool *spool = need(phd_spool_new(&(struct phd_record_sink){ pass_on, &reading }));
 	struct phd_error error;
 
+	reading.spool = spool;
 	if (phd_trace_read(input->fd, settings, &listener, &error) < 0)
 		return reading.settings_clash ? fail_usage("%s", error.message)
 					      : fail("%s: %s", input->name, error.message);

@@ -189,7 +189,7 @@ int govern_replay(const struct governor_config *config, const struct options *op
 {
 	struct replay replay = { config, config->printer };
 	struct phd_analysis_listener listener = { { on_event, &replay }, on_end };
-	PHD_AUTO(input_close) struct input input = { .fd = -1 };
+	PHD_AUTO(input_close) struct input input = { .fd = -1, .in_time_order = true };
 	int status = input_open(&input, options->arguments[0]);
 
 	if (status)

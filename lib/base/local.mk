@@ -8,6 +8,7 @@ lib_libcore_a_SOURCES += \
 	lib/base/hash.h \
 	lib/base/list.h \
 	lib/base/settings.c lib/base/settings.h \
+	lib/base/temporary-file.c lib/base/temporary-file.h \
 	lib/base/text.c lib/base/text.h \
 	lib/base/token-bucket.h \
 	lib/base/units.h

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/temporary-file.h"
 #include "parse/decompressor.h"
 
 enum {
@@ -31,11 +32,18 @@ int phd_input_init(struct phd_input *input, int fd)
 	return 0;
 }
 
-void phd_input_release(struct phd_input *input)
+static void stop_decompressing(struct phd_input *input)
 {
 	if (input->packed)
 		phd_decompressor_free(input->packed->decompressor);
-	free(input->packed);
+	free(PHD_TAKE(input->packed));
+}
+
+void phd_input_release(struct phd_input *input)
+{
+	stop_decompressing(input);
+	if (input->owns_fd)
+		close(input->fd);
 	munmap(input->buffer, BUFFER_BYTES + 1);
 }
 
@@ -126,6 +134,38 @@ int phd_input_decompress(struct phd_input *input, struct phd_error *error)
 	packed->unused.at = packed->bytes;
 	packed->unused.end = mempcpy(packed->bytes, input->at, input->end - input->at);
 	input->packed = packed;
+	input->at = input->end;
+	input->ended = false;
+	return 0;
+}
+
+static int copy_to_file(struct phd_input *input, struct phd_error *error)
+{
+	PHD_AUTO(close) int fd = phd_temporary_file_open(error);
+	int r = MIN(fd, 0);
+
+	while (r >= 0 && input->at < input->end) {
+		r = phd_temporary_file_append(fd, input->at, input->end - input->at, error);
+		input->at = input->end;
+		r = r ?: read_more(input, error);
+	}
+	if (r < 0)
+		return r;
+
+	stop_decompressing(input);
+	input->fd = PHD_TAKE_FD(fd);
+	input->owns_fd = true;
+	return 0;
+}
+
+int phd_input_seek(struct phd_input *input, off_t offset, struct phd_error *error)
+{
+	int r = input->packed || lseek(input->fd, 0, SEEK_CUR) < 0 ? copy_to_file(input, error) : 0;
+
+	if (r < 0)
+		return r;
+	if (lseek(input->fd, offset, SEEK_SET) < 0)
+		return phd_error_set(error, -errno, "cannot read it: %m");
 	input->at = input->end;
 	input->ended = false;
 	return 0;

@@ -26,6 +26,7 @@ struct phd_line {
 
 struct phd_input {
 	int fd;
+	bool owns_fd;
 	struct phd_packed_input *packed; /* NULL unless it is being decompressed */
 	char *buffer;
 	char *at, *end;	  /* what has been read but not taken */
@@ -46,6 +47,10 @@ void phd_input_release(struct phd_input *input);
 /* If the input begins as gzip, xz or zstd does, it gives the decompressed bytes from now on. Call it
  * before anything else. */
 int phd_input_decompress(struct phd_input *input, struct phd_error *error);
+
+/* Goes to an offset from the start, after which pread() works on `fd`. A pipe or compressed input,
+ * of which nothing may have been taken, is first copied to a temporary file. */
+int phd_input_seek(struct phd_input *input, off_t offset, struct phd_error *error);
 
 /* Shows the next `size` bytes, or fewer at the end of the input, without taking them. */
 int phd_input_peek(struct phd_input *input, size_t size, struct phd_span *ret,

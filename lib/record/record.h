@@ -87,6 +87,10 @@ struct phd_mapping {
 	uint8_t build_id_size; /* 0 if unknown */
 };
 
+/* A mapping of length 0 with this path says that the process whose PID is `start` ran on this host,
+ * before the wall clock's time `offset`. So its JIT map may still be in /tmp. */
+#define PHD_PERF_MAP_PATH "[perf-map]"
+
 /* For a file that has no build id, a digest of its code takes the id's place: this tag, with its
  * NUL, and eight bytes of hash. */
 #define PHD_DIGEST_TAG "digest:"

@@ -16,6 +16,10 @@ enum {
 
 #define PHD_NATIVE_MAGIC "\x89PHASED\n"
 #define PHD_NATIVE_MAGIC_SIZE (sizeof(PHD_NATIVE_MAGIC) - 1)
+#define PHD_PERF_DATA_MAGIC "PERFILE2"
+#define PHD_PERF_FOLDER_MESSAGE                                             \
+	"a perf.data that `perf record --threads` or --kcore has split up; " \
+	"use `perf script -F +pid -i FOLDER | phasectl analyze -`"
 
 struct phd_imported_process {
 	uint32_t pid;
@@ -58,8 +62,9 @@ struct phd_text_format {
 extern const struct phd_text_format phd_perf_script_format, phd_perf_stat_format,
 	phd_simpoint_format, phd_symbols_format, phd_table_format;
 
-/* The input is at the first byte of a file that begins with the magic number. */
+/* For both, the input is at the first byte of a file that begins with the magic number. */
 int phd_native_read(struct phd_import *import);
+int phd_perf_data_read(struct phd_import *import);
 
 void phd_import_release(struct phd_import *import);
 

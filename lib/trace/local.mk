@@ -5,10 +5,20 @@ lib_libcore_a_SOURCES += \
 	lib/trace/lookahead.c lib/trace/lookahead.h \
 	lib/trace/reader.c lib/trace/reader.h \
 	lib/trace/rows.c lib/trace/rows.h \
+	lib/trace/spool.c lib/trace/spool.h \
 	lib/trace/unsupported.c lib/trace/unsupported.h \
 	lib/trace/native/format.h \
 	lib/trace/native/reader.c \
 	lib/trace/native/writer.c lib/trace/native/writer.h \
+	lib/trace/perf-data/chain.c \
+	lib/trace/perf-data/fields.h \
+	lib/trace/perf-data/header.c lib/trace/perf-data/header.h \
+	lib/trace/perf-data/importer.c lib/trace/perf-data/importer.h \
+	lib/trace/perf-data/queue.c lib/trace/perf-data/queue.h \
+	lib/trace/perf-data/sample.c lib/trace/perf-data/sample.h \
+	lib/trace/perf-data/side-band.c \
+	lib/trace/perf-data/stream.c lib/trace/perf-data/stream.h \
+	lib/trace/perf-data/threads.c lib/trace/perf-data/threads.h \
 	lib/trace/perf-script/events.c \
 	lib/trace/perf-script/group.c lib/trace/perf-script/group.h \
 	lib/trace/perf-script/image.c lib/trace/perf-script/image.h \
@@ -35,7 +45,7 @@ unit_tests += $(transcript) tests/unit/reading.c tests/unit/reading.h \
 	tests/unit/native.c tests/unit/perf-script.c tests/unit/perf-script-group.c tests/unit/perf-stat.c \
 	tests/unit/profiles.c tests/unit/reader.c tests/unit/table-import.c \
 	tests/unit/table-layouts.c tests/unit/table-titles.c
-TESTS += tests/programs/formats.bats
+TESTS += tests/programs/formats.bats tests/programs/perf-data.bats
 EXTRA_DIST += tests/fuzz/seeds tests/fuzz/version-1.txt tests/fuzz/version-2.txt tests/measure-formats
 
 check_PROGRAMS += tests/bin/transcribe tests/bin/mutate-traces

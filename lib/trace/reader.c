@@ -101,6 +101,10 @@ static int read_any(struct phd_import *import)
 		phd_import_notice(import, PHD_NOTICE_FORMAT, "native");
 		return phd_native_read(import);
 	}
+	if (phd_span_equals(start, PHD_PERF_DATA_MAGIC)) {
+		phd_import_notice(import, PHD_NOTICE_FORMAT, "perf.data");
+		return phd_perf_data_read(import);
+	}
 
 	r = phd_unsupported_check_signature(start, import->error);
 	if (r < 0)
@@ -123,6 +127,8 @@ int phd_trace_read(int fd, const struct phd_settings *settings,
 		return phd_error_set(error, -ENOMEM, "%m");
 
 	r = phd_input_decompress(&import.input, import.error) ?: read_any(&import);
+	if (r == -EISDIR && faccessat(fd, "data", F_OK, 0) == 0)
+		r = phd_import_refuse(&import, PHD_PERF_FOLDER_MESSAGE);
 	if (import.input.cut_short)
 		phd_import_warn(&import, "the compressed file was cut short");
 	if (r >= 0)

@@ -4,7 +4,6 @@
 #include "base/units.h"
 
 #define PIPED(what, command) what "; use `" command " | phasectl analyze -`"
-#define PERF_DATA PIPED("perf's binary data", "perf script -F +pid -i FILE")
 #define UTF_16 PIPED("text in UTF-16", "iconv -f UTF-16 -t UTF-8 FILE")
 #define REFLOWED "not perf stat -j's layout; keep each object on a line of its own"
 #define TOTALS "perf stat's totals, with no intervals; run perf stat with -I 100"
@@ -14,8 +13,7 @@ struct pattern {
 };
 
 static const struct pattern signatures[] = {
-	{ "PERFILE2", PERF_DATA },
-	{ "2ELIFREP", PERF_DATA },
+	{ "2ELIFREP", PIPED("a big-endian perf.data", "perf script -F +pid -i FILE") },
 	{ "BZh", PIPED("compressed with bzip2", "bzip2 -dc FILE") },
 	{ "\x04\x22\x4d\x18", PIPED("compressed with lz4", "lz4 -dc FILE") },
 	{ "PK\3\4",

@@ -66,8 +66,46 @@ peak_kib() {
 	)
 }
 
-@test "a compressed trace gets the command that unpacks it" {
-	refuses 1 'xz -dc FILE \| phasectl analyze -' phasectl analyze "$CORPUS/traces/go.perf.txt.xz"
+@test "a trace that is packed, even in parts, gives the same result" {
+	cd "$BATS_TEST_TMPDIR"
+	xz -dc "$CORPUS/traces/go.perf.txt.xz" >text
+	for file in text "$SEEDS/version-2.phased"; do
+		phasectl analyze --json "$file" >plain
+		for pack in gzip 'xz -0' zstd; do
+			{ head -c 99 "$file" | $pack && tail -c +100 "$file" | $pack; } >packed
+			phasectl analyze --json packed | diff - plain
+		done
+	done
+}
+
+@test "a packed trace that is cut short gets a warning, and a damaged one is refused" {
+	cd "$BATS_TEST_TMPDIR"
+	for pack in gzip 'xz -0' zstd; do
+		xz -dc "$CORPUS/traces/go.perf.txt.xz" | $pack >packed
+		run -0 phasectl analyze - < <(head -c -100 packed)
+		[[ $output == *'compressed file was cut short'* && $output == *'Read as perf script'* ]]
+		head -c -8 packed | cat - <(printf 'damaged!') >damaged
+		refuses 1 "the ${pack% *} data is damaged|line [0-9]+" phasectl analyze damaged
+	done
+}
+
+# processes FIRST LAST: they all run at once, and each has two phases.
+processes() {
+	awk -v first="$1" -v last="$2" 'BEGIN {
+		for (i = 1; i <= 160; i++)
+			for (pid = first; pid <= last; pid++)
+				printf "job %d/%d %.3f: 1000000 cpu-clock: %x step%d (/bin/job)\n", pid, pid,
+					i / 1000, 4194304 * (1 + (i > 80)) + 8 * (i * pid % 7), (i > 80)
+	}'
+}
+
+@test "among thousands of processes, each has the result that it has alone, in bounded memory" {
+	cd "$BATS_TEST_TMPDIR"
+	processes 1 2000 | ASAN_OPTIONS=quarantine_size_mb=1 command time -o peak -f %M \
+		phasectl analyze --json - >all
+	[[ $(grep -c '"summary"' all) == 2000 && $(<peak) -lt 100000 ]]
+	same <(grep '"pid":1999,' all) <(processes 1999 1999 | phasectl analyze --json - | grep '"pid"')
+	TMPDIR=$PWD/missing refuses 1 'set TMPDIR' phasectl analyze - < <(processes 1 200)
 }
 
 @test "none of the project's own prose or code passes for a trace" {

@@ -9,7 +9,7 @@
 
 CLAIM(an_unsupported_file_gets_the_command_that_converts_it)
 {
-	READS_WITH("PERFILE2h", "`perf script -F +pid -i FILE | phasectl analyze -`");
+	READS_WITH("2ELIFREPh", "`perf script -F +pid -i FILE | phasectl analyze -`");
 	READS_WITH("BZh9", "`bzip2 -dc FILE |");
 	READS_WITH("\xff\xfet", "`iconv -f UTF-16 -t UTF-8 FILE |");
 	READS_WITH(" Performance counter stats for 'ls':\n\n  1,234   cycles\n",

@@ -88,7 +88,7 @@ static size_t choose_leader(const struct phd_script *script)
 	return leader;
 }
 
-static void choose_events(struct phd_script *script)
+void phd_script_choose_events(struct phd_script *script)
 {
 	struct phd_event_list *events = &script->events;
 	struct phd_event_entry *leader = &events->entries[choose_leader(script)];
@@ -129,6 +129,6 @@ int phd_script_scan_events(struct phd_script *script, const struct phd_line *fir
 	phd_input_rewind(input, first);
 	memset(script->tasks.threads, 0, sizeof(script->tasks.threads));
 	script->last.fields = 0;
-	choose_events(script);
+	phd_script_choose_events(script);
 	return 0;
 }

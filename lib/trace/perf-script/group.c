@@ -75,6 +75,8 @@ static int take_mapping(struct phd_script_group *group, struct phd_script_member
 	if (record.mapping.start >> 63) {
 		r = !group->has_kernel;
 		group->has_kernel = true;
+	} else if (!record.mapping.length) {
+		r = 1;
 	} else {
 		r = phd_code_pool_add(&group->pool, &member->view, &record.mapping);
 	}
@@ -95,6 +97,19 @@ static int take_exec(struct phd_script_group *group, struct phd_script_member *m
 	return pass_on(group, *record);
 }
 
+static int take_stack(struct phd_script_group *group, const struct phd_script_member *member,
+		      struct phd_record record)
+{
+	uint64_t frames[PHD_STACK_DEPTH_MAX];
+
+	for (unsigned int i = 0; i < record.stack.depth; i++) {
+		frames[i] = record.stack.frames[i];
+		phd_code_pool_translate(&group->pool, &member->view, &frames[i]);
+	}
+	record.stack.frames = frames;
+	return pass_on(group, record);
+}
+
 static int take_member_record(struct phd_script_group *group, struct phd_script_member *member,
 			      struct phd_record record)
 {
@@ -109,6 +124,8 @@ static int take_member_record(struct phd_script_group *group, struct phd_script_
 	case PHD_RECORD_SYMBOL:
 		phd_code_pool_translate(&group->pool, &member->view, &record.symbol.address);
 		return pass_on(group, record);
+	case PHD_RECORD_STACK:
+		return take_stack(group, member, record);
 	case PHD_RECORD_MAPPING:
 		return take_mapping(group, member, record);
 	case PHD_RECORD_EXEC:

@@ -278,28 +278,21 @@ static bool detect(struct phd_lookahead *ahead, size_t index)
 	       (phd_script_line_parse(next, line.fields, &below) && below.fields == line.fields);
 }
 
-static int read_samples(struct phd_script *script, const struct phd_line *first)
+static int read_samples(void *userdata)
 {
-	struct phd_import *import = script->import;
-	struct phd_script_group *group = &script->tasks.group;
-	int r;
+	struct phd_script *script = userdata;
 
-	group->import = import;
-	if (import->settings->group)
-		import->filter = (struct phd_record_sink){ phd_script_group_take, group };
+	return phd_script_scan_events(script, &script->first)
+		       ?: phd_import_lines(script->import, take_line, script)
+		       ?: flush_sample(script);
+}
 
-	r = phd_script_scan_events(script, first);
-	if (r >= 0)
-		r = phd_import_lines(import, take_line, script);
-	if (r >= 0)
-		r = flush_sample(script);
-	if (r >= 0 && import->settings->group)
-		r = phd_import_finish(import) ?: phd_script_group_finish(group);
-
-	import->filter = (struct phd_record_sink){ 0 };
-	phd_script_group_release(group);
-	phd_script_maps_release(&script->tasks.maps);
-	return r;
+int phd_script_explain_no_samples(const struct phd_script *script)
+{
+	return phd_error_set(script->import->error, -ENODATA,
+			     "%s; record while a program is running",
+			     script->idle_samples ? "only the idle task was sampled"
+						  : "no process was sampled");
 }
 
 static int read_script(struct phd_import *import, struct phd_lookahead *ahead, size_t index)
@@ -320,14 +313,12 @@ static int read_script(struct phd_import *import, struct phd_lookahead *ahead, s
 	script->tasks.source.addresses = true;
 	script->tasks.source.timed = line.fields & PHD_SCRIPT_TIME;
 
-	r = read_samples(script, first);
+	script->first = *first;
+	r = phd_tasks_run(&script->tasks, read_samples, script);
 	if (r < 0)
 		return r;
 	if (!import->samples && script->sample.record.kind != PHD_RECORD_SAMPLE)
-		return phd_error_set(import->error, -ENODATA,
-				     "%s; record while a program is running",
-				     script->idle_samples ? "only the idle task was sampled"
-							  : "no process was sampled");
+		return phd_script_explain_no_samples(script);
 	if (!import->samples)
 		return phd_error_set(
 			import->error, -ENODATA,

@@ -119,18 +119,47 @@ static bool parse_mapping(struct phd_span text, struct phd_mapping *mapping, cha
 	return *path && (phd_span_find(mode, "x") || mapping->start >> 63);
 }
 
+int phd_script_maps_add(struct phd_script_maps *maps, struct phd_import *import, uint32_t pid,
+			const struct phd_mapping *mapping)
+{
+	if (pid == UINT32_MAX && strncmp(mapping->path, "[kernel.", strlen("[kernel.")) != 0)
+		return 0;
+	if (add_map(maps, pid, mapping) < 0)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+	return phd_import_process(import, pid) ? phd_import_mapping(import, pid, mapping) : 0;
+}
+
+int phd_script_maps_fork(struct phd_script_maps *maps, struct phd_import *import, uint32_t pid,
+			 uint32_t parent)
+{
+	if (set_latest(maps, pid, latest_of(maps, parent)) < 0)
+		return phd_error_set(import->error, -ENOMEM, "%m");
+	return 0;
+}
+
+void phd_script_maps_exec(struct phd_script_maps *maps, uint32_t pid)
+{
+	set_latest(maps, pid, NULL);
+}
+
+const struct phd_mapping *phd_script_maps_find(const struct phd_script_maps *maps, uint32_t pid,
+					       uint64_t address)
+{
+	const struct phd_script_map *map = latest_of(maps, pid);
+
+	while (map && address - map->mapping.start >= map->mapping.length)
+		map = map->earlier;
+	return map ? &map->mapping : NULL;
+}
+
 static int take_mapping(struct phd_script_maps *maps, struct phd_import *import, uint32_t pid,
 			struct phd_span text)
 {
 	struct phd_mapping mapping = { 0 };
 	char path[PATH_MAX];
 
-	if (!parse_mapping(text, &mapping, path) ||
-	    (pid == UINT32_MAX && strncmp(path, "[kernel.", strlen("[kernel.")) != 0))
-		return 0;
-	if (add_map(maps, pid, &mapping) < 0)
-		return phd_error_set(import->error, -ENOMEM, "%m");
-	return phd_import_process(import, pid) ? phd_import_mapping(import, pid, &mapping) : 0;
+	return parse_mapping(text, &mapping, path) ? phd_script_maps_add(maps, import, pid, &mapping)
+						   : 0;
 }
 
 /* The number after the first `mark`. The kernel's is -1. */
@@ -147,19 +176,18 @@ static uint32_t id_after(struct phd_span text, const char *mark)
 int phd_script_maps_take(struct phd_script_maps *maps, struct phd_import *import,
 			 struct phd_span event)
 {
-	int r = 0;
-
 	if (phd_span_starts_with(event, "MMAP"))
 		return take_mapping(maps, import, id_after(event, " "), event);
 
 	/* FORK(PID:TID):(PID:TID), the child first; COMM exec: NAME:PID/TID */
-	if (phd_span_starts_with(event, "FORK(")) {
-		r = set_latest(maps, id_after(event, "("), latest_of(maps, id_after(event, "):(")));
-	} else if (phd_span_starts_with(event, "COMM exec:")) {
+	if (phd_span_starts_with(event, "FORK("))
+		return phd_script_maps_fork(maps, import, id_after(event, "("),
+					    id_after(event, "):("));
+	if (phd_span_starts_with(event, "COMM exec:")) {
 		event.at = memrchr(event.at, ':', phd_span_length(event));
-		r = set_latest(maps, id_after(event, ":"), NULL);
+		phd_script_maps_exec(maps, id_after(event, ":"));
 	}
-	return r < 0 ? phd_error_set(import->error, r, "%m") : 0;
+	return 0;
 }
 
 bool phd_script_maps_know(const struct phd_script_maps *maps, uint32_t pid)
@@ -171,9 +199,12 @@ int phd_script_maps_emit(const struct phd_script_maps *maps, struct phd_import *
 			 uint32_t pid)
 {
 	const struct phd_mapping *mappings[PHD_SPACE_MODULES_MAX];
+	const struct phd_mapping perf_map = { pid, 0, maps->recorded_nsec, PHD_PERF_MAP_PATH };
 	size_t count = 0;
 	int r = maps->kernel ? phd_import_mapping(import, pid, &maps->kernel->mapping) : 0;
 
+	if (maps->recorded_nsec)
+		mappings[count++] = &perf_map;
 	for (const struct phd_script_map *map = latest_of(maps, pid);
 	     map && count < PHD_LENGTH(mappings); map = map->earlier)
 		mappings[count++] = &map->mapping;

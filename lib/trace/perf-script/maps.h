@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The mappings that `perf script --show-mmap-events` prints. */
+/* The mappings that a perf.data has, and `perf script --show-mmap-events` prints. */
 #pragma once
 
 #include "trace/import.h"
@@ -12,9 +12,21 @@ struct phd_script_maps {
 	struct phd_script_pid_maps *by_pid;
 	size_t count;
 	uint32_t latest_pid; /* that mapped anything */
+	uint64_t recorded_nsec; /* for PHD_PERF_MAP_PATH; 0 unless this host made the file */
 };
 
 void phd_script_maps_release(struct phd_script_maps *maps);
+
+/* The PID of the kernel's mappings is -1. */
+int phd_script_maps_add(struct phd_script_maps *maps, struct phd_import *import, uint32_t pid,
+			const struct phd_mapping *mapping);
+int phd_script_maps_fork(struct phd_script_maps *maps, struct phd_import *import, uint32_t pid,
+			 uint32_t parent);
+void phd_script_maps_exec(struct phd_script_maps *maps, uint32_t pid);
+
+/* The latest that holds the address, or NULL. */
+const struct phd_mapping *phd_script_maps_find(const struct phd_script_maps *maps, uint32_t pid,
+					       uint64_t address);
 
 /* Takes what follows PERF_RECORD_ on any line, and uses MMAP, MMAP2, FORK and an exec. */
 int phd_script_maps_take(struct phd_script_maps *maps, struct phd_import *import,

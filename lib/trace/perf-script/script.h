@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the two passes over the output of `perf script` share. */
+/* What the two passes over the output of `perf script` share. The importer of perf.data uses
+ * the events, the tasks and the sample. */
 #pragma once
 
 #include "trace/event-list.h"
@@ -14,6 +15,7 @@ struct phd_script_line_counts {
 
 struct phd_script {
 	struct phd_import *import;
+	struct phd_line first;
 	unsigned int fields; /* of the first sample */
 	struct phd_event_list events;
 	struct phd_script_tasks tasks;
@@ -61,3 +63,9 @@ static inline bool phd_script_parse_sample(const struct phd_script *script, stru
 /* A START lists the counters, so the events must be known before the first sample is handed on.
  * What is wrong with a line is left for the second pass to report. */
 int phd_script_scan_events(struct phd_script *script, const struct phd_line *first);
+
+/* Sets `leader` and the source's counters, from `events` and `lines_of`. */
+void phd_script_choose_events(struct phd_script *script);
+
+/* Sets the error, and returns -ENODATA. */
+int phd_script_explain_no_samples(const struct phd_script *script);

@@ -34,6 +34,25 @@ static struct task *task_of(const struct phd_imported_process *process)
 	return (struct task *)process->state;
 }
 
+int phd_tasks_run(struct phd_script_tasks *tasks, int (*read)(void *userdata), void *userdata)
+{
+	struct phd_import *import = tasks->import;
+	int r;
+
+	tasks->group.import = import;
+	if (import->settings->group)
+		import->filter = (struct phd_record_sink){ phd_script_group_take, &tasks->group };
+
+	r = read(userdata);
+	if (r >= 0 && import->settings->group)
+		r = phd_import_finish(import) ?: phd_script_group_finish(&tasks->group);
+
+	import->filter = (struct phd_record_sink){ 0 };
+	phd_script_group_release(&tasks->group);
+	phd_script_maps_release(&tasks->maps);
+	return r;
+}
+
 /* A thread may have any of a few slots, and takes the one that was used longest ago. */
 static struct phd_script_thread *thread_of(struct phd_script_tasks *tasks, uint32_t tid)
 {
@@ -176,7 +195,15 @@ int phd_tasks_exec(struct phd_script_tasks *tasks, uint32_t pid, const char *nam
 	*task = (struct task){ .named_by_main = true, .program = ++tasks->programs };
 	snprintf(task->name, sizeof(task->name), "%s", name);
 	return phd_import_emit_untimed(tasks->import, pid,
-				       (struct phd_record){ PHD_RECORD_EXEC, .name = task->name });
+				       (struct phd_record){ PHD_RECORD_EXEC, .name = task->name })
+		       ?: phd_script_maps_emit(&tasks->maps, tasks->import, pid);
+}
+
+int phd_tasks_exit(struct phd_script_tasks *tasks, uint32_t pid)
+{
+	if (!phd_import_process(tasks->import, pid))
+		return 0;
+	return phd_import_emit_untimed(tasks->import, pid, (struct phd_record){ PHD_RECORD_END });
 }
 
 int phd_tasks_emit_loss(struct phd_script_tasks *tasks, uint64_t lost)
@@ -217,10 +244,8 @@ static int detect_exec(struct phd_script_tasks *tasks, struct phd_imported_proce
 		return 0;
 
 	if (strcmp(task->name, sample->name) != 0) {
-		if (moved && task->named_by_main)
-			r = phd_tasks_exec(tasks, record->pid, sample->name)
-				    ?: phd_script_maps_emit(&tasks->maps, tasks->import,
-							    record->pid);
+		if (moved && task->named_by_main && !tasks->has_execs)
+			r = phd_tasks_exec(tasks, record->pid, sample->name);
 		memcpy(task->name, sample->name, sizeof(task->name));
 		visit_region(task, record->sample.address);
 	}
@@ -355,6 +380,15 @@ static int emit_thread(struct phd_script_tasks *tasks, const struct task *task,
 				       (struct phd_record){ PHD_RECORD_THREAD, .thread = name });
 }
 
+static int emit_sample(struct phd_import *import, const struct phd_task_sample *sample)
+{
+	struct phd_record stack = { PHD_RECORD_STACK, .stack = { sample->frames, sample->depth } };
+	int r = phd_import_emit(import, &sample->record);
+
+	return r < 0 || !sample->depth ? r
+				       : phd_import_emit_untimed(import, sample->record.pid, stack);
+}
+
 int phd_tasks_add(struct phd_script_tasks *tasks, struct phd_task_sample *sample)
 {
 	struct phd_import *import = tasks->import;
@@ -388,5 +422,5 @@ int phd_tasks_add(struct phd_script_tasks *tasks, struct phd_task_sample *sample
 			&tasks->group, record->pid, record->sample.address, code_of(sample));
 	if (r >= 0)
 		r = emit_symbol(tasks, task_of(process), sample);
-	return r < 0 ? r : phd_import_emit(import, record);
+	return r < 0 ? r : emit_sample(import, sample);
 }

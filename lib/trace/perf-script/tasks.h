@@ -15,6 +15,8 @@ struct phd_task_sample {
 	struct phd_record record; /* without a PID, a span or a time, if the line has none */
 	char name[PHD_NAME_MAX];
 	bool in_file_range;
+	unsigned int depth; /* 0 if it has no stack */
+	uint64_t frames[PHD_STACK_DEPTH_MAX];
 	size_t code_length;
 	char code[PHD_SYMBOL_TEXT_MAX]; /* what follows the address, not yet parsed */
 };
@@ -41,6 +43,7 @@ struct phd_script_tasks {
 	struct phd_script_group group; /* unused without group=yes */
 	uint64_t programs;	       /* STARTs and EXECs so far */
 	bool has_pids;
+	bool has_execs; /* every exec is reported, so none is guessed */
 	bool lone_ids_are_pids;
 	bool guessed;				  /* a thread's process was not certain */
 	struct phd_script_thread_preview preview; /* for the next sample */
@@ -50,6 +53,9 @@ struct phd_script_tasks {
 	struct phd_script_thread threads[PHD_SCRIPT_THREAD_SLOTS];
 };
 
+/* Calls `read`, which adds the samples, and then releases what the tasks hold. */
+int phd_tasks_run(struct phd_script_tasks *tasks, int (*read)(void *userdata), void *userdata);
+
 /* Whether the sample needs `preview` to be filled before it is added. */
 bool phd_tasks_need_preview(struct phd_script_tasks *tasks, const struct phd_task_sample *sample);
 
@@ -58,6 +64,7 @@ uint64_t phd_tasks_span(struct phd_script_tasks *tasks, uint32_t tid, uint64_t t
 
 int phd_tasks_add(struct phd_script_tasks *tasks, struct phd_task_sample *sample);
 
-/* Both concern only processes that have had a sample. */
+/* These concern only processes that have had a sample. */
 int phd_tasks_exec(struct phd_script_tasks *tasks, uint32_t pid, const char *name);
+int phd_tasks_exit(struct phd_script_tasks *tasks, uint32_t pid);
 int phd_tasks_emit_loss(struct phd_script_tasks *tasks, uint64_t lost);
