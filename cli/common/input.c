@@ -96,7 +96,8 @@ int input_read_trace(const struct input *input, const struct phd_settings *setti
 						on_notice,
 						input->resolver };
 	PHD_AUTO(phd_spool_free)
-	struct phd_spool *spool = need(phd_spool_new(&(struct phd_record_sink){ pass_on, &reading }));
+	struct phd_spool *spool =
+		need(phd_spool_new(&(struct phd_record_sink){ pass_on, &reading }));
 	struct phd_error error;
 
 	reading.spool = spool;

@@ -10,7 +10,7 @@ struct phd_symbol_resolver;
 struct input {
 	const char *name; /* for messages */
 	int fd;
-	bool regular; /* as opposed to a pipe, whose writer may keep us waiting */
+	bool regular;	    /* as opposed to a pipe, whose writer may keep us waiting */
 	bool in_time_order; /* no process may be put off, as in spool.h */
 	const struct phd_symbol_resolver *resolver; /* for a trace of symbols; may be NULL */
 };

@@ -17,9 +17,9 @@ static const char *folder(void)
 
 static int explain(struct phd_error *error)
 {
-	return phd_error_set(error, -errno,
-			     "cannot write a temporary file in %s: %m; set TMPDIR to another folder",
-			     folder());
+	return phd_error_set(
+		error, -errno,
+		"cannot write a temporary file in %s: %m; set TMPDIR to another folder", folder());
 }
 
 int phd_temporary_file_open(struct phd_error *error)

@@ -44,8 +44,8 @@ struct phd_input {
 int phd_input_init(struct phd_input *input, int fd);
 void phd_input_release(struct phd_input *input);
 
-/* If the input begins as gzip, xz or zstd does, it gives the decompressed bytes from now on. Call it
- * before anything else. */
+/* If the input begins as gzip, xz or zstd does, it gives the decompressed bytes from now on. Call
+ * it before anything else. */
 int phd_input_decompress(struct phd_input *input, struct phd_error *error);
 
 /* Goes to an offset from the start, after which pread() works on `fd`. A pipe or compressed input,

@@ -17,7 +17,7 @@ enum {
 #define PHD_NATIVE_MAGIC "\x89PHASED\n"
 #define PHD_NATIVE_MAGIC_SIZE (sizeof(PHD_NATIVE_MAGIC) - 1)
 #define PHD_PERF_DATA_MAGIC "PERFILE2"
-#define PHD_PERF_FOLDER_MESSAGE                                             \
+#define PHD_PERF_FOLDER_MESSAGE                                              \
 	"a perf.data that `perf record --threads` or --kcore has split up; " \
 	"use `perf script -F +pid -i FOLDER | phasectl analyze -`"
 

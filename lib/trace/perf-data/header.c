@@ -121,8 +121,8 @@ static int add_build_id(struct phd_perf_header *header, struct phd_import *impor
 	entry = calloc(1, sizeof(*entry) + phd_span_length(path));
 	if (entry) {
 		memcpy(entry->id, id.at, PHD_BUILD_ID_MAX);
-		entry->size = misc & MISC_BUILD_ID_SIZE ? MIN(size, PHD_BUILD_ID_MAX)
-							: PHD_BUILD_ID_MAX;
+		entry->size =
+			misc & MISC_BUILD_ID_SIZE ? MIN(size, PHD_BUILD_ID_MAX) : PHD_BUILD_ID_MAX;
 		memcpy(entry->path, path.at, phd_span_length(path));
 		HASH_ADD(hh, header->build_ids, path, phd_span_length(path), entry);
 		if (entry->hh.tbl)
@@ -182,8 +182,8 @@ static void take_event_names(struct phd_perf_header *header, struct phd_fields f
 	}
 }
 
-static int take_feature(struct phd_perf_header *header, struct phd_import *import,
-			uint64_t feature, struct phd_fields fields)
+static int take_feature(struct phd_perf_header *header, struct phd_import *import, uint64_t feature,
+			struct phd_fields fields)
 {
 	if (feature == FEATURE_HOSTNAME)
 		phd_span_copy(take_string(&fields), header->host, sizeof(header->host));
@@ -218,7 +218,8 @@ static char *load(int fd, struct section section)
 	PHD_AUTO(free)
 	char *bytes = section.size <= SECTION_BYTES_MAX ? malloc(section.size + 1) : NULL;
 
-	if (!bytes || pread(fd, bytes, section.size, (off_t)section.offset) != (ssize_t)section.size)
+	if (!bytes ||
+	    pread(fd, bytes, section.size, (off_t)section.offset) != (ssize_t)section.size)
 		return NULL;
 	return PHD_TAKE(bytes);
 }
@@ -251,7 +252,8 @@ static int read_events(struct phd_perf_header *header, struct phd_import *import
 static int read_feature(struct phd_perf_header *header, struct phd_import *import,
 			const struct file_header *file, enum feature feature)
 {
-	uint64_t bit = UINT64_C(1) << feature, index = __builtin_popcountll(*file->features & (bit - 1));
+	uint64_t bit = UINT64_C(1) << feature,
+		 index = __builtin_popcountll(*file->features & (bit - 1));
 	PHD_AUTO(free) char *bytes = NULL;
 	struct section section;
 

@@ -80,7 +80,7 @@ static void add_count(struct phd_script *script, const struct phd_perf_event *ev
 static int take_counts(struct phd_perf_data *data, const struct phd_perf_event *event,
 		       struct phd_perf_sample *sample)
 {
-	uint64_t id, value;
+	uint64_t id, value, count;
 
 	while (phd_perf_sample_next_count(event, sample, &id, &value)) {
 		const struct phd_perf_event *member = phd_perf_header_event(&data->header, id);
@@ -91,7 +91,10 @@ static int take_counts(struct phd_perf_data *data, const struct phd_perf_event *
 		total = total_of(data, id, event->attr.inherit ? sample->tid : 0);
 		if (!total)
 			return phd_error_set(data->import->error, -ENOMEM, "%m");
-		add_count(&data->script, member, value - MIN(value, total->value));
+		count = value - MIN(value, total->value);
+		add_count(&data->script, member, count);
+		if (member == event)
+			sample->period = MIN(count, INT64_MAX);
 		total->value = value;
 	}
 	return 0;
@@ -104,7 +107,6 @@ static void begin_sample(struct phd_script *script, const struct phd_event_entry
 	script->sample.record.pid = sample->pid;
 	script->sample.record.sample = (struct phd_sample){
 		.time_nsec = sample->time_nsec,
-		.span_nsec = script->leader_is_timer ? sample->period : 0,
 		.address = sample->address,
 		.tid = sample->tid,
 		.cpu = sample->cpu,
@@ -151,6 +153,8 @@ static int take_sample(struct phd_perf_data *data, struct phd_perf_record record
 
 	begin_sample(script, entry, &sample);
 	r = take_counts(data, event, &sample);
+	if (script->leader_is_timer)
+		script->sample.record.sample.span_nsec = sample.period;
 	if (r < 0 || !name_sample(data, &sample))
 		return r;
 	return phd_perf_data_take_chain(data, event, &sample)

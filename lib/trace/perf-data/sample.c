@@ -39,7 +39,8 @@ const struct phd_perf_event *phd_perf_event_of(const struct phd_perf_header *hea
 		return first;
 	if (record.type == PERF_RECORD_SAMPLE)
 		return phd_perf_header_event(
-			header, word_after(record.fields, at_edge ? 0 : count_bits(type & before_id)));
+			header,
+			word_after(record.fields, at_edge ? 0 : count_bits(type & before_id)));
 	return at_edge ? phd_perf_header_event(header, word_before(record.fields, 0)) ?: first
 		       : first;
 }
@@ -95,7 +96,8 @@ static void take_user_state(struct phd_fields *fields, const struct perf_event_a
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(fields, attr->branch_sample_type);
 	if (take_if(fields, type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE))
-		sample->registers = phd_fields_take(fields, count_bits(attr->sample_regs_user), WORD);
+		sample->registers =
+			phd_fields_take(fields, count_bits(attr->sample_regs_user), WORD);
 
 	size = take_if(fields, type & PERF_SAMPLE_STACK_USER, 0);
 	if (!size)
@@ -118,11 +120,13 @@ bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_fields
 	ret->pid = (uint32_t)ids;
 	ret->tid = ids >> 32;
 	ret->time_nsec = take_if(&fields, type & PERF_SAMPLE_TIME, 0);
-	phd_fields_take(&fields,
-			count_bits(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
-			WORD);
+	phd_fields_take(
+		&fields,
+		count_bits(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
+		WORD);
 	ret->cpu = take_if(&fields, type & PERF_SAMPLE_CPU, PHD_CPU_UNKNOWN);
-	ret->period = take_if(&fields, type & PERF_SAMPLE_PERIOD, attr->freq ? 0 : attr->sample_period);
+	ret->period =
+		take_if(&fields, type & PERF_SAMPLE_PERIOD, attr->freq ? 0 : attr->sample_period);
 
 	if (type & PERF_SAMPLE_READ)
 		ret->counts.rest = take_counts(&fields, attr->read_format);

@@ -61,10 +61,11 @@ static int take_compressed(struct stream *stream, struct phd_perf_record record)
 	if (!stream->decompressor && phd_decompressor_new(packed, &stream->decompressor) <= 0)
 		return phd_perf_refuse_record(stream->import);
 
-	while (r >= 0 && (r = phd_decompressor_run(stream->decompressor, &packed,
-						   stream->unpacked + stream->unpacked_bytes,
-						   sizeof(stream->unpacked) - stream->unpacked_bytes,
-						   stream->import->error)) > 0) {
+	while (r >= 0 &&
+	       (r = phd_decompressor_run(stream->decompressor, &packed,
+					 stream->unpacked + stream->unpacked_bytes,
+					 sizeof(stream->unpacked) - stream->unpacked_bytes,
+					 stream->import->error)) > 0) {
 		stream->unpacked_bytes += r;
 		r = take_unpacked(stream);
 	}

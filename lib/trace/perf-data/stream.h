@@ -11,5 +11,6 @@ typedef int phd_perf_record_taker(void *userdata, struct phd_perf_record record)
 int phd_perf_stream_read(struct phd_import *import, uint64_t size, phd_perf_record_taker *take,
 			 void *userdata);
 
-#define phd_perf_refuse_record(import) \
-	phd_import_refuse(import, "a record of this perf.data is damaged; copy or record it again")
+#define phd_perf_refuse_record(import)                                                        \
+	phd_import_refuse(import, "a record of this perf.data is damaged; copy or record it " \
+				  "again")

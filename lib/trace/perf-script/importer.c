@@ -289,10 +289,9 @@ static int read_samples(void *userdata)
 
 int phd_script_explain_no_samples(const struct phd_script *script)
 {
-	return phd_error_set(script->import->error, -ENODATA,
-			     "%s; record while a program is running",
-			     script->idle_samples ? "only the idle task was sampled"
-						  : "no process was sampled");
+	return phd_error_set(
+		script->import->error, -ENODATA, "%s; record while a program is running",
+		script->idle_samples ? "only the idle task was sampled" : "no process was sampled");
 }
 
 static int read_script(struct phd_import *import, struct phd_lookahead *ahead, size_t index)

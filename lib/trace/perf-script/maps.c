@@ -158,8 +158,9 @@ static int take_mapping(struct phd_script_maps *maps, struct phd_import *import,
 	struct phd_mapping mapping = { 0 };
 	char path[PATH_MAX];
 
-	return parse_mapping(text, &mapping, path) ? phd_script_maps_add(maps, import, pid, &mapping)
-						   : 0;
+	return parse_mapping(text, &mapping, path)
+		       ? phd_script_maps_add(maps, import, pid, &mapping)
+		       : 0;
 }
 
 /* The number after the first `mark`. The kernel's is -1. */

@@ -11,7 +11,7 @@ struct phd_script_maps {
 	struct phd_script_map *kernel;
 	struct phd_script_pid_maps *by_pid;
 	size_t count;
-	uint32_t latest_pid; /* that mapped anything */
+	uint32_t latest_pid;	/* that mapped anything */
 	uint64_t recorded_nsec; /* for PHD_PERF_MAP_PATH; 0 unless this host made the file */
 };
 
