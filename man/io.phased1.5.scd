@@ -238,7 +238,7 @@ These are read when they are asked for.
 
 *ListPhases*() → aa{sv}
 	For each phase: *phase* u, *class* s, *share* d (of the time that was observed), *visits* t,
-	*time_usec* t, *mean_length_usec* t, *rates* a{sd} and, unless it has no samples, *programs* aa{sv}.
+	*time_usec* t, *mean_length_usec* t, *last_seen_usec* t (since 1970), *rates* a{sd} and, unless it has no samples, *programs* aa{sv}.
 	Those are the eight largest, each with a *name* s and its *share* d of the phase's sampled CPU time. If
 	more than 16 programs have run in a phase, a share may be too small, by at most a sixteenth.
 	A phase that has a *memory_share* has its *memory_source* s, *counters* or *registers*.

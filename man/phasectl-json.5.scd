@@ -76,7 +76,8 @@ Here *time* is when *phasectl* received the signal.
 	The daemon's *state* is now *started* or *stopped*.
 
 *phases*
-	From the verb *phases*: the process's *name*, its present *phase*, and all its *phases*.
+	From the verb *phases*: the process's *name*, its present *phase*, and all its *phases*, each also with
+	*last_seen* in Unix time.
 
 # OBJECTS
 

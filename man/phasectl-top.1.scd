@@ -11,8 +11,8 @@ phasectl-top - show the targets live, each with its phase, rates and a timeline
 # DESCRIPTION
 
 Shows *phased*(8)'s targets, or those PIDs until they have ended. Below them are the phases of the
-chosen target, the largest first. It waits through a restart of the daemon, after which ids and
-timelines start afresh. It needs a terminal; *phasectl status* and *phasectl watch* do not.
+chosen target, the largest first. It waits through a restart of the daemon.
+It needs a terminal; *phasectl status* and *phasectl watch* do not.
 
 A column appears only if it was measured, and the lesser ones give way in a narrow terminal. Rates are means
 over every visit to the phase, and are read about every 2 s for the rows on the screen. A row that has not
@@ -46,11 +46,12 @@ been there is sorted by the rates of its latest transition.
 
 The present is at the right. A cell stands for 250 ms, or for 20 ms to a minute when zoomed, and shows
 the phase that took most of that time. Phases 1 to 9 are marked by their digit, and later ones by
-*a* to *z* and *A* to *Z*. A dot is idle, a dash is paused, and a blank is before anything known.
+*a* to *z* and *A* to *Z*. A dot is idle, a dash is paused, and a blank was not observed.
 With colour the mark opens a stretch, and without it fills it.
 
-A timeline starts at the onset of the phase that *top* found, and keeps at least the last 1,024
-transitions. Those that *max-signals* has dropped are missing.
+A timeline starts filled from the history, also with the time before a restart of the daemon or the service if
+the ids still mean the same. It keeps at least the last 1,024 transitions. Those that *max-signals* drops while
+*top* runs are missing.
 
 # KEYS
 

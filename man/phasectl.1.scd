@@ -36,8 +36,8 @@ and so does the one that *status* shows.
 	Free a target's counters, to lend them to a profiler, and take them again. Its phases are kept.
 
 *phases* [_PID_]...
-	List a target's phases with their share of time, visits, mean length and rates. Root, and the
-	process's own user or the one who attached a group, also see the functions that distinguish each phase.
+	List a target's phases with their share of time, visits, mean length, rates and when each was last seen.
+	Root, and the process's own user or the one who attached a group, also see the functions that distinguish each phase.
 
 *history* [_NAME_|_PID_]
 	List past visits to phases, with the time of day and their functions, or add them up. See

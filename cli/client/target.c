@@ -45,6 +45,7 @@ static const struct field phase_fields[] = {
 	{ "share", FIELD_REAL, PHASE_AT(share) },
 	{ "visits", FIELD_NUMBER, PHASE_AT(visits) },
 	{ "time_usec", FIELD_TIME, PHASE_AT(time_nsec) },
+	{ "last_seen_usec", FIELD_TIME, PHASE_AT(last_seen_nsec) },
 	{ "rates", FIELD_RATES, PHASE_AT(rates) },
 	{ "memory_source", FIELD_NAME, PHASE_AT(memory_source) },
 	{ "programs", FIELD_SHARES, PHASE_AT(programs) },

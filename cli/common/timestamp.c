@@ -239,3 +239,15 @@ char *timestamp_format(int64_t usec, char text[TIMESTAMP_TEXT_MAX])
 	snprintf(text + length, TIMESTAMP_TEXT_MAX - length, ".%03d", (int)(fraction / 1000));
 	return text;
 }
+
+char *timestamp_format_briefly(uint64_t usec, char text[TIMESTAMP_TEXT_MAX])
+{
+	struct tm then = { 0 }, now = { 0 };
+	bool today;
+
+	localtime_r(&(time_t){ (time_t)(usec / USEC_PER_SEC) }, &then);
+	localtime_r(&(time_t){ time(NULL) }, &now);
+	today = then.tm_year == now.tm_year && then.tm_yday == now.tm_yday;
+	strftime(text, TIMESTAMP_TEXT_MAX, today ? "%T" : "%b %d %R", &then);
+	return text;
+}

@@ -13,3 +13,6 @@ int timestamp_parse(const char *text, int64_t now_usec, int64_t *ret_usec);
 
 /* "2027-01-02 03:12:04.113". Returns `text`. */
 char *timestamp_format(int64_t usec, char text[TIMESTAMP_TEXT_MAX]);
+
+/* "03:12:04" today, and otherwise "Jan 02 03:12". Returns `text`. */
+char *timestamp_format_briefly(uint64_t usec, char text[TIMESTAMP_TEXT_MAX]);

@@ -10,12 +10,14 @@
 #include "base/units.h"
 #include "cli/common/message.h"
 #include "cli/common/table.h"
+#include "cli/common/timestamp.h"
 #include "cli/events/memory-share.h"
 #include "cli/events/shares.h"
 #include "cli/events/shorten-name.h"
 
 #define QUANTITY_WIDTH strlen("0.0001")
 #define TOTALS_WIDTH strlen("PHASE  unknown  100.0%  VISITS  MEAN LENGTH")
+#define LAST_SEEN_WIDTH strlen(TABLE_SEPARATOR "Jan 02 03:12")
 
 enum {
 	/* Where no terminal sets a width */
@@ -33,7 +35,8 @@ struct listing {
 	size_t count;
 	const struct phase_names *names;
 	struct phd_rates rates;
-	size_t name_width; /* 0 if no phase has a name, or there is no room for one */
+	size_t name_width;  /* 0 if no phase has a name, or there is no room for one */
+	bool last_seen_due; /* the phases have such times, and no table has shown them yet */
 };
 
 /* The rates that any of the phases has. Only their names matter. */
@@ -46,16 +49,23 @@ static struct phd_rates all_rates(const struct phd_phase_summary *phases, size_t
 	return all;
 }
 
+/* Of the columns that a table starts with */
+static size_t leading_width(const struct listing *listing, bool totals)
+{
+	if (!totals)
+		return strlen("PHASE");
+	return TOTALS_WIDTH +
+	       (listing->name_width ? strlen(TABLE_SEPARATOR) + listing->name_width : 0);
+}
+
 /* Where the rates from `first` on stop fitting in `width`. Without the totals, at least one fits.
  */
 static unsigned int end_of_fitting(const struct listing *listing, unsigned int first, bool totals,
 				   size_t width)
 {
-	size_t used = totals ? TOTALS_WIDTH : strlen("PHASE");
+	size_t used = leading_width(listing, totals);
 	unsigned int end = first;
 
-	if (totals && listing->name_width)
-		used += strlen(TABLE_SEPARATOR) + listing->name_width;
 	for (; end < listing->rates.count; end++) {
 		used += strlen(TABLE_SEPARATOR) +
 			MAX(strlen(listing->rates.items[end].name), QUANTITY_WIDTH);
@@ -113,14 +123,22 @@ static unsigned int print_rates(struct listing *listing, unsigned int first, boo
 {
 	struct libscols_table *table = table_new(listing->stream);
 	const struct phd_rate *rates = listing->rates.items;
-	char text[DURATION_TEXT_MAX];
+	char text[DURATION_TEXT_MAX], time[TIMESTAMP_TEXT_MAX];
+	size_t width = table_width(table);
 	unsigned int end;
+	bool last_seen;
 
-	listing->name_width = fit_name_column(listing, table_width(table));
-	end = end_of_fitting(listing, first, totals, table_width(table));
+	listing->name_width = fit_name_column(listing, width);
+	last_seen = listing->last_seen_due &&
+		    (!totals || leading_width(listing, totals) + LAST_SEEN_WIDTH <= width);
+	listing->last_seen_due &= !last_seen;
+	end = end_of_fitting(listing, first, totals,
+			     width - MIN(width, last_seen ? LAST_SEEN_WIDTH : 0));
 	table_add_column(table, "PHASE", SCOLS_FL_RIGHT);
 	if (totals)
 		add_total_columns(table, listing);
+	if (last_seen)
+		table_add_column(table, "LAST SEEN", SCOLS_FL_RIGHT);
 	for (unsigned int i = first; i < end; i++)
 		table_add_column(table, rates[i].name, SCOLS_FL_RIGHT);
 
@@ -130,6 +148,10 @@ static unsigned int print_rates(struct listing *listing, unsigned int first, boo
 		table_add_cell(table, "%u", phase->id);
 		if (totals)
 			add_totals(table, listing, phase);
+		if (last_seen)
+			table_add_cell(
+				table, "%s",
+				timestamp_format_briefly(phase->last_seen_nsec / 1000, time));
 		for (unsigned int i = first; i < end; i++)
 			table_add_cell(table, "%s",
 				       format_rate(rates[i].name,
@@ -214,10 +236,12 @@ void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t c
 	PHD_AUTO(free) struct phd_phase_summary *sorted = phases_largest_first(phases, count);
 	size_t shown = brief && count > BRIEF_PHASES_MAX + 1 ? BRIEF_PHASES_MAX : count;
 	struct listing listing = { stream, sorted, shown, names, all_rates(sorted, shown) };
-	unsigned int printed = print_rates(&listing, 0, true);
+	unsigned int printed;
 
+	listing.last_seen_due = count && phases->last_seen_nsec;
+	printed = print_rates(&listing, 0, true);
 	print_omitted(stream, sorted + shown, count - shown);
-	while (!brief && printed < listing.rates.count) {
+	while (!brief && (printed < listing.rates.count || listing.last_seen_due)) {
 		fputc('\n', stream);
 		printed = print_rates(&listing, printed, false);
 	}

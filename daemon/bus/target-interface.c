@@ -188,6 +188,8 @@ static int list_phases(sd_bus_message *message, void *userdata, sd_bus_error *fa
 		struct phd_phase_summary phase;
 
 		phd_history_summarise(history, i, now_nsec, &phase);
+		phase.last_seen_nsec =
+			phd_wall_nsec(phd_history_last_seen_nsec(history, i, now_nsec));
 		r = bus_append_fields(reply, phd_phase_fields(&phase));
 	}
 	r = r < 0 ? r : sd_bus_message_close_container(reply);

@@ -34,8 +34,7 @@ struct visit_recorder {
 
 static int64_t wall_usec(uint64_t time_nsec)
 {
-	return (int64_t)(phd_clock_nsec(CLOCK_REALTIME) - phd_now_nsec() + time_nsec) /
-	       (int64_t)PHD_USEC;
+	return phd_wall_nsec(time_nsec) / (int64_t)PHD_USEC;
 }
 
 /* As access_check_code() decides for a living target */

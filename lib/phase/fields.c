@@ -53,6 +53,8 @@ struct phd_fields phd_phase_fields(const struct phd_phase_summary *phase)
 	ADD(fields, "time_usec", NUMBER, number, phase->time_nsec / PHD_USEC);
 	ADD(fields, "mean_length_usec", NUMBER, number,
 	    phase->time_nsec / phase->visits / PHD_USEC);
+	if (phase->last_seen_nsec)
+		ADD(fields, "last_seen_usec", NUMBER, number, phase->last_seen_nsec / PHD_USEC);
 	ADD(fields, "rates", RATES, rates, &phase->rates);
 	if (*phase->memory_source)
 		ADD(fields, "memory_source", TEXT, text, phase->memory_source);

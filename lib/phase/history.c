@@ -226,6 +226,7 @@ static int announce(struct phd_history *history)
 	give_candidate(history, phase);
 	phase->last_sequence = history->sequence = transition.sequence;
 	history->phase->time_nsec += transition.last_length_nsec;
+	history->phase->left_nsec = onset_nsec;
 	history->phase = phase;
 	history->onset_nsec = history->left_nsec = history->returned_nsec = onset_nsec;
 	history->onset_unobserved_nsec = visit->unobserved_nsec;
@@ -575,6 +576,16 @@ double phd_history_memory_share(const struct phd_history *history)
 	if (!history->waiting)
 		add_samples(history, history->accounted, history->ring->end, &totals);
 	return phd_totals_memory_share(&totals, &history->basis);
+}
+
+uint64_t phd_history_last_seen_nsec(const struct phd_history *history, unsigned int index,
+				    uint64_t now_nsec)
+{
+	const struct phd_phase *phase = history->table.phases[index];
+
+	if (phase != history->phase)
+		return phase->left_nsec;
+	return MAX(history->in_gap ? 0 : now_nsec, history->now_nsec);
 }
 
 void phd_history_reservoir(const struct phd_history *history, unsigned int index, uint64_t end,

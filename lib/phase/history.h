@@ -62,6 +62,7 @@ struct phd_phase_summary {
 	uint32_t id;
 	enum phd_class class;
 	uint64_t visits, time_nsec;
+	uint64_t last_seen_nsec; /* since 1970; 0 unless someone with a clock has filled it in */
 	double share;
 	struct phd_rates rates;
 	char memory_source[PHD_NAME_MAX]; /* as in memory-source.h */
@@ -106,6 +107,10 @@ void phd_history_follow_set(struct phd_history *history);
  * class is that of its rates over all visits. */
 void phd_history_summarise(const struct phd_history *history, unsigned int index, uint64_t now_nsec,
 			   struct phd_phase_summary *ret);
+
+/* When that phase was last observed. */
+uint64_t phd_history_last_seen_nsec(const struct phd_history *history, unsigned int index,
+				    uint64_t now_nsec);
 
 /* Where the running phase at `index` of the table has spent its CPU time, with the present visit
  * lasting up to the sample `end`. */

@@ -197,6 +197,7 @@ void phd_table_merge(struct phd_table *table, struct phd_phase *gone, struct phd
 	kept->visits += gone->visits;
 	kept->remembered |= gone->remembered;
 	kept->time_nsec += gone->time_nsec;
+	kept->left_nsec = MAX(kept->left_nsec, gone->left_nsec);
 	kept->last_sequence = MAX(kept->last_sequence, gone->last_sequence);
 	phd_totals_merge(&kept->totals, &gone->totals);
 	phd_programs_merge(&kept->programs, &gone->programs);

@@ -31,6 +31,7 @@ struct phd_phase {
 	uint64_t visits;
 	bool remembered;	/* it was known before this process visited it */
 	uint64_t time_nsec;	/* of the visits that have ended */
+	uint64_t left_nsec;	/* when the last of those ended */
 	uint64_t last_sequence; /* of the transition that entered it last */
 	struct phd_totals totals;
 	struct phd_programs programs;

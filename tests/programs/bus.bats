@@ -106,7 +106,7 @@ error_of() {
 	phasectl --user phases --json "$ONE" >phases.json
 	holds phases.json '.[0].phases | (map(.share) | add | . > 0.999 and . < 1.001) and
 		(.[1] | .phase == 1 and .visits == 1 and .mean_length > 0.05 and .rates.cpu_load > 0)'
-	phasectl --user phases | grep -E 'PHASE +NAME +CLASS +SHARE +VISITS +MEAN LENGTH +cpu_load'
+	phasectl --user phases | grep -E 'PHASE +NAME +CLASS +SHARE +VISITS +MEAN LENGTH +LAST SEEN +cpu_load'
 	phasectl --user | grep -E "^ *$ONE +puppet +1 "
 }
 
@@ -279,6 +279,7 @@ error_of() {
 	# A sentence can wrap, but a row cannot.
 	sed -i '/^memory_share is/d; /^There is no/d' narrow
 	(($(wc -L <narrow) <= 50))
+	grep 'LAST SEEN' narrow
 	phasectl --user phases --json | jq -r '.phases[1].rates | keys_unsorted[]' >names
 	grep -owFf names narrow | diff names -
 }

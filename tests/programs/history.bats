@@ -73,6 +73,21 @@ start_redis() {
 		.functions[0].name == \"add\" and .processes[0].pid == $ONE and .rates.cpu_load > 0" "$ONE"
 }
 
+@test "phases shows when each was last seen, as the history does" {
+	local end
+	start_daemon
+	attach_puppet
+	tell one sleep
+	eventually lists 'last.phase == 0'
+	end=$(jq -s '.[-2].end' listed)
+	phasectl --user phases --json "$ONE" >phases
+	holds phases ".[0].phases | (.[1:] | map(.last_seen) | max - $end | fabs) < 0.01 and
+		.[0].last_seen > $end and .[0].last_seen < $EPOCHREALTIME"
+	phasectl --user phases "$ONE" >text
+	grep 'LAST SEEN' text
+	grep -E "^ +1 .* ([0-9]{2}:)+[0-9]{2} " text
+}
+
 @test "a pause ends a visit, and an exec starts the history of another name" {
 	local paused
 	start_daemon

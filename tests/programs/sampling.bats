@@ -230,7 +230,8 @@ gathers() {
 	phasectl --user pause "$ONE"
 	run -1 grep -q perf_event "/proc/$DAEMON/maps"
 	target_has "$ONE" '.paused and .activity == "paused"'
-	same <(phasectl --user phases --json "$ONE") <(phasectl --user phases --json "$ONE")
+	totals() { phasectl --user phases --json "$ONE" | jq 'del(.phases[].last_seen)'; }
+	same <(totals) <(totals)
 
 	phasectl --user resume "$ONE"
 	gathers 100

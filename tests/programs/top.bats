@@ -3,6 +3,7 @@
 
 load live
 load subscriber
+load history
 
 mux() {
 	LC_ALL=C.UTF-8 tmux -S "$WORK/tmux" "$@"
@@ -68,6 +69,23 @@ is_plain() {
 	eventually shows '^1 +1 [a-z]+ +[0-9.]+% +1 '
 	phasectl --user pause "$ONE"
 	eventually shows "^ *$ONE puppet +0 paused .*\.-+$"
+}
+
+@test "a timeline starts filled from the history, also from before the daemon's restart" {
+	attach_puppet
+	tell one add
+	eventually lists 'last | .phase > 0 and .length > 1'
+	tell one sleep
+	eventually lists 'last | .phase == 0 and .length > 1'
+	stop_daemon
+	start_daemon
+	tell one divide
+	eventually lists 'last | .phase > 1 and .length > 1'
+	tell one sleep
+	eventually target_has "$ONE" '.phase == 0'
+	open 200 24 NO_COLOR=1
+	press - - # in case the steps above were slow
+	eventually shows "^ *$ONE .*[1-9]\.[ .]*[1-9]+\.+$"
 }
 
 @test "a target in which several programs have run shows those of each phase" {

@@ -35,8 +35,7 @@ static uint64_t address_of(const struct past_target *target, uint64_t place)
 
 void past_code_add(struct phd_reservoir *reservoir, const struct past_visit *visit, double weight)
 {
-	uint64_t time_nsec = (uint64_t)visit->end_usec * PHD_USEC -
-			     (phd_clock_nsec(CLOCK_REALTIME) - phd_now_nsec());
+	uint64_t time_nsec = (uint64_t)visit->end_usec * PHD_USEC - (uint64_t)phd_wall_nsec(0);
 
 	for (size_t i = 0; i < visit->code_count && weight > 0; i++)
 		phd_reservoir_put(reservoir,

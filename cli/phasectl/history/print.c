@@ -22,14 +22,6 @@ static const char *format_length(uint64_t usec, char text[DURATION_TEXT_MAX])
 	return format_duration((double)usec / 1e6, text);
 }
 
-static void set_wall_time(struct json_object *object, const char *key, int64_t usec)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.6f", (double)usec / 1e6);
-	json_set(object, key, need(json_object_new_double_s((double)usec / 1e6, text)));
-}
-
 static void set_functions(struct json_object *object, const struct functions *functions)
 {
 	json_set(object, "functions", functions ? functions_json(functions) : json_new_array());
@@ -47,8 +39,8 @@ static void print_visit_json(const struct past_visit *visit, const struct functi
 	json_set_text(object, "name", visit->target->name);
 	if (*visit->target->rule)
 		json_set_text(object, "rule", visit->target->rule);
-	set_wall_time(object, "start", visit->start_usec);
-	set_wall_time(object, "end", visit->end_usec);
+	json_set(object, "start_usec", need(json_object_new_int64(visit->start_usec)));
+	json_set(object, "end_usec", need(json_object_new_int64(visit->end_usec)));
 	json_set_time(object, "length", visit->length_usec * 1000);
 	json_set_number(object, "visits", visit->visits);
 	json_set_text(object, "phase_set", visit->phase_set);
@@ -117,7 +109,6 @@ static void print_sum_json(const struct phase_sum *sum, const struct phd_phase_s
 	json_set_text(object, "name", sum->key.name);
 	json_set_text(object, "phase_set", sum->key.phase_set);
 	json_set_fields(object, phd_phase_fields(summary));
-	set_wall_time(object, "last_seen", sum->last_usec);
 	json_set_flag(object, "first", sum->first);
 	set_functions(object, functions);
 	json_print(object, stdout);

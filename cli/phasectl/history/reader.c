@@ -255,49 +255,49 @@ static int by_start(const void *left, const void *right)
 		       ?: PHD_COMPARE(a->target->id, b->target->id);
 }
 
-/* Returns the cursor of the next page, which lasts as long as the reply. */
-static const char *read_page(struct history_reader *reader, struct page *page)
+const char *history_read_page(struct history_reader *reader, sd_bus_message *reply,
+			      past_visit_handler *handler, void *userdata)
 {
+	struct page page = { reply };
 	const char *cursor = "";
 
-	sd_bus_message_enter_container(page->reply, 'a', NULL);
-	while (sd_bus_message_enter_container(page->reply, 'r', NULL) > 0) {
-		read_visits(page, read_target(reader, page->reply));
-		sd_bus_message_exit_container(page->reply);
+	if (!sd_bus_message_has_signature(reply, "a(" PHD_BUS_HISTORY_ENTRY ")a(sutt)s"))
+		return NULL;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_enter_container(reply, 'r', NULL) > 0) {
+		read_visits(&page, read_target(reader, reply));
+		sd_bus_message_exit_container(reply);
 	}
-	sd_bus_message_exit_container(page->reply);
-	read_totals(reader, page->reply);
-	sd_bus_message_read(page->reply, "s", &cursor);
-	PHD_LIST_SORT(&page->visits, by_start);
+	sd_bus_message_exit_container(reply);
+	read_totals(reader, reply);
+	sd_bus_message_read(reply, "s", &cursor);
+
+	PHD_LIST_SORT(&page.visits, by_start);
+	for (size_t i = 0; i < page.visits.count; i++)
+		handler(userdata, &page.visits.items[i]);
+	free(page.visits.items);
+
+	if (reader->symbolizers > SYMBOLIZERS_MAX)
+		for (struct past_target *each = reader->targets; each; each = each->hh.next)
+			drop_symbolizer(reader, each);
 	return cursor;
 }
 
-static int fetch_page(const struct client *client, const struct history_request *request,
-		      const char *cursor, sd_bus_message **ret)
+int history_call_new(sd_bus *bus, const char *daemon, const struct history_request *request,
+		     const char *cursor, sd_bus_message **ret)
 {
-	PHD_AUTO(sd_bus_message_unref) sd_bus_message *call = NULL;
 	char name[PHD_PATTERN_MAX];
-	int r = sd_bus_message_new_method_call(client->bus, &call, PHD_BUS_NAME, PHD_BUS_ROOT,
-					       PHD_BUS_MANAGER, "ListHistory");
-	int status;
+	int r = sd_bus_message_new_method_call(bus, ret, daemon, PHD_BUS_ROOT, PHD_BUS_MANAGER,
+					       "ListHistory");
 
-	r = r < 0 ? r
-		  : sd_bus_message_append(
-			    call, "a{sv}", request->name ? 7 : 6, "since_usec", "x",
-			    request->since_usec, "until_usec", "x", request->until_usec, "pid", "u",
-			    request->pid, "code", "b", request->code, "totals", "b",
-			    request->totals && !*cursor, "cursor", "s", cursor, "name", "s",
-			    phd_text_escape(name, sizeof(name), request->name ?: ""));
-	status = client_call(client, call, r, ret);
-	if (!status && !sd_bus_message_has_signature(*ret, "a(" PHD_BUS_HISTORY_ENTRY ")a(sutt)s"))
-		return fail("the answer to ListHistory cannot be read");
-	return status;
-}
-
-static void page_release_at(struct page *page)
-{
-	sd_bus_message_unref(page->reply);
-	free(page->visits.items);
+	return r < 0 ? r
+		     : sd_bus_message_append(
+			       *ret, "a{sv}", request->name ? 7 : 6, "since_usec", "x",
+			       request->since_usec, "until_usec", "x", request->until_usec, "pid",
+			       "u", request->pid, "code", "b", request->code, "totals", "b",
+			       request->totals && !*cursor, "cursor", "s", cursor, "name", "s",
+			       phd_text_escape(name, sizeof(name), request->name ?: ""));
 }
 
 int history_read(struct history_reader *reader, const struct client *client,
@@ -306,19 +306,18 @@ int history_read(struct history_reader *reader, const struct client *client,
 	char cursor[128] = "";
 
 	do {
-		PHD_AUTO(page_release) struct page page = { 0 };
-		int status = fetch_page(client, request, cursor, &page.reply);
+		PHD_AUTO(sd_bus_message_unref) sd_bus_message *call = NULL;
+		PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+		int r = history_call_new(client->bus, PHD_BUS_NAME, request, cursor, &call);
+		int status = client_call(client, call, r, &reply);
+		const char *next;
 
 		if (status)
 			return status;
-
-		snprintf(cursor, sizeof(cursor), "%s", read_page(reader, &page));
-		for (size_t i = 0; i < page.visits.count; i++)
-			handler(userdata, &page.visits.items[i]);
-
-		if (reader->symbolizers > SYMBOLIZERS_MAX)
-			for (struct past_target *each = reader->targets; each; each = each->hh.next)
-				drop_symbolizer(reader, each);
+		next = history_read_page(reader, reply, handler, userdata);
+		if (!next)
+			return fail("the answer to ListHistory cannot be read");
+		snprintf(cursor, sizeof(cursor), "%s", next);
 	} while (*cursor);
 	return 0;
 }

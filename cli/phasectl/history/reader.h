@@ -65,6 +65,15 @@ int history_request_parse(const struct options *options, struct history_request 
 int history_read(struct history_reader *reader, const struct client *client,
 		 const struct history_request *request, past_visit_handler *handler,
 		 void *userdata);
+
+/* The steps of that, for a caller that cannot wait. The first returns a negative errno. The second
+ * returns the cursor of the next page, which is empty after the last, or NULL if the reply is no
+ * page. */
+int history_call_new(sd_bus *bus, const char *daemon, const struct history_request *request,
+		     const char *cursor, sd_bus_message **ret);
+const char *history_read_page(struct history_reader *reader, sd_bus_message *reply,
+			      past_visit_handler *handler, void *userdata);
+
 void history_reader_release_at(struct history_reader *reader);
 
 /* The part of the visit that lies in the span */

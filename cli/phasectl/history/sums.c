@@ -78,6 +78,7 @@ struct phd_phase_summary sum_summarise(const struct phase_sum *sum)
 	struct phd_phase_summary summary = { .id = sum->key.phase,
 					     .visits = sum->visits,
 					     .time_nsec = sum->length_usec * PHD_USEC,
+					     .last_seen_nsec = MAX(sum->last_usec, 0) * PHD_USEC,
 					     .rates = sum->rates };
 
 	for (unsigned int class = 0; class < PHD_CLASS_COUNT; class ++)

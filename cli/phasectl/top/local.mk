@@ -1,5 +1,6 @@
 phasectl_SOURCES += \
 	cli/phasectl/top/rows.c cli/phasectl/top/rows.h \
+	cli/phasectl/top/backfill.c cli/phasectl/top/backfill.h \
 	cli/phasectl/top/columns.c cli/phasectl/top/columns.h \
 	cli/phasectl/top/keys.c \
 	cli/phasectl/top/name-lookup.c cli/phasectl/top/name-lookup.h \

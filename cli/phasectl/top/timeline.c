@@ -32,6 +32,22 @@ void timeline_add(struct timeline *timeline, double onset_sec, int64_t phase)
 	need_ok(PHD_APPEND(timeline->visits, timeline->count, onset_sec, phase));
 }
 
+void timeline_prepend(struct timeline *timeline, const struct timeline *earlier)
+{
+	struct timeline joined = { 0 };
+	size_t end = earlier->count;
+
+	while (end && timeline->count &&
+	       earlier->visits[end - 1].onset_sec >= timeline->visits[0].onset_sec)
+		end--;
+	for (size_t i = end - MIN(end, TIMELINE_VISITS_MAX - timeline->count); i < end; i++)
+		timeline_add(&joined, earlier->visits[i].onset_sec, earlier->visits[i].phase);
+	for (size_t i = 0; i < timeline->count; i++)
+		timeline_add(&joined, timeline->visits[i].onset_sec, timeline->visits[i].phase);
+	timeline_release(timeline);
+	*timeline = joined;
+}
+
 void timeline_merge(struct timeline *timeline, int64_t gone, int64_t kept)
 {
 	for (size_t i = 0; i < timeline->count; i++)

@@ -29,6 +29,9 @@ void timeline_release(struct timeline *timeline);
 /* When it is full, the older half is forgotten. */
 void timeline_add(struct timeline *timeline, double onset_sec, int64_t phase);
 
+/* Puts those visits of `earlier` in front that began before its own first. */
+void timeline_prepend(struct timeline *timeline, const struct timeline *earlier);
+
 void timeline_merge(struct timeline *timeline, int64_t gone, int64_t kept);
 
 /* The phase that took most of that span. */

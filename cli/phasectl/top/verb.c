@@ -7,6 +7,7 @@
 #include "cli/common/loop.h"
 #include "cli/common/options.h"
 #include "cli/phasectl/command.h"
+#include "cli/phasectl/top/backfill.h"
 #include "cli/phasectl/top/name-lookup.h"
 #include "cli/phasectl/top/view.h"
 #include "proc/clock.h"
@@ -24,6 +25,7 @@ struct top {
 	struct rows rows;
 	struct view view;
 	struct name_lookup lookup;
+	struct backfill backfill;
 	sd_event_source *frame;
 	bool changed; /* the rows have, since the last frame */
 };
@@ -32,6 +34,7 @@ static void top_release_at(struct top *top)
 {
 	sd_event_source_unref(top->frame);
 	name_lookup_release(&top->lookup);
+	backfill_reset(&top->backfill);
 	free(top->rows.shown);
 	subscription_release_at(&top->subscription);
 }
@@ -101,6 +104,7 @@ static void draw(struct top *top)
 		frame_sec = MIN(MAX(view_cell_sec(&top->view), BUSY_FRAME_SEC), QUIET_FRAME_SEC);
 	loop_set_timer(top->frame, (uint64_t)((frame_sec - fmod(now_sec, frame_sec)) * PHD_SEC));
 	request_phases(top, now_sec);
+	backfill_extend(&top->backfill, now_sec - view_span_sec(&top->view));
 	name_lookup_start(&top->lookup, top->rows.shown + top->view.first, top->view.count,
 			  now_sec);
 }
@@ -115,6 +119,8 @@ static void on_event(void *userdata, const struct event *event, struct target *t
 {
 	struct top *top = userdata;
 
+	if (event->kind == EVENT_DAEMON)
+		backfill_reset(&top->backfill);
 	rows_take(&top->rows, event, target);
 	on_change(top);
 }
@@ -159,6 +165,7 @@ static int show_top(const struct options *options)
 	top.rows.subscription = subscription;
 	top.view.rows = &top.rows;
 	top.lookup = (struct name_lookup){ subscription, on_change, &top };
+	top.backfill = (struct backfill){ subscription, on_change, &top };
 	status = status ?: name_lookup_init(&top.lookup);
 	status = status ?: loop_add_timer(subscription->loop, 0, on_frame, &top, &top.frame);
 	status = status ?: subscription_start(subscription, options);

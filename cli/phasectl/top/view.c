@@ -93,6 +93,11 @@ double view_cell_sec(const struct view *view)
 	return cells_sec[DEFAULT_ZOOM + view->zoom];
 }
 
+double view_span_sec(const struct view *view)
+{
+	return COLS * view_cell_sec(view);
+}
+
 void view_zoom(struct view *view, int steps)
 {
 	int index = DEFAULT_ZOOM + view->zoom + steps;

@@ -18,6 +18,8 @@ struct view {
 
 /* The time that one cell of a timeline stands for. */
 double view_cell_sec(const struct view *view);
+/* No timeline on the screen reaches further back. */
+double view_span_sec(const struct view *view);
 void view_zoom(struct view *view, int steps);
 
 void view_draw(struct view *view, double now_sec);
