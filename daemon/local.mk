@@ -51,6 +51,7 @@ phased_LDADD = $(core_libraries) $(INIH_LIBS) $(JSON_LIBS) $(SQLITE_LIBS) -lpthr
 
 TESTS += tests/programs/access.bats tests/programs/access-broker.bash
 TESTS += tests/programs/limits.bats tests/programs/merges.bats tests/programs/store.bats
+TESTS += tests/programs/remember.bats
 
 check_PROGRAMS += tests/bin/announce
 tests_bin_announce_SOURCES = tests/programs/announce.c $(daemon_sources)

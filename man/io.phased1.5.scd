@@ -66,6 +66,9 @@ On the system bus, only root and group *phased* can call, read or receive anythi
 *Version* s
 	The daemon's version.
 
+*Refused* a(usss)
+	The living processes that a rule matches but could not take: each one's PID and name, the rule, and the reason.
+
 A pidfd cannot come to mean another process. A caller in another PID namespace must use one, and the
 PIDs that it reads are those of the daemon's namespace.
 
@@ -123,7 +126,7 @@ Also on the root object.
 :  What a *blocked* phase waits for, as in *phased-phases*(7); absent otherwise
 |  first
 :  b
-:  The phase was never visited before
+:  The phase was never visited before, by this target or by another with its set of ids
 |  novel
 :  b
 :  The model does not know this work; absent without a model
@@ -222,7 +225,8 @@ These are read when they are asked for.
 
 *Model* s
 	The checksum of its trained model, in hexadecimal, or "". Ids that are not *novel* mean the same for
-	all targets that have the same model, and outlast the daemon.
+	all targets that have the same model, and outlast the daemon. It becomes "" if a rule's target proves to run
+	another build.
 
 *PhaseSet* s
 	Names the set that its phase ids are from, or is "" before its first transition. An id means the same work

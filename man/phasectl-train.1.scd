@@ -97,7 +97,7 @@ Recordings
 
 The daemon
 	*attach* hands over the model's contents, so the file may then go. The target keeps it through a
-	restart of the daemon.
+	restart of the daemon. A rule's process that runs another build is watched without the model.
 
 # LIMITS
 

@@ -74,7 +74,7 @@ standard error and left out, or ends *watch* if it was given by its PID.
 # CHOOSING BY ID
 
 An id means the same work only within one set of ids, which belongs to a rule and a build, or to a model; see
-*PhaseSet* in *io.phased1*(5). Id 0 is idle in every set. Other ids are taken to be from the set that *--phase-set*
+REMEMBERED PHASES in *phased*(8). Id 0 is idle in every set. Other ids are taken to be from the set that *--phase-set*
 names. Without it they are from the sets of the targets that are there at the start, or else from that of the first to
 work, which is then named on standard error.
 

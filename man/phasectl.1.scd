@@ -24,7 +24,8 @@ and so does the one that *status* shows.
 *status* [_PID_]...
 	The default. Each target's phase, number of processes, back end, rate, coverage, lost samples, events and
 	settings, and what it is doing or why it is quiet. _Coverage_ is the share of its CPU time that was
-	sampled and counted, and _lost_ samples are those that a full ring buffer would have held.
+	sampled and counted, and _lost_ samples are those that a full ring buffer would have held. Without a _PID_, it
+	also lists each process that a rule matches but could not take, with the reason.
 
 *attach* _PID_...
 	Have *phased*(8) watch processes, until they exit. They outlast a restart of the daemon.
@@ -215,7 +216,7 @@ output's folder. It can be removed.
 *run*, *record*, *analyze*, *watch*, *wait* and *phases* print the events of *phasectl-json*(5).
 
 *status* prints one object whose *targets* have the properties in *io.phased1*(5), in lower case, and a
-*path*. *attach* prints the same for each target. *doctor* prints one object with *can_sample*,
+*path*, and whose *refused* each have *pid*, *name*, *rule* and *reason*. *attach* prints the same for each target. *doctor* prints one object with *can_sample*,
 *can_use_daemon* and *checks*, each with *name*, *status*, *finding* and perhaps *fix*.
 
 # EXIT STATUS

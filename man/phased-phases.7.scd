@@ -8,7 +8,8 @@ phased-phases - what phases, classes, forecasts and function names mean
 
 A phase is a set of code together with a set of counter rates, so the same code on other data can be
 another phase. It describes the whole process. Its id is a small number that comes back when the
-behaviour does, and never gets a second meaning.
+behaviour does, and never gets a second meaning. The daemon keeps ids through restarts; see REMEMBERED PHASES in
+*phased*(8).
 
 A _transition_ goes from one phase to another. Its _onset_ is the estimate of when the new phase began,
 and _detected_ is the time of the last sample that the decision used. Times are on the clock of the time

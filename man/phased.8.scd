@@ -59,18 +59,58 @@ The daemon is killed, or hangs for 30 s
 The daemon restarts
 	Rules find their targets again, and those attached by hand come back with their settings, owner and
 	limits. A group comes back as long as any of its processes lives, and keeps its PID unless it is a rule's.
-	What was paused or detached stays so. Phase ids start afresh. A target that cannot be attached
+	What was paused or detached stays so. Phases keep their ids. A target that cannot be attached
 	again is logged, and tried at each reload and restart until it is detached or exits.
 
 The bus restarts
 	The daemon keeps sampling, and reconnects. It exits if a session bus is gone for 10 s.
 
 The machine reboots
-	Only the rules' targets come back.
+	Only the rules' targets come back. Phases keep their ids.
 
 The package is upgraded, removed or purged
 	An upgrade restarts a running service; users restart their own. Only a purge deletes _phased.conf_,
 	_/run/phased_ and _/var/lib/phased_. Drop-ins, the user and the group stay.
+
+# REMEMBERED PHASES
+
+The daemon keeps the phases that it has learnt of each program, and starts each target from them. So the same work has
+the same id after a restart of the service, the daemon or the machine, and in all processes that run side by side. A
+transition is *first* only if none of them has had that phase. It takes no training; *remember=no* turns it off.
+
+Ids belong to a _set_, whose name is in each transition and in *phasectl status --json*. While the name stays the same,
+no id gets a second meaning. Targets share a set if all of these are the same:
+
+- the rule, or the member who attached them;
+- the user who runs them;
+- the build of the program, and of each library in which a phase spends 5% of its time; the kernel counts as a library;
+- the settings *detector* and *group*, and the events that are counted.
+
+A new build therefore starts afresh under a new name, and going back to the old build brings its ids back. For a group of one
+service, the unit stands for the program and the user, since a script may start it. In any other group the program is that of
+the oldest process, and the users are those of the processes that no other member started.
+
+[[ *What happens*
+:< *Result*
+|  A new phase is found
+:  It is saved within 2 s. Nothing is written while the targets are idle
+|  The daemon is killed before that
+:  That phase gets a new id next time. Its old one is never given again
+|  The disk is full
+:  Ids go on in memory, with a note in *phasectl status*
+|  A set's file is damaged or deleted
+:  Its program starts afresh, under a new name
+|  A set has over 28 phases of different code
+:  The one that was unused for longest is forgotten
+|  The files take over 16 MiB
+:  The user who has most loses the set that was unused for longest
+
+Generated code lies elsewhere in each run. After a restart of the service, a phase that runs in it is *first* with a new
+id. Within about a second of its CPU time it is merged into the old id, if its code in files and the spread of its generated
+code clearly fit one remembered phase. That often fails for phases that run nothing but generated code, as in Java, so
+choose those with *--function*.
+
+A target with a model has the model's ids. The *chunks* detector remembers nothing.
 
 # ACCESS
 
@@ -93,6 +133,11 @@ the caller's rights.
 The same holds for the history. A member sees every past visit, and the code of those whose process was that
 user's own. That is checked when the process is attached, at each exec, and at most every 10 seconds while its visits
 are stored. If it fails once, all the code since the last exec is for root alone.
+
+Remembered phases hold offsets in files and the addresses of generated code. No call returns those, only ids. One user's
+processes never start from another's phases or add to them, nor does a member's target share a set with one that root
+attached. A group is the exception, since it is one target: whoever made it, or its rule, chose whose processes it holds.
+A member also sees the processes that a rule could not take.
 
 A process is a user's own if every thread has that real, effective and saved user id, is dumpable, and holds
 no capability. Setuid programs and *ssh-agent* are not dumpable. CAP_WAKE_ALARM, which systemd gives to whole
@@ -202,7 +247,7 @@ entry about a process has *PHASED_PID*, *PHASED_NAME* and, for a rule's target, 
 	The daemon is serving; how it samples on this machine.
 
 *config*, *bus*, *store*
-	A reload; trouble with the bus; trouble with _/run/phased_.
+	A reload; trouble with the bus; trouble with _/run/phased_, or with remembered phases.
 
 *history*
 	Trouble with the history's file.
@@ -227,7 +272,8 @@ _/run/phased_, _$XDG_RUNTIME_DIR/phased_
 	cannot write its change there fails, and changes nothing.
 
 _/var/lib/phased_, _$XDG_STATE_HOME/phased_
-	The state folder, which outlasts a reboot and holds the history of *phased-history*(5).
+	The state folder, which outlasts a reboot and holds the history of *phased-history*(5), and the remembered
+	phases in _phases/_. To forget those, delete that folder while the daemon is stopped.
 	Only the daemon's user can read it. *XDG_STATE_HOME* is
 	_~/.local/state_ by default, and *STATE_DIRECTORY* names another folder.
 

@@ -59,7 +59,8 @@ a target of each process, unless it has *group=yes*.
 
 *model-file* is the absolute path of a model from *phasectl-train*(1), which then names the phases in
 place of the detector. It is read with the configuration, so the daemon's user must be able to read it. If
-a reload finds it changed, the rule's targets start afresh. A process that runs another build is refused.
+a reload finds it changed, the rule's targets start afresh. A process that runs another build is watched
+without the model, and *phasectl status* says so.
 
 A process stays a target until it exits, is detached, or fits no rule at a reload. One that root has detached
 is left alone until the next reload, even through a restart. One that could not be attached is tried again
@@ -237,6 +238,10 @@ other change ends the target and starts a new one on the same process.
 
 *log*=no
 	Log each transition.
+
+*remember*=yes
+	Start each target from the phases that the daemon has learnt of its program, so that ids outlast a restart;
+	see REMEMBERED PHASES in *phased*(8). With *no*, a target's ids last only as long as it does.
 
 ## The chunks detector
 

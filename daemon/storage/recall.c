@@ -117,6 +117,13 @@ static bool has_user(const struct recall *recall, uid_t user)
 	return false;
 }
 
+/* Which process a service starts with, and as which user, depends on the moment: it may be a script
+ * that soon exits. So its unit stands for both its program and its users. */
+static bool is_service(const struct target *target)
+{
+	return target->match && phd_match_is_one_service(target->match);
+}
+
 /* A server that runs its workers as another user answers for them. Returns whether the member has
  * brought another user. */
 static bool add_user(struct recall *recall, const struct member *member)
@@ -126,7 +133,7 @@ static bool add_user(struct recall *recall, const struct member *member)
 	struct phd_task task;
 	uid_t user;
 
-	if (phd_process_task(member->process, member->pid, &task) < 0)
+	if (is_service(target) || phd_process_task(member->process, member->pid, &task) < 0)
 		return false;
 
 	parent = members_find(target->manager->members, task.parent);
@@ -140,7 +147,7 @@ static int find_users(struct recall *recall)
 	recall->users.count = 0;
 	for (const struct member *each = recall->target->members; each; each = each->next)
 		add_user(recall, each);
-	return recall->users.count ? 0 : -ESRCH;
+	return recall->users.count || is_service(recall->target) ? 0 : -ESRCH;
 }
 
 /* Of all that changes what the detectors see, or what they make of it */
@@ -161,9 +168,14 @@ static struct set_key first_key(const struct recall *recall, const struct phd_bu
 {
 	const struct target *target = recall->target;
 	uint64_t hash = mix_text(mix_text(hash_method(target), target->rule), target_unit(target));
-	uid_t user = 0;
+	uid_t user = target->owner == PHD_ANYONE ? 0 : target->owner;
 
-	hash = phd_hash_mix(mix(mix_build(hash, program), &target->owner, sizeof(target->owner)));
+	if (is_service(target))
+		hash = mix(mix_text(hash, target->match->unit), &target->match->user,
+			   sizeof(uid_t));
+	else
+		hash = mix_build(hash, program);
+	hash = phd_hash_mix(mix(hash, &target->owner, sizeof(target->owner)));
 	for (size_t i = 0; i < recall->users.count; i++) {
 		hash += mix(0, &recall->users.items[i], sizeof(uid_t));
 		if (recall->users.items[i] != PHD_ANYONE)
@@ -249,6 +261,9 @@ static void give(struct recall *recall)
 	struct phd_tracker *tracker = phd_session_tracker(recall->target->session);
 
 	recall->timer = sd_event_source_disable_unref(recall->timer);
+	/* A process can change its user without an exec. */
+	if (recall->cached && recall->target->members && add_user(recall, recall->target->members))
+		phd_tracker_choose_again(tracker, true);
 	if (!phd_tracker_has_news(tracker))
 		return;
 
@@ -295,11 +310,12 @@ static void start(struct set_cache *cache, struct target *target)
 static void on_member(struct recall *recall)
 {
 	const struct member *first = recall->target->members;
+	bool other_user = add_user(recall, first->prev);
 
 	if (!first->next)
 		recall->run = 0;
-	if (!first->next || add_user(recall, first->prev))
-		phd_tracker_choose_again(phd_session_tracker(recall->target->session));
+	if (!first->next || other_user)
+		phd_tracker_choose_again(phd_session_tracker(recall->target->session), other_user);
 }
 
 static void finish(struct recall *recall)

@@ -25,6 +25,7 @@ struct phd_sharing {
 	struct phd_set_source source;
 	struct phd_site_map sites;
 	bool must_choose;
+	bool withholds;		     /* what it learns may be of another user than the set's */
 	uint64_t last_label;	     /* before the range that its detectors use */
 	uint64_t changes;	     /* the set's, when it last took or gave */
 	uint64_t digest, given_nsec; /* of what it knew when it last gave, and when that was */

@@ -192,7 +192,7 @@ int phd_tracker_give(struct phd_tracker *tracker)
 	struct phd_sharing *sharing = tracker->sharing;
 	int r;
 
-	if (!set)
+	if (!set || sharing->withholds)
 		return 0;
 
 	r = take(tracker);
@@ -217,7 +217,7 @@ bool phd_tracker_has_news(const struct phd_tracker *tracker)
 	const struct phd_behaviour *behaviour = &history->phase->behaviour;
 	uint64_t patience_nsec;
 
-	if (!history->table.set)
+	if (!history->table.set || sharing->withholds)
 		return false;
 
 	patience_nsec = is_codeless(tracker, behaviour) &&
@@ -271,11 +271,16 @@ int phd_tracker_choose_set(struct phd_tracker *tracker, struct phd_error *error)
 
 	sharing->must_choose = false;
 	set = sharing->source.choose(sharing->source.userdata, &run);
-	if (!set || (set == tracker->history.table.set && run == sharing->sites.run))
+	if (!set)
+		return 0;
+
+	sharing->withholds &= set != tracker->history.table.set;
+	if (set == tracker->history.table.set && run == sharing->sites.run)
 		return 0;
 
 	if (phd_tracker_give(tracker) < 0)
 		return phd_error_set(error, -ENOMEM, "%m");
+	sharing->withholds = false;
 	sharing->sites.run = run;
 	r = join(tracker, set, error);
 	sharing->source.joined(sharing->source.userdata, set);
@@ -338,8 +343,11 @@ int phd_tracker_share(struct phd_tracker *tracker, const struct phd_set_source *
 	return phd_site_map_update(&tracker->sharing->sites, &tracker->code_map);
 }
 
-void phd_tracker_choose_again(struct phd_tracker *tracker)
+void phd_tracker_choose_again(struct phd_tracker *tracker, bool other_user)
 {
-	if (tracker->sharing)
-		tracker->sharing->must_choose = true;
+	if (!tracker->sharing)
+		return;
+
+	tracker->sharing->must_choose = true;
+	tracker->sharing->withholds |= other_user;
 }

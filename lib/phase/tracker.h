@@ -64,8 +64,9 @@ int phd_tracker_give(struct phd_tracker *tracker);
 /* Whether it has learnt enough, since it last gave, that its set should have that. */
 bool phd_tracker_has_news(const struct phd_tracker *tracker);
 
-/* Has choose() called before its next work, as when a group has other members. */
-void phd_tracker_choose_again(struct phd_tracker *tracker);
+/* Has choose() called before its next work, as when a group has other members. If its work may by
+ * now be another user's, its present set gets nothing more until then. */
+void phd_tracker_choose_again(struct phd_tracker *tracker, bool other_user);
 
 /* Names its ids while it has no set, for its transitions to carry. A model's go by its checksum. */
 void phd_tracker_name_set(struct phd_tracker *tracker, uint64_t name);

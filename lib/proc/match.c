@@ -137,6 +137,11 @@ bool phd_match_is_empty(const struct phd_match *match)
 	       match->user == PHD_ANYONE;
 }
 
+bool phd_match_is_one_service(const struct phd_match *match)
+{
+	return !is_pattern(match->unit) && ends_with(match->unit, ".service");
+}
+
 bool phd_match_equal(const struct phd_match *a, const struct phd_match *b)
 {
 	return a->user_units == b->user_units && a->user == b->user &&

@@ -28,6 +28,10 @@ int phd_match_set(struct phd_match *match, const char *key, const char *value,
 		  struct phd_error *error);
 
 bool phd_match_is_empty(const struct phd_match *match);
+
+/* Whether it names one service, and so cannot choose the processes of several users' work. */
+bool phd_match_is_one_service(const struct phd_match *match);
+
 bool phd_match_equal(const struct phd_match *a, const struct phd_match *b);
 
 /* What a PID stands for, read from /proc only as far as the matches ask, and only once. */

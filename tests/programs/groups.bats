@@ -47,18 +47,6 @@ start_rule() {
 	start_daemon --config phased.conf
 }
 
-# in_unit PID: the daemon must have a mount namespace of its own, in which /proc then says so.
-in_unit() {
-	echo "0::/user.slice/user-$UID.slice/user@$UID.service/app.slice/u$$.service" >cgroup
-	nsenter --target "$DAEMON" --mount mount --bind "$WORK/cgroup" "/proc/$1/cgroup"
-}
-
-start_daemon_for_units() {
-	unshare --mount true || skip 'needs a mount namespace'
-	wrapper=(unshare --mount)
-	start_daemon "$@"
-}
-
 @test "a group is found by any member and by its first PID, and ends with its last process" {
 	start_daemon
 	start_family

@@ -251,7 +251,7 @@ lines() {
 	stop_daemon
 	start_daemon --config phased.conf
 	tell one add
-	eventually holds events 'last.event == "transition"'
+	eventually holds events 'any(.event == "transition")'
 	kill -KILL "$BUS"
 	ends_with 1 "$WATCHER"
 	grep 'the bus has gone' events.log

@@ -135,3 +135,15 @@ start_puppet() {
 tell() {
 	{ printf '%s\n' "${*:2}" && read -rt 30; } 1<>"$WORK/$1.orders" <>"$WORK/$1.done"
 }
+
+# in_unit PID: the daemon must have a mount namespace of its own, in which /proc then says so.
+in_unit() {
+	echo "0::/user.slice/user-$UID.slice/user@$UID.service/app.slice/u$$.service" >cgroup
+	nsenter --target "$DAEMON" --mount mount --bind "$WORK/cgroup" "/proc/$1/cgroup"
+}
+
+start_daemon_for_units() {
+	unshare --mount true || skip 'needs a mount namespace'
+	wrapper=(unshare --mount)
+	start_daemon "$@"
+}

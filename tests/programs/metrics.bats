@@ -22,7 +22,7 @@ has() {
 	start_daemon --config phased.conf
 	PUPPET=$WORK/ruled start_puppet one
 	tell one add
-	eventually has 'targets{rule="ours",class="unknown"}' 'v == 1'
+	eventually has 'targets{rule="ours",class="compute"}' 'v == 1'
 
 	phasectl --user metrics >text
 	promtool check metrics <text
@@ -38,7 +38,7 @@ has() {
 }
 
 @test "the counters follow a target, stand still in a pause, and outlast it" {
-	local working='{rule="",class="unknown"}' seconds samples
+	local working='{rule="",class="compute"}' seconds samples
 	start_daemon
 	start_puppet one
 	phasectl --user attach "$PID"
@@ -81,7 +81,7 @@ has() {
 	run -1 grep -E 'divide|function' plain
 
 	tell one exit 0
-	eventually has 'targets{rule="ours",class="unknown"}' 'v == 0'
+	eventually has 'targets{rule="ours",class="compute"}' 'v == 0'
 	has "phase_seconds_total$labels" 'v > 0.2'
 	has "phase_visits_total$labels" 'v >= 1'
 	has 'new_phases_total{rule="ours"}' 'v >= 1'
@@ -108,7 +108,7 @@ has() {
 	sed -i 's/first/was/; s/second/first/; s/was/second/' phased.conf
 	kill -HUP "$DAEMON"
 	eventually target_has "$PID" '.rule == "second"'
-	has 'targets{rule="second",class="unknown"}' 'v == 1'
+	eventually has 'targets{rule="second",class="compute"}' 'v == 1'
 	has 'samples_total{rule="first"}' 'v > 300'
 }
 

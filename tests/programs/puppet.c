@@ -12,6 +12,7 @@
  *	churn N		start and join N threads
  *	fork		answers with the PID of a child that does the job until the puppet dies
  *	name TEXT	rename the main thread
+ *	user UID	become that user, without an exec
  *	exec PATH	become another copy of the puppet; "thread-exec" does so from a new thread
  *	leave		the main thread exits, and a new one takes the orders
  *	exit N
@@ -232,6 +233,12 @@ static void rename_to(const char *rest)
 	prctl(PR_SET_NAME, rest);
 }
 
+static void change_user(const char *rest)
+{
+	if (setuid(strtoul(rest, NULL, 10)) < 0)
+		err(1, "setuid");
+}
+
 /* Answers with the job's address. */
 static void load(const char *path)
 {
@@ -291,6 +298,7 @@ static void carry_out(char *rest)
 		{ "churn", churn },
 		{ "fork", beget },
 		{ "name", rename_to },
+		{ "user", change_user },
 		{ "exec", exec_now },
 		{ "leave", leave },
 		{ "thread-exec", exec_from_thread },

@@ -201,6 +201,11 @@ bool function_state_take(struct function_state *state, const struct event *event
 		preload(state, event);
 		break;
 	case EVENT_TRANSITION:
+		/* After an exec, or a service's new build, the same ids are of other work. */
+		if (strcmp(state->set, target->latest.phase_set) != 0)
+			forget_answers(state);
+		memcpy(state->set, target->latest.phase_set, sizeof(state->set));
+
 		/* It may have loaded more libraries by now. */
 		if (!state->unreadable && (target->latest.first || target->sequence == 1))
 			preload(state, event);

@@ -19,6 +19,7 @@ struct function_state {
 	struct target *target;
 
 	PHD_LIST(struct function_answer) answers; /* for the phases that were lately asked about */
+	char set[PHD_SET_NAME_SIZE];		  /* that their ids are from */
 	bool unreadable;			  /* and that has been said */
 	sd_event_source *recheck;
 	uint64_t recheck_nsec, recheck_sequence;

@@ -448,10 +448,13 @@ static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *step
 
 int phd_wavelet_join(void *detector, uint64_t last_label)
 {
-	if (!allocate(detector))
+	struct wavelet *wavelet = detector;
+
+	wavelet->signatures = calloc(1, sizeof(*wavelet->signatures));
+	if (!wavelet->signatures)
 		return -ENOMEM;
 
-	phd_wavelet_signatures(detector)->label_base = last_label;
+	wavelet->signatures->label_base = last_label;
 	return 0;
 }
 

@@ -4,7 +4,7 @@
 
 #include "detect/wavelet/signature.h"
 
-/* Makes its state, before its first sample. Its own labels will follow `last_label`. Returns 0 or
+/* Makes its signatures, before any sample. Its own labels will follow `last_label`. Returns 0 or
  * -ENOMEM. */
 int phd_wavelet_join(void *detector, uint64_t last_label);
 
