@@ -49,7 +49,7 @@ start_target() {
 	comes_to '.phase > 0'
 }
 
-governor=(phasectl --user govern --json --sysfs sys --state state)
+governor=(phasectl --user govern --json --sysfs sys --state saved)
 on_cpufreq() {
 	CPU_WORK=$WORK/work CPU_CHECKS=$WORK/work.checks LD_PRELOAD=$BUILD/tests/bin/cpufreq.so \
 		ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 exec "$@"
@@ -78,11 +78,11 @@ reads() {
 }
 
 is_lowered() {
-	[[ $(<"$LIMIT") == 2[0-9]00000 && -s state/policy0 ]]
+	[[ $(<"$LIMIT") == 2[0-9]00000 && -s saved/policy0 ]]
 }
 
 is_restored() {
-	reads "$LIMIT" "$USUAL" && [[ ! -e state/policy0 ]]
+	reads "$LIMIT" "$USUAL" && [[ ! -e saved/policy0 ]]
 }
 
 lower() {

@@ -8,10 +8,13 @@
  *	refusing	a write is EINVAL
  *	clamp		a request of the kernel's own, as under a thermal limit
  *	delay		the milliseconds until a new request takes effect
- *	nominal		the top of the range while intel_pstate/no_turbo is 1 or boost is 0;
- *acpi-cpufreq keeps its range, whose top then no longer stands for boost clock		that of a
- *busy core with no limit. scaling_cur_freq is this, or the highest limit of the policies named in
- *`siblings` and its own ignoring	a limit shows, and has no effect on the clock
+ *	nominal		the top of the range while intel_pstate/no_turbo is 1 or boost is 0
+ *	clock		that of a busy core with no limit
+ *	siblings	the policies that share its clock
+ *	ignoring	a limit shows, and has no effect on the clock
+ *
+ * scaling_cur_freq is the highest of its own limit and its siblings', up to `clock`. Without boost,
+ * acpi-cpufreq keeps its range, whose top then no longer stands for the boost frequencies.
  *
  * Under the scaling_governor `performance`, the preference reads as that and a write is EBUSY.
  *

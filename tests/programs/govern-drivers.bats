@@ -45,7 +45,7 @@ turbo() {
 
 # requests KHZ: both policies do, and nothing is saved.
 requests() {
-	reads "$LIMIT" "$1" && reads "$OTHER/scaling_max_freq" "$1" && [[ -z $(ls state) ]]
+	reads "$LIMIT" "$1" && reads "$OTHER/scaling_max_freq" "$1" && [[ -z $(ls saved) ]]
 }
 
 govern() {
@@ -65,8 +65,9 @@ govern() {
 	[[ ! -s governor.log ]]
 }
 
-@test "turbo that is turned off meanwhile, even across a crash, comes back whole" {
-	use_driver intel_pstate
+# survives_turbo_off DRIVER
+survives_turbo_off() {
+	use_driver "$1"
 	govern
 	eventually is_lowered
 	while_lowered turbo 0
@@ -78,6 +79,14 @@ govern() {
 	turbo 0
 	restore
 	requests "$TURBO"
+}
+
+@test "turbo that is turned off meanwhile, even across a crash, comes back whole" {
+	survives_turbo_off intel_pstate
+}
+
+@test "so does amd-pstate's boost" {
+	survives_turbo_off amd-pstate-epp
 }
 
 @test "while turbo is off it says so once, and leaves alone a limit that may be hidden" {
@@ -145,18 +154,18 @@ govern() {
 
 # after_crash STATE REQUEST CLAMP EXPECTED: the policy's request once it has been restored.
 after_crash() {
-	echo "limit $1" >state/policy0
+	echo "limit $1" >saved/policy0
 	put applied "$2"
 	put scaling_max_freq "$2"
 	put clamp "$3"
 	restore
-	reads "$LIMIT" "$4" && [[ ! -e state/policy0 ]]
+	reads "$LIMIT" "$4" && [[ ! -e saved/policy0 ]]
 }
 
 @test "a late work queue never makes an administrator's limit the kernel's, or the reverse" {
 	local ours="$TURBO 2800000 2800000"
 	use_driver intel_pstate
-	mkdir -m 700 state
+	mkdir -m 700 saved
 	after_crash "$ours" 2500000 0 2500000
 	after_crash "$ours" 2750000 0 2750000
 	after_crash "$ours" 800000 0 800000
@@ -174,8 +183,8 @@ after_crash() {
 
 @test "a preference that a power profile sets meanwhile stays" {
 	use_driver amd-pstate-epp
-	mkdir -m 700 state
-	echo preference 102 balance_power balance_power >state/policy0
+	mkdir -m 700 saved
+	echo preference 102 balance_power balance_power >saved/policy0
 	echo power >"$PREFERENCE"
 	restore
 	reads "$PREFERENCE" power

@@ -234,7 +234,7 @@ lose_a_tenth_while_lowered() {
 
 @test "nothing is written that could not be saved first" {
 	prepare "${MEMORY[@]}"
-	mkdir -m 700 state state/unfinished
+	mkdir -m 700 saved saved/unfinished
 	start_governor
 	decided '.reason == "refused"'
 	never_lowered
@@ -269,7 +269,7 @@ lose_a_tenth_while_lowered() {
 	while_lowered set_limit 2000000
 	stop_governor
 	reads "$LIMIT" 2000000
-	[[ ! -e state/policy0 ]]
+	[[ ! -e saved/policy0 ]]
 }
 
 @test "a limit that the driver has rounded is still known for the governor's own" {
@@ -347,7 +347,7 @@ lose_a_tenth_while_lowered() {
 	decided '.action == "lower" and .policy == 0 and .value == "2800000"'
 	stop_governor
 	holds decisions 'map(select(.value)) | last.action == "restore"'
-	[[ ! -e state && ! -s governor.log ]]
+	[[ ! -e saved && ! -s governor.log ]]
 }
 
 @test "a live dry run needs no cpufreq" {
@@ -371,11 +371,11 @@ lose_a_tenth_while_lowered() {
 }
 
 @test "every saved value comes back, even while nobody reads the messages" {
-	mkdir -m 700 state
+	mkdir -m 700 saved
 	for number in 0 1; do
 		add_policy "$number" "$number"
 		echo 2800000 >"$TREE/policy$number/scaling_max_freq"
-		echo "limit $USUAL 2800000 2800000" >"state/policy$number"
+		echo "limit $USUAL 2800000 2800000" >"saved/policy$number"
 	done
 	mkfifo full
 	exec {reader}<>full
@@ -390,7 +390,7 @@ lose_a_tenth_while_lowered() {
 	refuses 1 'there is no cpufreq policy in sys/' "${governor[@]}"
 	mkdir -p "$TREE"
 	refuses 1 'there is no cpufreq policy in sys/' "${governor[@]}"
-	[[ ! -e state ]]
+	[[ ! -e saved ]]
 	add_policy 0 0
 	start_session_bus
 	refuses 1 'phased is not running' "${governor[@]}"
@@ -404,11 +404,11 @@ lose_a_tenth_while_lowered() {
 	refuses 2 'add --state' phasectl govern --sysfs sys
 	refuses 2 'settings are for a trace' "${governor[@]}" --set rate=100
 	add_policy 0 0
-	mkdir -m 777 state
-	refuses 1 'others can write to state' "${governor[@]}"
-	chmod 700 state
-	echo nonsense >state/policy0
-	refuses 1 'state/policy0 holds no saved value' "${governor[@]}" --restore
+	mkdir -m 777 saved
+	refuses 1 'others can write to saved' "${governor[@]}"
+	chmod 700 saved
+	echo nonsense >saved/policy0
+	refuses 1 'saved/policy0 holds no saved value' "${governor[@]}" --restore
 	reads "$LIMIT" "$USUAL"
 }
 
