@@ -270,8 +270,9 @@ int phd_sampler_update_rate(struct phd_sampler *sampler, uint64_t now_nsec, stru
 		phd_rate_review_is_due(rate, now_nsec) ? review(sampler, now_nsec) : 0;
 	int r;
 
-	phd_rate_update(rate, listener->steady_nsec(listener->records.userdata),
-			sampler->idle_check.asleep, now_nsec);
+	phd_rate_update(
+		rate, listener->steady_nsec ? listener->steady_nsec(listener->records.userdata) : 0,
+		sampler->idle_check.asleep, now_nsec);
 	/* No record reports that the cap has been raised again. */
 	if (rate->full.cap == PHD_RATE_CAP_KERNEL && rate->full.since_nsec == now_nsec)
 		phd_sampler_read_kernel_cap(sampler);

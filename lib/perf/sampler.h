@@ -16,7 +16,8 @@ struct phd_sampler;
 struct phd_sampler_listener {
 	struct phd_record_sink records;
 
-	/* The age of the process's phase, or 0 while it is idle or a change may be under way. */
+	/* The age of the process's phase, or 0 while it is idle or a change may be under way.
+	 * Without it, the rate stays full. */
 	uint64_t (*steady_nsec)(void *userdata);
 
 	/* After the END record: the last process has exited if `code` is 0, and otherwise cannot be

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/capability.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include "base/bus.h"
@@ -21,25 +18,16 @@
 /* The CPU time in which a sample must come, at the lowest rate too. */
 #define SAMPLE_TIMEOUT_NSEC PHD_SEC
 
-enum {
-	/* A JVM or a database server soon has this many. */
-	ENOUGH_THREADS = 256,
-	/* The standard streams, the loop and the process, and those that sampling leaves free */
-	OTHER_DESCRIPTORS = 16 + PHD_SPARE_DESCRIPTORS,
-};
-
-PHD_DEFINE_AUTO(cap_t, cap_free)
-
 static void check_kernel(struct checks *checks)
 {
 	struct utsname system;
 
 	uname(&system);
-	if (strverscmp(system.release, "5.12") >= 0)
+	if (strverscmp(system.release, "5.15") >= 0)
 		checks_add(checks, "kernel", CHECK_OK, "Linux %s", system.release);
 	else
 		checks_add(checks, "kernel", CHECK_WARNING,
-			   "Linux %s lacks parts of perf_event that phased uses; run 5.12 or later",
+			   "Linux %s is older than any that phased supports; run 5.15 or later",
 			   system.release);
 }
 
@@ -110,145 +98,6 @@ static void check_memory_estimate(struct checks *checks, const struct phd_settin
 		checks_add(checks, "memory estimate", CHECK_OK, "%s", figures);
 }
 
-static bool is_counted(const struct phd_event_set *event_set, const char *event)
-{
-	const char *names[PHD_COUNTERS_MAX + 2];
-
-	phd_event_set_event_names(event_set, names);
-	for (const char **name = names; *name; name++)
-		if (strcmp(*name, event) == 0)
-			return true;
-	return false;
-}
-
-/* The event set refuses a chosen event that it cannot count, and says why. */
-static int try_event(const struct phd_settings *settings, const char *event,
-		     struct phd_error *error)
-{
-	struct phd_settings alone = *settings;
-	struct phd_event_set event_set;
-	int r = phd_settings_set(&alone, "events", event, error);
-
-	r = r ?: phd_select_events(&alone, &event_set, error);
-	if (r == 0 && event_set.stuck >> (event_set.source.layout.count - 1) & 1)
-		return phd_error_set(error, -ENODATA,
-				     "it opens but stays at zero; in a virtual machine, have the "
-				     "host expose it");
-	return r;
-}
-
-static void check_default_events(struct checks *checks, const struct phd_settings *defaults,
-				 const struct phd_event_set *event_set)
-{
-	struct phd_error error;
-	const char *event;
-
-	for (unsigned int i = 0; (event = phd_event_set_default_event(i)); i++) {
-		if (is_counted(event_set, event))
-			checks_add(checks, event, CHECK_OK, "counts");
-		else if (try_event(defaults, event, &error) == 0)
-			checks_add(
-				checks, event, CHECK_WARNING,
-				"counts alone, but no counter is left for it; choose it with "
-				"the setting events, or run `sudo sysctl kernel.nmi_watchdog=0`");
-		else
-			checks_add(checks, event, CHECK_SKIPPED, "%s", error.message);
-	}
-}
-
-static void check_settings(struct checks *checks, const struct phd_settings *settings)
-{
-	char *list = strdupa(settings->events);
-	struct phd_error error;
-	struct phd_event_set event_set;
-	bool each = true;
-
-	for (const char *event; (event = phd_encoding_next_name(&list));) {
-		int r = try_event(settings, event, &error);
-
-		checks_add(checks, event, r < 0 ? CHECK_WARNING : CHECK_OK, "%s%s",
-			   r < 0 ? error.message : "counts",
-			   r < 0 && !strchr(error.message, ';') ? "; leave it out" : "");
-		each &= r >= 0;
-	}
-	if (!settings->given || !each)
-		return;
-
-	if (phd_select_events(settings, &event_set, &error) < 0)
-		checks_add(checks, "settings", CHECK_WARNING, "%s", error.message);
-	else
-		checks_add(checks, "settings", CHECK_OK, "work together, on the %s back end",
-			   phd_event_set_backend_name(&event_set));
-}
-
-static void add_thread_limit(struct checks *checks, const char *name, const char *limit,
-			     uint64_t threads, const char *fix)
-{
-	bool enough = threads >= ENOUGH_THREADS;
-
-	checks_add(checks, name, enough ? CHECK_OK : CHECK_WARNING,
-		   "%s, enough for %s%" PRIu64 " threads%s%s", limit, enough ? "" : "only ",
-		   threads, enough ? "" : "; ", enough ? "" : fix);
-}
-
-/* Sampling raises the soft limit to the hard one. */
-static void check_descriptors(struct checks *checks, uint64_t per_thread)
-{
-	struct rlimit limit;
-	char text[32];
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	snprintf(text, sizeof(text), "%" PRIu64, (uint64_t)limit.rlim_max);
-	add_thread_limit(checks, "descriptors", text,
-			 (limit.rlim_max - MIN(limit.rlim_max, OTHER_DESCRIPTORS)) / per_thread,
-			 "raise the hard RLIMIT_NOFILE (ulimit -Hn)");
-}
-
-/* The kernel charges a ring to the user's allowance, and what is over to RLIMIT_MEMLOCK. */
-static void check_locked_memory(struct checks *checks, uint64_t per_thread)
-{
-	PHD_AUTO(cap_free) cap_t held = cap_get_proc();
-	cap_flag_value_t exempt = CAP_CLEAR;
-	struct rlimit limit;
-	char text[32];
-	uint64_t kib;
-
-	cap_get_flag(held, CAP_IPC_LOCK, CAP_EFFECTIVE, &exempt);
-	getrlimit(RLIMIT_MEMLOCK, &limit);
-	if (exempt || limit.rlim_cur == RLIM_INFINITY ||
-	    phd_kernel_setting("perf_event_paranoid", 0) < 0) {
-		checks_add(checks, "locked memory", CHECK_OK, "unlimited");
-		return;
-	}
-
-	kib = phd_kernel_setting("perf_event_mlock_kb", 0) * sysconf(_SC_NPROCESSORS_ONLN) +
-	      limit.rlim_cur / 1024;
-	snprintf(text, sizeof(text), "%" PRIu64 " KiB", kib);
-	add_thread_limit(checks, "locked memory", text, kib * 1024 / per_thread,
-			 "raise RLIMIT_MEMLOCK (ulimit -l) or kernel.perf_event_mlock_kb");
-}
-
-static void check_limits(struct checks *checks, const struct phd_sampler_status *status)
-{
-	const struct phd_thread *thread = status->members->threads.list;
-	const struct phd_rate_control *rate = status->rate;
-	uint64_t descriptors = 0, bytes = 0;
-	bool held = rate->full.cap == PHD_RATE_CAP_KERNEL;
-
-	for (unsigned int i = 0; thread && i < thread->group_count; i++) {
-		descriptors += thread->groups[i].group.fd_count;
-		bytes += thread->groups[i].group.ring.mapped_size;
-	}
-	check_descriptors(checks, MAX(descriptors, 1));
-	check_locked_memory(checks, MAX(bytes, 1));
-
-	checks_add(checks, "rate", held ? CHECK_WARNING : CHECK_OK,
-		   "%.0f samples a CPU second, %s the kernel's cap of %" PRIu64 "%s",
-		   (double)PHD_SEC / (double)phd_rate_full_period_nsec(rate),
-		   held ? "held down by" : "under", rate->kernel_max_hz,
-		   held ? "; raise kernel.perf_event_max_sample_rate" : "");
-}
-
 struct first_sample {
 	int result;
 	struct phd_error error;
@@ -262,11 +111,6 @@ static int ignore_record(void *userdata, const struct phd_record *record, struct
 static void on_end(void *userdata, int code, const struct phd_error *error)
 {
 	*(struct first_sample *)userdata = (struct first_sample){ code, *error };
-}
-
-static uint64_t never_steady(void *userdata)
-{
-	return 0;
 }
 
 /* Works until the thread has the ring of a busy one, which is what the limits must hold. */
@@ -294,9 +138,7 @@ static bool check_sample(struct checks *checks, struct phd_settings settings,
 	PHD_AUTO(phd_sampler_free) struct phd_sampler *sampler = NULL;
 	struct phd_sampler_options options = { &settings, event_set, PHD_ANYONE };
 	struct first_sample test;
-	struct phd_sampler_listener listener = { { ignore_record, &test },
-						 .ended = on_end,
-						 .steady_nsec = never_steady };
+	struct phd_sampler_listener listener = { { ignore_record, &test }, .ended = on_end };
 	struct phd_process *self;
 	int r = sd_event_new(&loop);
 

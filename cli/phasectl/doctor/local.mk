@@ -1,4 +1,6 @@
 phasectl_SOURCES += \
+	cli/phasectl/doctor/check-events.c \
+	cli/phasectl/doctor/check-limits.c \
 	cli/phasectl/doctor/check-sampling.c \
 	cli/phasectl/doctor/check-service.c \
 	cli/phasectl/doctor/describe-machine.c \

@@ -42,18 +42,13 @@ static void on_end(void *userdata, int code, const struct phd_error *error)
 	trial->code = code < 0 ? phd_error_set(trial->error, code, "%s", error->message) : 0;
 }
 
-static uint64_t never_steady(void *userdata)
-{
-	return 0;
-}
-
 /* The child starts once `start_fd` has been written to. */
 static int sample_child(struct trial *trial, pid_t child, int start_fd,
 			const struct phd_settings *settings)
 {
 	PHD_AUTO(sd_event_unref) sd_event *loop = NULL;
 	struct phd_sampler_options options = { settings, &trial->result.event_set, PHD_ANYONE };
-	struct phd_sampler_listener listener = { { on_record, trial }, never_steady, on_end };
+	struct phd_sampler_listener listener = { { on_record, trial }, .ended = on_end };
 	struct phd_process *process;
 	int r = sd_event_new(&loop);
 
