@@ -358,16 +358,19 @@ _Rates_ stands for *L1-dcache-load-misses*, *branches* and *branch-misses*.
 |  Sapphire to Granite Rapids; performance cores from Alder to Meteor Lake
 :  memory_activity.stalls_l3_miss
 :  Rates, mem_load_retired.l3_miss
+|  Performance cores of Lunar, Arrow and Panther Lake
+:  memory_stalls.mem
+:  Rates, mem_load_retired.l3_miss
 |  Efficient cores of Alder and Raptor Lake
 :  mem_bound_stalls.load_dram_hit
 :  Rates, mem_load_uops_retired.dram_hit
-|  Efficient cores of Meteor Lake; Sierra Forest
+|  Efficient cores from Meteor to Panther Lake; Sierra Forest, Grand Ridge
 :  mem_bound_stalls_load.llc_miss
 :  Rates
 |  Zen 2 and 3
 :  ls_dmnd_fills_from_sys.dram_io_all
 :  Rates
-|  Zen 4 and 5
+|  Zen 4 to 6
 :  The same, and ex_no_retire.load_not_complete
 :  Rates
 |  Neoverse V1, V2, N2, and any Arm PMU that lists the event
@@ -380,8 +383,10 @@ _Rates_ stands for *L1-dcache-load-misses*, *branches* and *branch-misses*.
 :  LLC-load-misses
 :  Rates
 
-On a hybrid Intel CPU, a counter has the name of the performance cores' event. The events' codes were checked
-against the kernel's tables, and have run only on a simulated PMU.
+On a hybrid Intel CPU, a counter has the name of the performance cores' event. Where the kernel may lack a generic
+event, the core's own is opened under that name: *mem_load_uops_retired.l1_miss* on Intel's efficient cores, and
+*br_retired* on Arm. The codes were checked against the kernel's, Intel's and libpfm4's tables, and have run only on a
+simulated PMU.
 
 The last events give way first. With SMT and the NMI watchdog, Skylake loses its last-level misses and
 *branch-misses*, Zen 2 and 3 lose *branch-misses*, and Zen 4 and 5 both branch counters. *sysctl

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The codes are those of tools/perf/pmu-events in Linux 6.12. They are given here because Debian
- * 12's libpfm4 knows neither hybrid Intel nor Zen 5, nor Zen 4's stalls. */
+/* The codes are those of Linux's tools/perf/pmu-events and Intel's perfmon tables. They are given
+ * here because Debian 12's libpfm4 knows neither hybrid Intel nor Zen 5, nor Zen 4's stalls. */
 #include "perf/cpu-family.h"
 
 #include <fcntl.h>
@@ -31,21 +31,35 @@ static const struct phd_named_event
 
 	/* LLC-load-misses would need an offcore MSR, which hypervisors hide. */
 	intel_misses = { "mem_load_retired.l3_miss", RAW(0x20d1) },
+	alder_lake_misses = { "mem_load_retired.l3_miss", RAW(0x20d1), .atom_config = 0x80d1 },
+	gracemont_misses = { "mem_load_uops_retired.dram_hit", RAW(0x80d1) },
+
 	skylake_stalls = { "cycle_activity.stalls_l3_miss", RAW(0x60006a3) },
 	alder_lake_stalls = { "memory_activity.stalls_l3_miss", RAW(0x9000947), .atom_config = 0x434 },
-	alder_lake_misses = { "mem_load_retired.l3_miss", RAW(0x20d1), .atom_config = 0x80d1 },
 	meteor_lake_stalls = { "memory_activity.stalls_l3_miss", RAW(0x9000947), .atom_config = 0x7834 },
+	lunar_lake_stalls = { "memory_stalls.mem", RAW(0x846), .atom_config = 0x7834 },
+	panther_lake_stalls = { "memory_stalls.mem", RAW(0x846), .atom_config = 0x3834 },
 	gracemont_stalls = { "mem_bound_stalls.load_dram_hit", RAW(0x434) },
-	gracemont_misses = { "mem_load_uops_retired.dram_hit", RAW(0x80d1) },
 	crestmont_stalls = { "mem_bound_stalls_load.llc_miss", RAW(0x7834) },
+
+	/* The kernel has no generic event for these on efficient cores. The raw one is
+	 * mem_load_uops_retired.l1_miss. */
+	alder_lake_l1_misses = { "L1-dcache-load-misses", READ_MISSES(L1D), .atom_config = 0x8d1 },
+	meteor_lake_l1_misses = { "L1-dcache-load-misses", READ_MISSES(L1D), .atom_config = 0x40d1 },
+	gracemont_l1_misses = { "L1-dcache-load-misses", RAW(0x8d1) },
+	crestmont_l1_misses = { "L1-dcache-load-misses", RAW(0x40d1) },
 
 	zen_misses = { "ls_dmnd_fills_from_sys.dram_io_all", RAW(0x4843) },
 	zen4_stalls = { "ex_no_retire.load_not_complete", RAW(0xa2d6) },
 
+	/* Older kernels, 6.1 among them, take `branches` for an event that no Neoverse core has. */
+	arm_branches = { "branches", RAW(0x21), "br_retired" },
 	arm_memory_stalls = { "stall_backend_mem", RAW(0x4005), "stall_backend_mem" },
 	arm_stalls = { "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "stall_backend" };
 
-#define RATES &l1_misses, &branches, &branch_misses
+#define BRANCHES &branches, &branch_misses
+#define RATES &l1_misses, BRANCHES
+#define ARM_RATES &l1_misses, &arm_branches, &branch_misses
 #define EVENTS(...) { &cycles, &instructions, __VA_ARGS__, &page_faults, &context_switches }
 #define INTEL(...) { EVENTS(__VA_ARGS__), { "cache-misses", "llc_misses" } }
 /* Before Linux 6.9, stalled-cycles-backend opens on Zen 2 and later, with an older CPU's code. */
@@ -58,18 +72,24 @@ static const struct row {
 	const char *arm_event, *pmus, *models;
 	struct phd_cpu_family family;
 } rows[] = {
-	{ "stall_backend_mem", .family = { EVENTS(&arm_memory_stalls, RATES, &llc_misses) } },
-	{ "stall_backend", .family = { EVENTS(&llc_misses, &arm_stalls, RATES) } },
+	{ "stall_backend_mem", .family = { EVENTS(&arm_memory_stalls, ARM_RATES, &llc_misses) } },
+	{ "stall_backend", .family = { EVENTS(&llc_misses, &arm_stalls, ARM_RATES) } },
 	{ .pmus = "skl skx clx icl icx",
 	  .family = INTEL(&skylake_stalls, RATES, &intel_misses) },
 	{ .pmus = "spr emr gnr",
 	  .models = "0006mod00CF 0006mod00AD 0006mod00AE 0006mod0097 0006mod009A 0006mod00B7 "
 		    "0006mod00BA 0006mod00BF",
-	  .family = INTEL(&alder_lake_stalls, RATES, &alder_lake_misses) },
-	{ .models = "0006mod00AA 0006mod00AC",
-	  .family = INTEL(&meteor_lake_stalls, RATES, &intel_misses) },
-	{ .models = "0006mod00BE", .family = INTEL(&gracemont_stalls, RATES, &gracemont_misses) },
-	{ .models = "0006mod00AF", .family = INTEL(&crestmont_stalls, RATES) },
+	  .family = INTEL(&alder_lake_stalls, &alder_lake_l1_misses, BRANCHES, &alder_lake_misses) },
+	{ .models = "0006mod00AA 0006mod00AC 0006mod00B5",
+	  .family = INTEL(&meteor_lake_stalls, &meteor_lake_l1_misses, BRANCHES, &intel_misses) },
+	{ .models = "0006mod00BD 0006mod00C5 0006mod00C6",
+	  .family = INTEL(&lunar_lake_stalls, &meteor_lake_l1_misses, BRANCHES, &intel_misses) },
+	{ .models = "0006mod00CC 0006mod00D5 0006mod00E5",
+	  .family = INTEL(&panther_lake_stalls, &meteor_lake_l1_misses, BRANCHES, &intel_misses) },
+	{ .models = "0006mod00BE",
+	  .family = INTEL(&gracemont_stalls, &gracemont_l1_misses, BRANCHES, &gracemont_misses) },
+	{ .models = "0006mod00AF 0006mod00B6",
+	  .family = INTEL(&crestmont_stalls, &crestmont_l1_misses, BRANCHES) },
 	{ .pmus = "amd64_fam17h_zen2 amd64_fam19h_zen3", .family = ZEN(&zen_misses, RATES) },
 	{ .pmus = "amd64_fam19h_zen4 amd64_fam1ah_zen5",
 	  .models = "0019mod001 0019mod006 0019mod007 0019mod00A 001A",

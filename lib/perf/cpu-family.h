@@ -8,7 +8,7 @@ struct phd_named_event {
 	const char *name; /* as perf lists it, which also gives its role */
 	struct phd_encoding encoding;
 	const char *arm_name; /* among the events that an Arm PMU lists in sysfs */
-	uint64_t atom_config; /* of a raw event's like on Intel's efficient cores; 0 if none */
+	uint64_t atom_config; /* the raw event for it on a hybrid's efficient cores, or 0 */
 };
 
 enum {

@@ -61,10 +61,9 @@ static bool is_open(const struct phd_event_set *event_set, const char *name)
 
 void phd_event_set_notes(const struct phd_event_set *event_set, struct phd_notes *ret)
 {
+	uint16_t stuck = event_set->stuck & (phd_event_set_opened(event_set) | event_set->polled);
+
 	ret->count = 0;
-	if (event_set->memory_check.failure)
-		PHD_NOTE(ret, "memory_share is not estimated from registers: %s",
-			 event_set->memory_check.failure);
 	if (event_set->fallback)
 		PHD_NOTE(ret, "sampling on the software clock: %s", event_set->fallback);
 	if (event_set->kernel_refused)
@@ -80,10 +79,7 @@ void phd_event_set_notes(const struct phd_event_set *event_set, struct phd_notes
 			PHD_NOTE(ret,
 				 "%s is left out: the NMI watchdog or a profiler holds its counter",
 				 name);
-		else if ((event_set->stuck &
-			  (phd_event_set_opened(event_set) | event_set->polled)) >>
-				 i &
-			 1)
+		else if (stuck >> i & 1)
 			PHD_NOTE(ret, "%s is left out: it stays at zero", name);
 	}
 	for (unsigned int i = 0; i < event_set->refusal_count; i++) {
@@ -93,4 +89,7 @@ void phd_event_set_notes(const struct phd_event_set *event_set, struct phd_notes
 			 is_open(event_set, refusal->name) ? " on some cores" : "",
 			 phd_event_refusal_text(refusal));
 	}
+	if (event_set->memory_check.failure)
+		PHD_NOTE(ret, "memory_share is not estimated from registers: %s",
+			 event_set->memory_check.failure);
 }

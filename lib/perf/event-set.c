@@ -103,7 +103,7 @@ static bool renumber(struct phd_event_set *event_set, unsigned int core, unsigne
 	uint64_t *number = &event_set->cores[core].numbers[counter];
 	uint32_t pmu = event_set->cores[core].pmu;
 
-	if (named && named->atom_config && pmu == phd_pmu_type("cpu_atom"))
+	if (named && named->atom_config && pmu != phd_pmu_type("cpu_core"))
 		*number = named->atom_config;
 	else if (!named || !named->arm_name || !phd_pmu_find_number(pmu, named->arm_name, number))
 		return false;
@@ -112,17 +112,25 @@ static bool renumber(struct phd_event_set *event_set, unsigned int core, unsigne
 }
 
 /* An event of one PMU means something else on another. On Intel, a raw one is the big cores'. */
-static bool place_on_core(struct phd_event_set *event_set, unsigned int core, unsigned int counter)
+static void place_on_core(struct phd_event_set *event_set, unsigned int core, unsigned int counter)
 {
 	const struct phd_encoding *event = &event_set->events[counter];
+	const struct phd_named_event *named = find_named(event_set, counter);
 	uint32_t pmu = event_set->cores[core].pmu;
 
-	if (!pmu || pmu == event->type || !phd_encoding_is_hardware(event) ||
-	    phd_encoding_is_generic(event))
-		return true;
-	if (find_named(event_set, counter))
-		return renumber(event_set, core, counter);
-	return event->type == PERF_TYPE_RAW && !phd_pmu_type("cpu_core");
+	event_set->cores[core].events |= 1U << counter;
+	if (!pmu || pmu == event->type || !phd_encoding_is_hardware(event))
+		return;
+
+	if (phd_encoding_is_generic(event)) {
+		if (named && named->atom_config)
+			renumber(event_set, core, counter);
+	} else if (named) {
+		if (!renumber(event_set, core, counter))
+			phd_event_set_leave_out(event_set, core, counter, -ENOENT);
+	} else if (event->type != PERF_TYPE_RAW || phd_pmu_type("cpu_core")) {
+		event_set->cores[core].events &= ~(1U << counter);
+	}
 }
 
 void phd_event_set_list_cores(struct phd_event_set *event_set, uint16_t chosen)
@@ -138,7 +146,7 @@ void phd_event_set_list_cores(struct phd_event_set *event_set, uint16_t chosen)
 	for (unsigned int core = 0; core < event_set->core_count; core++) {
 		event_set->cores[core].pmu = named ? types[core] : 0;
 		for (unsigned int i = 0; i < event_set->source.layout.count; i++)
-			event_set->cores[core].events |= place_on_core(event_set, core, i) << i;
+			place_on_core(event_set, core, i);
 	}
 	if (!phd_event_set_needs_cycles(event_set) && !(chosen & 1))
 		event_set->cores[0].events &= ~1U;

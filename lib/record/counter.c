@@ -46,7 +46,8 @@ static const struct {
 					"stall_cycles stall_backend cycle_activity_stalls_mem_any "
 					"ex_no_retire_load_not_complete papi_res_stl " },
 	[PHD_ROLE_MEMORY_STALLS] = { "memory_stalls",
-				     " memory_stalls cycle_activity_stalls_l3_miss "
+				     " memory_stalls memory_stalls_mem "
+				     "cycle_activity_stalls_l3_miss "
 				     "memory_activity_stalls_l3_miss "
 				     "mem_bound_stalls_load_dram_hit "
 				     "mem_bound_stalls_load_llc_miss stall_backend_mem "

@@ -8,7 +8,7 @@ load ../stand-in/stand-in
 falls_back_because() {
 	run_true
 	holds report ".[0] | .backend == \"software\" and .events[:2] == [\"task-clock\",
-		\"page-faults\"] and .notes[0] == \"sampling on the software clock: $1\""
+		\"page-faults\"] and pmu_notes[0] == \"sampling on the software clock: $1\""
 	refuses 1 "cannot sample on cycles: $1; use backend=auto" run_true --set backend=hardware
 }
 
@@ -34,7 +34,7 @@ use_intel_hybrid() {
 	falls_back_because "another driver holds the PMU"
 	machine refusing="$EPERM"
 	falls_back_because "a security policy forbids hardware events"
-	holds report '.[0].notes | length == 1'
+	holds report '.[0] | pmu_notes | length == 1'
 }
 
 @test "no errno of a hardware event stops run, and each has a note" {
@@ -42,11 +42,11 @@ use_intel_hybrid() {
 	for code in 1 5 6 7 11 12 13 16 19 22 28 38 75 95; do
 		machine refusing=0 llc_errno=$code
 		run_true
-		holds report '.[0] | .backend == "hardware" and (.notes | length == 1 and
+		holds report '.[0] | .backend == "hardware" and (pmu_notes | length == 1 and
 			(.[0] | startswith("LLC-load-misses is left out: ")))'
 		machine refusing=$code
 		run_true
-		holds report '.[0] | .backend == "software" and (.notes | length == 1)'
+		holds report '.[0] | .backend == "software" and (pmu_notes | length == 1)'
 	done
 }
 
@@ -63,7 +63,7 @@ use_intel_hybrid() {
 	machine refusing="$EPERM"
 	tell puppet crew 2
 	noted "software clock: a security policy forbids hardware events"
-	comes_to '.threads == 3 and (.notes | length) == 1'
+	comes_to '.threads == 3 and (pmu_notes | length) == 1'
 	let_samples_pass 10
 }
 
@@ -88,14 +88,14 @@ use_intel_hybrid() {
 	target_has "$TARGET" '(.events | index("branch-misses") | not) and (.details.rates |
 		has("l1_misses_pki") and (has("llc_misses_pki") or has("branch_misses_pki") | not))'
 	machine llc=0.5 branch_misses=2
-	comes_to '.notes == []'
+	comes_to 'pmu_notes == []'
 	stays_quiet
 }
 
 @test "the group shrinks to fit beside the NMI watchdog" {
 	use_stand_in counters=6 watchdog=1
 	sample_puppet
-	target_has "$TARGET" '.events[4:6] == ["branches", "page-faults"] and (.notes | length) == 1'
+	target_has "$TARGET" '.events[4:6] == ["branches", "page-faults"] and (pmu_notes | length) == 1'
 	noted "branch-misses is left out: the NMI watchdog or a profiler holds its counter"
 	holds pmu/log 'all(.pinned != 1)'
 }
@@ -146,7 +146,7 @@ use_intel_hybrid() {
 	machine pinned=0
 	phasectl --user pause "$TARGET"
 	phasectl --user resume "$TARGET"
-	target_has "$TARGET" '.backend == "hardware" and .notes == []'
+	target_has "$TARGET" '.backend == "hardware" and pmu_notes == []'
 	stays_quiet
 }
 
@@ -156,7 +156,7 @@ use_intel_hybrid() {
 	machine turns=2
 	comes_to '.coverage | numbers < 0.8'
 	a_step_is_still_seen
-	target_has "$TARGET" '.notes == [] and (.details.rates | .ipc > 1.8 and .ipc < 2.2
+	target_has "$TARGET" 'pmu_notes == [] and (.details.rates | .ipc > 1.8 and .ipc < 2.2
 		and (.cycles_per_sec / .cpu_load | . > 2.9e9 and . < 3.1e9))'
 }
 
@@ -181,7 +181,7 @@ use_intel_hybrid() {
 	phasectl --user phases --json "$TARGET" >table
 	holds table '[.. | .ipc? | numbers] | length == 1 and .[0] < 2.05'
 	machine max_sample_rate=100000
-	comes_to '.notes == [] and .rate > 3400'
+	comes_to 'pmu_notes == [] and .rate > 3400'
 	stays_quiet
 }
 
@@ -214,7 +214,7 @@ use_intel_hybrid() {
 		stays_quiet
 	done
 	a_step_is_still_seen
-	target_has "$TARGET" '.notes == [] and .coverage == 1'
+	target_has "$TARGET" 'pmu_notes == [] and .coverage == 1'
 }
 
 @test "on a hybrid CPU a sleep is idleness, and not a loss of counters" {
@@ -222,14 +222,14 @@ use_intel_hybrid() {
 	sample_puppet
 	tell puppet sleep
 	comes_to '.phase == 0'
-	target_has "$TARGET" '.notes == [] and .events[5] == "branch-misses"'
+	target_has "$TARGET" 'pmu_notes == [] and .events[5] == "branch-misses"'
 }
 
 @test "on a hybrid CPU threads and execs are followed, though each group tells of them" {
 	use_intel_hybrid on_little=1
 	sample_puppet
 	tell puppet crew 2
-	comes_to '.threads == 3 and .notes == []'
+	comes_to '.threads == 3 and pmu_notes == []'
 	cp "$BUILD/tests/bin/puppet" other
 	tell puppet thread-exec "$WORK/other"
 	tell puppet divide
@@ -246,7 +246,7 @@ use_intel_hybrid() {
 @test "hardware events under the software clock are sampled on both types of core" {
 	use_intel_hybrid on_little=1
 	sample_puppet --set backend=software --set events=instructions,L1-dcache-load-misses
-	target_has "$TARGET" '.notes == []'
+	target_has "$TARGET" 'pmu_notes == []'
 	a_step_is_still_seen
 }
 

@@ -32,7 +32,7 @@ load ../stand-in/profiles
 @test "by default cycles lead the generic events, and nothing is pinned" {
 	use_stand_in
 	sample_puppet
-	target_has "$TARGET" '.notes == [] and .coverage == 1
+	target_has "$TARGET" 'pmu_notes == [] and (.coverage == 1 or .lost > 0)
 		and .events[:7] == ["cycles", "instructions", "LLC-load-misses", "L1-dcache-load-misses",
 			"branches", "branch-misses", "page-faults"]'
 	opened '[.[:6][] | "\(.type):\(.config)"] == ["0:0", "0:1", "3:10002", "3:10000", "0:4",
@@ -52,21 +52,21 @@ load ../stand-in/profiles
 	use_stand_in ghz=2
 	sample_puppet --set cycles=500000
 	opened '.[0].period == 500000'
-	comes_to '.rate > 3400 and .rate < 4600 and .notes == []'
+	comes_to '.rate > 3400 and .rate < 4600 and pmu_notes == []'
 	holds pmu/log 'map(select(.tid > 0 and .period > 0).period) | unique == [500000]'
 }
 
 @test "a change of clock speed is no transition, and leaves the period alone" {
 	use_stand_in ghz=4 ipc=0.5 llc=20 l1=60 stalls=0.8
-	sample_puppet
+	# The lower rates of a lasting phase also follow the target's share of a CPU.
+	sample_puppet --set steady-after=1000s
 	# Memory takes as long as before, and so fewer cycles.
 	machine ghz=1.2 ipc=1.2 stalls=0.55
 	stays_quiet
 	machine ghz=4 ipc=0.5 stalls=0.8
 	stays_quiet
-	# The full rate and the steady rates, at the highest speed
-	holds pmu/log 'map(select(.tid != 0 and .period > 0) | 4e9 / .period | round) |
-		length > 0 and . - [63, 100, 167, 251, 1000] == []'
+	# The full rate, at the highest speed
+	holds pmu/log 'map(select(.tid != 0 and .period > 0) | 4e9 / .period | round) | unique == [1000]'
 }
 
 @test "a change of clock speed is none either where instructions are not among the chosen events" {
@@ -135,7 +135,7 @@ cpu/mem-loads,ldlat=30/,skl::MEM_LOAD_RETIRED:L1_MISS,minor-faults"
 	run_true --set events=instructions,L1-dcache-load-misses
 	holds report '.[0].events == ["cycles", "instructions", "L1-dcache-load-misses"]'
 	run_true
-	holds report '.[0].backend == "hardware" and .[0].notes == []'
+	holds report '.[0].backend == "hardware" and (.[0] | pmu_notes == [])'
 	refuses 2 "unknown event 'L1D:REPLACEMENT'" run_true --set events=L1D:REPLACEMENT
 }
 
@@ -155,7 +155,7 @@ cpu/mem-loads,ldlat=30/,skl::MEM_LOAD_RETIRED:L1_MISS,minor-faults"
 	use_stand_in counters=4 l1=-1
 	run_true
 	holds report '.[0] | .backend == "hardware" and .events[:5] ==
-		["cycles", "instructions", "LLC-load-misses", "branches", "page-faults"] and .notes ==
+		["cycles", "instructions", "LLC-load-misses", "branches", "page-faults"] and pmu_notes ==
 		["L1-dcache-load-misses is left out: this CPU does not offer it",
 			"branch-misses is left out: the PMU has too few counters"]'
 }

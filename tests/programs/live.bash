@@ -114,14 +114,14 @@ start_watching() {
 
 # holds FILE FILTER: jq's FILTER is true of the array of the file's JSON lines, and there are some.
 holds() {
-	jq -es "length > 0 and ($2)" "$1" >/dev/null || { tail -n 20 "$1"; false; }
+	jq -es "${JQ_FUNCTIONS-} length > 0 and ($2)" "$1" >/dev/null || { tail -n 20 "$1"; false; }
 }
 
 # target_has PID FILTER: the same, of the target in `phasectl status`.
 target_has() {
 	local status
 	status=$(phasectl --user status --json "$1") && echo "$status" &&
-		jq -en "input.targets[0] | objects | $2" <<<"$status"
+		jq -en "${JQ_FUNCTIONS-} input.targets[0] | objects | $2" <<<"$status"
 }
 
 # start_puppet NAME: starts tests/programs/puppet.c and sets PID. `tell NAME ORDER` then has it do

@@ -11,11 +11,11 @@ DIVISIONS=(ipc=0.25 llc=0.001 l1=0.01 stalls=0.9 load_stalls=0.001 memory_stalls
 # A chain of loads that all hit a cache
 CACHED=(ipc=0.2 llc=0.01 l1=300 stalls=0.9 load_stalls=0.9 memory_stalls=0.001)
 
-# gives CLASS KEY=VALUE...: the longest phase of that work has the class.
+# gives CLASS KEY=VALUE...: the longest phase with counts has the class.
 gives() {
 	machine "${@:2}"
 	run_busy "${options[@]}"
-	holds report "last.phases | map(select(.phase > 0)) | max_by(.samples).class == \"$1\""
+	holds report "last.phases | map(select(.rates.ipc)) | max_by(.time).class == \"$1\""
 }
 
 tells_memory_from_compute() {
@@ -61,6 +61,25 @@ RATES=(L1-dcache-load-misses branches branch-misses)
 	machine on_little=1
 	tells_memory_from_compute
 	leaves_out
+}
+
+@test "later hybrids count stalls and L1 misses on both types of core, and name what the efficient ones lack" {
+	for name in meteor-lake lunar-lake; do
+		for little in 0 1; do
+			use_profile $name on_little=$little
+			gives memory "${MEMORY[@]}"
+			holds report 'any(last.phases[]; .rates.l1_misses_pki > 50)'
+		done
+		holds report 'any(.[0].notes[]; startswith("mem_load_retired.l3_miss is left out on some cores"))'
+	done
+}
+
+@test "CPUs of efficient cores alone tell memory, with every event" {
+	for name in alder-lake-n sierra-forest; do
+		use_profile $name
+		gives memory "${MEMORY[@]}"
+		leaves_out
+	done
 }
 
 @test "hybrid Intel counts on either type of core while the other is offline" {
@@ -131,6 +150,31 @@ RATES=(L1-dcache-load-misses branches branch-misses)
 	holds pmu/log 'all(.type != 4)'
 }
 
+# raw_codes [OPTION]...: those that a run opens, without the bits that the kernel sets itself.
+raw_codes() {
+	: >pmu/log
+	run_true "$@"
+	jq -r 'select(.type == 4).config' pmu/log | while read -r code; do
+		echo $((0x$code & ~0x530000))
+	done | sort -u
+}
+
+# has_codes_of PROFILE EVENTS
+has_codes_of() {
+	use_profile "$1"
+	raw_codes >ours
+	raw_codes --set "events=$2" >theirs
+	[[ -s ours ]]
+	same ours theirs
+}
+
+@test "the table's codes are libpfm4's, where that knows the CPU" {
+	has_codes_of skylake CYCLE_ACTIVITY:STALLS_L3_MISS,MEM_LOAD_RETIRED:L3_MISS
+	has_codes_of ice-lake CYCLE_ACTIVITY:STALLS_L3_MISS,MEM_LOAD_RETIRED:L3_MISS
+	has_codes_of sapphire-rapids MEMORY_ACTIVITY:STALLS_L3_MISS,MEM_LOAD_RETIRED:L3_MISS
+	has_codes_of zen3 DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM:MEM_IO_LCL:MEM_IO_RMT
+}
+
 @test "a chosen event gives the class once it has a role" {
 	use_profile zen4
 	options=(--set 'events=instructions,llc_misses=r4843')
@@ -145,9 +189,10 @@ RATES=(L1-dcache-load-misses branches branch-misses)
 }
 
 @test "a PMU that is slow to set up is not kept on a target that switches often" {
-	use_profile graviton-vm switch_usec=500
+	use_profile graviton-vm switch_usec=5000
 	start_daemon
 	mkfifo never
+	# Without the PMU's cost, so few switches would be well within the budget.
 	start bash -c 'while :; do read -rt 0.0002 <>never; done'
 	TARGET=$PID
 	phasectl --user attach --set cpu-wide=no "$TARGET"

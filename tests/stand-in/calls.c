@@ -108,6 +108,12 @@ static void pump(void)
 	errno = saved;
 }
 
+static int pumped(int result)
+{
+	pump();
+	return result;
+}
+
 static int open_backing(struct perf_event_attr attr, const struct model *model, pid_t tid,
 			int leader_fd)
 {
@@ -258,6 +264,8 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	if (group && is_on_own_pmu(group) &&
 	    (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE))
 		toggle(group, request == PERF_EVENT_IOC_ENABLE);
+	if (group && request == PERF_EVENT_IOC_DISABLE)
+		return pumped(REAL(ioctl)(fd, request, argument));
 	if (!group || request != PERF_EVENT_IOC_PERIOD)
 		return REAL(ioctl)(fd, request, argument);
 
@@ -292,12 +300,6 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 
 	read_own_clock(time);
 	return 0;
-}
-
-static int pumped(int result)
-{
-	pump();
-	return result;
 }
 
 EXPORT int epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event)

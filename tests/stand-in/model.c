@@ -37,8 +37,12 @@ static const struct {
 } codes[] = {
 	{ INTEL, false, 0xa3, 0x06, 6, MEMORY_STALLS }, /* CYCLE_ACTIVITY.STALLS_L3_MISS */
 	{ INTEL, false, 0x47, 0x09, 9, MEMORY_STALLS }, /* MEMORY_ACTIVITY.STALLS_L3_MISS */
+	{ INTEL, false, 0x46, 0x08, 0, MEMORY_STALLS }, /* MEMORY_STALLS.MEM */
 	{ INTEL, false, 0xd1, 0x20, 0, LLC },		/* MEM_LOAD_RETIRED.L3_MISS */
 	{ INTEL, true, 0x34, 0x04, 0, MEMORY_STALLS },	/* MEM_BOUND_STALLS.LOAD_DRAM_HIT */
+	{ INTEL, true, 0x34, 0x78, 0, MEMORY_STALLS },	/* MEM_BOUND_STALLS_LOAD.LLC_MISS */
+	{ INTEL, true, 0xd1, 0x08, 0, L1 },		/* MEM_LOAD_UOPS_RETIRED.L1_MISS */
+	{ INTEL, true, 0xd1, 0x40, 0, L1 },		/* the same, from Crestmont on */
 	{ INTEL, true, 0xd1, 0x80, 0, LLC },		/* MEM_LOAD_UOPS_RETIRED.DRAM_HIT */
 	{ AMD, false, 0x43, 0x48, 0, LLC },		/* ls_dmnd_fills_from_sys, near and far */
 	{ AMD, false, 0xd6, 0xa2, 0, LOAD_STALLS },	/* ex_no_retire.load_not_complete */
@@ -132,7 +136,19 @@ static double refusal_of(const struct model *model, const struct perf_event_attr
 		return 0;
 	if (scenario.refusing || !is_generic(attr))
 		return scenario.refusing;
-	return kind == LLC ? scenario.llc_errno : kind == STALLS ? scenario.stalls_errno : 0;
+
+	switch (kind) {
+	case LLC:
+		return scenario.llc_errno;
+	case STALLS:
+		return scenario.stalls_errno;
+	case BRANCHES:
+		return scenario.branches_errno;
+	case L1: /* glp_hw_cache_event_ids */
+		return scenario.vendor == INTEL && pmu_of(attr) == scenario.little ? ENOENT : 0;
+	default:
+		return 0;
+	}
 }
 
 static int check_hardware(const struct model *model, const struct perf_event_attr *attr)

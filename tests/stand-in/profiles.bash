@@ -25,9 +25,25 @@ zen() {
 	add_pmu cpu 4
 }
 
-# neoverse [EVENT=NUMBER]...: under ACPI, whose PMUs all have one name.
+# hybrid MODEL COUNTERS LITTLE_COUNTERS
+hybrid() {
+	intel "$1" "$2"
+	add_pmu cpu_core 4
+	add_pmu cpu_atom 10
+	machine little=10 little_counters="$3"
+}
+
+# atom MODEL COUNTERS: with efficient cores alone.
+atom() {
+	intel "$1" "$2"
+	add_pmu cpu 4
+	machine little=4 on_little=1 little_counters="$2"
+}
+
+# neoverse [EVENT=NUMBER]...: under ACPI, whose PMUs all have one name, and Linux 6.1, whose generic
+# event for branches these cores lack.
 neoverse() {
-	machine vendor=3 big=8 counters=6 fixed=1
+	machine vendor=3 big=8 counters=6 fixed=1 branches_errno="$ENOENT"
 	add_pmu armv8_pmuv3_0 8 cpu_cycles=0x11 inst_retired=8 l1d_cache_refill=3 br_retired=0x21 \
 		br_mis_pred=0x10 stall_backend=0x24 ll_cache_miss_rd=0x37 "$@"
 }
@@ -40,10 +56,11 @@ use_profile() {
 	skylake) intel 0x55 4 skx && add_pmu cpu 4 ;;
 	ice-lake) intel 0x6a 8 icx && add_pmu cpu 4 ;;
 	sapphire-rapids) intel 0x8f 8 spr && add_pmu cpu 4 ;;
-	alder-lake)
-		intel 0x97 8 && add_pmu cpu_core 4 && add_pmu cpu_atom 10
-		machine little=10 little_counters=6
-		;;
+	alder-lake) hybrid 0x97 8 6 ;;
+	meteor-lake) hybrid 0xaa 8 8 ;;
+	lunar-lake) hybrid 0xbd 10 8 ;;
+	alder-lake-n) atom 0xbe 6 ;;
+	sierra-forest) atom 0xaf 8 ;;
 	zen2) zen 0x17 0x31 amd64_fam17h_zen2 ;;
 	zen3) zen 0x19 0x01 amd64_fam19h_zen3 ;;
 	zen4) zen 0x19 0x61 ;;

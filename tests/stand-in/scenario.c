@@ -50,6 +50,7 @@ static const struct {
 	KEY(watchdog, 0),
 	KEY(llc_errno, 0),
 	KEY(stalls_errno, 0),
+	KEY(branches_errno, 0),
 	KEY(spares_self, 0),
 	KEY(junk_stalls, 0),
 	KEY(sample_usec, 2),

@@ -28,8 +28,8 @@ struct scenario {
 	double turns;	 /* groups that share the rest, ours included */
 	double refusing; /* the errno of every hardware event, or 0 */
 	double lacking;	 /* the errno of an event that the PMU does not offer */
-	double llc_errno, stalls_errno; /* of the generic events for those, or 0 */
-	double spares_self;		/* `refusing` and those two hold only for other threads */
+	double llc_errno, stalls_errno, branches_errno; /* of the generic events for those, or 0 */
+	double spares_self; /* `refusing` and those three hold only for other threads */
 	double junk_stalls; /* the generic event for stalls counts something rare instead */
 	double interrupts;  /* without them, sampling is EOPNOTSUPP */
 	double dead;	    /* events open and are scheduled, but count next to nothing */

@@ -7,6 +7,9 @@ export EPERM=1 ENOENT=2 ENXIO=6 EBUSY=16 EINVAL=22 EOPNOTSUPP=95
 export LIBPFM_DISABLED_PMUS=skl,skx,clx,icl,icx,spr,emr,gnr,amd64_fam17h_zen2,amd64_fam19h_zen3
 LIBPFM_DISABLED_PMUS+=,amd64_fam19h_zen4,amd64_fam1ah_zen5
 
+# Registers are the real CPU's, so whether their estimate passes its check is not the scenario's doing.
+export JQ_FUNCTIONS='def pmu_notes: .notes | map(select(startswith("memory_share") | not));'
+
 # machine KEY=VALUE...: changes the scenario, at once and for every program that is running.
 machine() {
 	mkdir -p "$WORK/pmu/devices"
