@@ -67,7 +67,7 @@ static void run_job(struct event_printer *queue, struct job *job)
 		names = names_of_samples(&queue->names, job->samples);
 	if (job->kind == JOB_RECORD)
 		take_record(queue, &job->record);
-	if (job->kind == JOB_EVENT && job->event.kind == EVENT_TRANSITION) {
+	if (job->kind == JOB_EVENT && job->event.kind == EVENT_TRANSITION && !queue->printer.json) {
 		const struct functions *functions = names_of_phase(names, job->event.phase);
 
 		job->event.function = dominant_function(functions);
