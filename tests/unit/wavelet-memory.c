@@ -139,6 +139,19 @@ CLAIM(step_in_the_share_after_an_old_phase_brings_the_full_rate_back)
 	assert_turns(0, 0.5, 6000, 4, 150);
 }
 
+CLAIM(size_that_settles_after_the_share_gives_no_new_id)
+{
+	TARGET target = start(1);
+
+	run(&target, (struct work){ .size_log2 = 14 }, 500);
+	for (int i = 0; i < 3; i++) {
+		run(&target, (struct work){ .share = 1, .size_log2 = 29 }, 500);
+		run(&target, (struct work){ .size_log2 = 22 }, 45);
+		run(&target, (struct work){ .size_log2 = 14 }, 500);
+	}
+	ck_assert_str_eq(rig_phases(target.rig), "1 2 1 2 1 2 1");
+}
+
 CLAIM(steady_share_is_one_phase_and_hardly_raises_the_rate)
 {
 	for (int tenths = 0; tenths <= 10; tenths++) {

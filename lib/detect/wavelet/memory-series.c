@@ -430,17 +430,28 @@ bool phd_memory_watch_is_early(const struct phd_memory_watch *watch)
 	       watch->next < watch->first + kinds[PHD_MEMORY_SHARE].lag_samples + BLOCK_VALUES;
 }
 
-void phd_memory_watch_latest(const struct phd_memory_watch *watch, uint64_t first,
+void phd_memory_watch_latest(const struct phd_memory_watch *watch, uint64_t onset, uint64_t first,
 			     struct phd_memory_profile *ret)
 {
-	*ret = (struct phd_memory_profile){ 0 };
-	for (uint64_t i = MAX(first, watch->ring->first); watch->estimates && i < watch->ring->end;
-	     i++) {
-		const struct phd_sample *sample = phd_ring_at(watch->ring, i);
+	const struct phd_ring *ring = watch->ring;
 
-		for (int kind = 0; kind < PHD_MEMORY_KINDS; kind++)
+	*ret = (struct phd_memory_profile){ 0 };
+	for (int kind = 0; watch->estimates && kind < PHD_MEMORY_KINDS; kind++) {
+		struct phd_mean mean = { 0 };
+		/* A share can be used at once, but a size settles too slowly. */
+		uint64_t from = kind == PHD_MEMORY_SIZE
+					? MAX(first, onset + kinds[kind].lag_samples)
+					: first;
+
+		for (uint64_t i = from; i < ring->end; i++) {
+			const struct phd_sample *sample = phd_ring_at(ring, i);
+
 			if (!isnan(value_of(sample, kind)) && !counters_decide(watch, sample))
-				add_to_mean(&ret->means[kind], value_of(sample, kind), 1);
+				add_to_mean(&mean, value_of(sample, kind), 1);
+		}
+		if (mean.weight &&
+		    mean.weight >= kinds[kind].least_coverage * (float)(ring->end - from))
+			ret->means[kind] = mean;
 	}
 }
 

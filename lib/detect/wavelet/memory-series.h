@@ -73,8 +73,8 @@ bool phd_memory_watch_suspects(const struct phd_memory_watch *watch);
 /* Whether the segment is still too short to confirm its signature. */
 bool phd_memory_watch_is_early(const struct phd_memory_watch *watch);
 
-/* The means of the ring's samples from `first` on. */
-void phd_memory_watch_latest(const struct phd_memory_watch *watch, uint64_t first,
+/* The means of the ring's samples from `first` on, as far as they have settled since `onset`. */
+void phd_memory_watch_latest(const struct phd_memory_watch *watch, uint64_t onset, uint64_t first,
 			     struct phd_memory_profile *ret);
 
 /* How far apart two profiles lie in the series where they are farthest, in least steps beyond a

@@ -156,7 +156,7 @@ static const struct phd_signature *recognise(const struct wavelet *wavelet,
 	const struct phd_signature *nearest;
 
 	sought.profile = *profile;
-	phd_memory_watch_latest(wavelet->memory, later_half(wavelet, onset), &sought.memory);
+	phd_memory_watch_latest(wavelet->memory, onset, later_half(wavelet, onset), &sought.memory);
 	nearest = phd_signatures_nearest(wavelet->signatures, &wavelet->channels, &sought,
 					 wavelet->signature);
 	if (!nearest || nearest->core_type != sought.core_type ||
@@ -427,7 +427,7 @@ static uint64_t follow(void *detector, uint64_t onset, uint64_t code, bool *step
 
 	sought.core_type = wavelet->bins->core_type;
 	phd_bins_pool_latest(wavelet->bins, later_half(wavelet, onset), &sought.profile);
-	phd_memory_watch_latest(wavelet->memory, later_half(wavelet, onset), &sought.memory);
+	phd_memory_watch_latest(wavelet->memory, onset, later_half(wavelet, onset), &sought.memory);
 	start = phd_bins_from_sample(wavelet->bins, onset);
 	if (wavelet->signature && wavelet->signature->code != code)
 		end_segment(wavelet, start);
