@@ -20,7 +20,7 @@
 /* Hits take little time, so at a load that waits, samples seldom meet a line twice. */
 #define REPEATS_KEPT 0.9F
 #define REPEATS_MOST 3
-#define REPEATS_FEW 1.1F
+#define REPEATS_FEW 1.9F
 #define REUSE_GAIN 0.125F
 
 #define PACE_GAIN 0.125F
