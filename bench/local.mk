@@ -6,4 +6,4 @@ EXTRA_DIST += bench/data-size bench/memory_share.py bench/restarts.py
 EXTRA_DIST += bench/cost.py bench/harness.py bench/live.py bench/main.py bench/old_phase.py \
 	bench/replay.py bench/service_phases.py bench/services bench/stalls.py bench/throughput.py \
 	bench/traffic.py
-EXTRA_DIST += bench/function_delay.py
+EXTRA_DIST += bench/function_delay.py bench/history.py

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import cost
 import governor
+import history
 import memory_share
 import function_delay
 import old_phase
@@ -37,6 +38,8 @@ CASES: dict[str, Callable[..., None]] = {
     "services-steady": service_phases.steady,
     "services-changes": service_phases.changes,
     "restarts": restarts.restarts,
+    "history-cost": history.cost,
+    "history-queries": history.queries,
     "stalls": stalls.stalls,
     "memory-share": memory_share.memory_share,
     "governor": governor.governor,
