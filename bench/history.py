@@ -28,22 +28,33 @@ def serving(service: str) -> Iterator[int]:
         yield server.pid
 
 
+def writer_seconds(pid: int) -> float:
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    task = next(task for task in tasks if (task / "comm").read_text() == "history\n")
+    return int((task / "schedstat").read_text().split()[0]) / 1e9
+
+
 def compare(name: str, pid: int, seconds: float, rounds: int) -> None:
-    """Two daemons watch the same process at once, so that both meet the same noise."""
+    """Two daemons watch the same process at once, so that both meet the same noise.
+
+    Each picks its own sampling rates, so the share of the history's thread is the steadier figure.
+    """
     with phased(plain=True) as on, phased(OFF, plain=True) as off:
         for daemon in (on, off):
             daemon.attach(pid, group="yes")
         time.sleep(STEADY_AGE)
-        bare, added = [], []
+        bare, added, total = [], [], (cpu_seconds(on.pid), writer_seconds(on.pid))
         for _ in range(rounds):
             before = cpu_seconds(on.pid), cpu_seconds(off.pid)
             time.sleep(seconds)
             used = cpu_seconds(on.pid) - before[0], cpu_seconds(off.pid) - before[1]
             bare.append(100 * used[1] / seconds)
             added.append(100 * (used[0] / used[1] - 1))
+        writer = (writer_seconds(on.pid) - total[1]) / (cpu_seconds(on.pid) - total[0])
         print(
             f"{name}: {spread(bare, '% of a core', 3)} without, and {spread(added, '%', 1)} and"
-            f" {resident_mb(on.pid) - resident_mb(off.pid):.2f} MB more with the history"
+            f" {resident_mb(on.pid) - resident_mb(off.pid):.2f} MB more with the history,"
+            f" whose thread took {writer:.1%} of the daemon's time"
         )
 
 

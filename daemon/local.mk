@@ -19,6 +19,7 @@ daemon_sources = \
 	daemon/config/config.c daemon/config/config.h \
 	daemon/config/discovery.c daemon/config/discovery.h \
 	daemon/config/ini-file.c daemon/config/ini-file.h \
+	daemon/history/connection.h \
 	daemon/history/database.c daemon/history/database.h \
 	daemon/history/entry.c daemon/history/entry.h \
 	daemon/history/history.c daemon/history/history.h \

@@ -2,6 +2,7 @@
 /* ListHistory. The answer comes from another thread, so the call is kept until then. */
 #include <endian.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/param.h>
 #include <utlist.h>
 
@@ -190,6 +191,10 @@ static void on_answer(struct history_query *query)
 	history_entries_free(query->entries);
 	free(query->totals.items);
 	sd_bus_message_unref(call->message);
+
+	/* An answer takes more memory than all the rest of the history. */
+	if (!query->more)
+		malloc_trim(0);
 }
 
 static bool read_cursor(sd_bus_message *message, struct history_cursor *ret)

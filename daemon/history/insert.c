@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "daemon/history/database.h"
 #include "daemon/history/statement.h"
 #include "proc/process.h"
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "daemon/history/database.h"
 #include "daemon/history/statement.h"
 
 enum {

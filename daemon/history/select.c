@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/hash.h"
+#include "daemon/history/database.h"
 #include "daemon/history/statement.h"
 #include "proc/process.h"
 

@@ -2,7 +2,7 @@
 /* Runs SQL. Once a statement has failed, the rest do nothing until statement_check(). */
 #pragma once
 
-#include "daemon/history/database.h"
+#include "daemon/history/connection.h"
 
 /* Prepares a string constant, once, and binds an argument for each letter of `types`: i for an
  * int64_t, s for a string or NULL, and b for a pointer and a size_t. What they point to must last

@@ -11,6 +11,7 @@
 
 #include "base/hash.h"
 #include "base/units.h"
+#include "daemon/history/database.h"
 #include "daemon/history/statement.h"
 
 /* The step of the grid on which the rows of each level but the top are joined */

@@ -82,7 +82,9 @@ static bool work(struct history_database *database, const struct history_entry *
 static void publish(struct history_worker *worker, struct history_query *query,
 		    const struct phd_error *fault)
 {
-	if (strcmp(fault->message, worker->fault.message) != 0) {
+	/* A fault that has passed must still reach the log. */
+	if (strcmp(fault->message, worker->fault.message) != 0 &&
+	    (*fault->message || !worker->fault_is_new)) {
 		worker->fault = *fault;
 		worker->fault_is_new = true;
 	}

@@ -30,6 +30,13 @@ char *phd_text_escape(char *text, size_t size, const char *raw)
 	locale_t callers;
 	size_t used = 0;
 
+	/* Most text is plain ASCII, which needs no locale. */
+	while (*raw >= ' ' && *raw <= '~' && used + 1 < size)
+		text[used++] = *raw++;
+	text[used] = '\0';
+	if (!*raw)
+		return text;
+
 	call_once(&once, load_utf8);
 	callers = uselocale(utf8);
 	while (*raw) {

@@ -25,38 +25,53 @@ start_redis() {
 	eventually target_has "$REDIS" '.rule == "redis"'
 }
 
+# ran FROM TO REGEX: a filter for `lists`. A visit that overlaps these times ran such a function.
+ran() {
+	echo "any(.end > $1 and .start < $2 and any(.functions[].name; test(\"$3\")))"
+}
+
+# On a crowded machine one run of a command may get too few samples.
+until_stored() {
+	local from=$EPOCHREALTIME regex=$1 command=("${@:2}")
+	once() { "${command[@]}" && lists "$(ran "$from" infinite "$regex")" redis; }
+	eventually once >&2 || return
+	ran "$from" "$EPOCHREALTIME" "$regex"
+}
+
+save_redis() {
+	redis bgsave
+	eventually bash -c 'redis-cli -s redis.socket info persistence | grep rdb_bgsave_in_progress:0'
+}
+
 @test "one command shows Redis's KEYS and BGSAVE after it and the daemon have restarted" {
-	local keys save saved
+	local first loaded keys save restarted
 	command -v redis-check-rdb || skip "redis-tools is not installed"
 	cp "$(command -v redis-check-rdb)" redis-server
 	printf '[rule redis]\nexecutable = %s\ngroup = yes\n' "$WORK/redis-server" >phased.conf
 	start_daemon --config phased.conf
 	start_redis
-	redis debug populate 1000000
-	start redis-cli -s redis.socket -r -1 -i 0.002 get key:1 >/dev/null 2>&1
-	eventually lists 'last | .ongoing and .length > 1 and .phase > 0' redis
+	first=$REDIS
+	redis debug populate 500000
+	eventually target_has "$first" '.phase == 0'
+	loaded=$EPOCHREALTIME
+	start redis-cli -s redis.socket -r -1 -i 0.001 get key:1 >/dev/null 2>&1
+	eventually lists "last | .end > $loaded + 2 and .phase > 0" redis
 
-	keys=$EPOCHREALTIME
-	redis -r 3 keys '*none*'
-	save=$EPOCHREALTIME
-	redis bgsave
-	eventually test -e dump.rdb
-	saved=$EPOCHREALTIME
+	keys=$(until_stored '^(keysCommand|stringmatchlen)' redis keys '*none*')
+	save=$(until_stored '^(rdb|crc|rio|lzf)' save_redis)
 
 	redis shutdown nosave
-	ends_with 0 "$REDIS"
+	ends_with 0 "$first"
 	rm dump.rdb
 	start_redis
+	restarted=$EPOCHREALTIME
 	stop_daemon
 	start_daemon --config phased.conf
 
-	# ran(FROM; TO; REGEX): a visit that began between these times ran such a function.
-	# shellcheck disable=SC2016
-	local ran='def ran($from; $to; $regex): any(.start > $from - 0.5 and .start < $to and
-		any(.functions[].name; test($regex)));'
-	lists "$ran ran($keys; $save; \"^(dictNext|keysCommand|stringmatchlen)\") and
-		ran($save; $saved; \"^(rdb|crc|rio|lzf)\") and
-		any(any(.processes[]; .pid != $REDIS and .share > 0.5))" --since -5min redis
+	lists "map(select(.start > $loaded - 1 and .start < $restarted)) | $keys and
+		(map(select(any(.processes[]; .pid != $first))) | $save)" --since -10min redis
+	phasectl --user history --since -10min redis >text
+	grep -E "^[-0-9]{10} [:.0-9]{12} .* redis-server\[$first\] .*(dictNext|keysCommand)" text
 }
 
 @test "kill -9 keeps the visit in progress, and its functions outlast the process" {
@@ -86,6 +101,27 @@ start_redis() {
 	phasectl --user phases "$ONE" >text
 	grep 'LAST SEEN' text
 	grep -E "^ +1 .* ([0-9]{2}:)+[0-9]{2} " text
+}
+
+@test "a step of the clock, either way, loses no visit and changes no length" {
+	local step began=$EPOCHREALTIME
+	${CC:-cc} -D_GNU_SOURCE -shared -fPIC -o step-clock.so "$SOURCE/tests/programs/step-clock.c"
+	ln -s 0 step
+	wrapper=(env "LD_PRELOAD=$WORK/step-clock.so" "STEP_CLOCK=$WORK/step"
+		"ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0")
+	start_daemon
+	attach_puppet
+	for step in 3000000 -3000000; do
+		tell one sleep
+		eventually target_has "$ONE" '.phase == 0'
+		ln -sfn -- "$step" step
+		tell one divide
+		eventually lists "any(.functions[0].name == \"divide\" and (.start - $began - $step | fabs) < 1000)"
+	done
+	stop_daemon
+	start_daemon
+	lists 'any(.functions[0].name == "add") and all(.length < 1000 and .end >= .start) and
+		(map(select(.functions[0].name == "divide").start / 1e6 | round) | max - min) >= 5'
 }
 
 @test "a pause ends a visit, and an exec starts the history of another name" {

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # jq and a hook's shell have variables too
 
 load live
+load history
 load ../stand-in/stand-in
 
 KERNELS=$BUILD/tests/bin/data-kernels
@@ -33,6 +34,7 @@ has_memory_phase() {
 	[[ $output == *'memory_share: estimated from registers'* ]]
 	phasectl --user metrics --json >totals
 	holds totals '.[0].rules[0] | .memory_wait > 0 and .memory_wait <= .memory_known'
+	lists 'any(.class == "memory" and .rates.memory_share > 0.5 and .rates.data_bytes > 0)'
 }
 
 @test "a recording shows the same in analyze, and a file without registers says that it has none" {
