@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cost
+import differences
 import governor
 import history
 import memory_share
@@ -42,6 +43,7 @@ CASES: dict[str, Callable[..., None]] = {
     "history-queries": history.queries,
     "stalls": stalls.stalls,
     "memory-share": memory_share.memory_share,
+    "diff": differences.differences,
     "governor": governor.governor,
     "throughput": throughput.throughput,
     "replay": replay.replay,
@@ -92,6 +94,7 @@ def parse_arguments() -> tuple[list[str], dict[str, object]]:
     add("--loads", nargs="+", type=float, metavar="PERCENT", help="of a CPU; inf is flat out")
     add("--clients", nargs="+", type=int, metavar="N", help="Redis's connections")
     add("--sizes", nargs="+", type=int, metavar="N", help="how many functions a program has")
+    add("--visits", nargs="+", type=int, metavar="N", help="to each phase, in a run")
     add("--seconds", type=float, help="the length of a measurement")
     add("--rounds", type=int, help="how often to repeat it")
     add("--age", type=float, metavar="SECONDS", help="how long an old phase has lasted")

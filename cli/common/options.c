@@ -171,6 +171,24 @@ int options_get_delay(const struct options *options, enum option_id id, uint64_t
 	return get_time(options, id, 0, 24 * HOUR_NSEC, value_nsec);
 }
 
+int options_get_percent(const struct options *options, enum option_id id, double least_percent,
+			double most_percent, double *fraction)
+{
+	const char *text = options->values[id];
+	double percent;
+	char *end;
+
+	if (!text)
+		return 0;
+	percent = strtod(text, &end);
+	if (end == text || end[*end == '%'] ||
+	    !(percent >= least_percent && percent <= most_percent))
+		return fail_usage("--%s cannot be '%s'; give a percentage from %g to %g",
+				  table[id].name, text, least_percent, most_percent);
+	*fraction = percent / 100;
+	return 0;
+}
+
 int options_get_whole(const struct options *options, enum option_id id, uint64_t least,
 		      uint64_t most, uint64_t *value)
 {

@@ -74,5 +74,7 @@ int options_parse_pid(const char *text, pid_t *ret);
  * unit, and is from 1us to 1h; a delay is from 0 to 24h. */
 int options_get_duration(const struct options *options, enum option_id id, uint64_t *value_nsec);
 int options_get_delay(const struct options *options, enum option_id id, uint64_t *value_nsec);
+int options_get_percent(const struct options *options, enum option_id id, double least_percent,
+			double most_percent, double *fraction);
 int options_get_whole(const struct options *options, enum option_id id, uint64_t least,
 		      uint64_t most, uint64_t *value);

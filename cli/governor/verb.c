@@ -16,19 +16,6 @@
 #define LEAST_BUDGET_PERCENT 0.1
 #define MOST_BUDGET_PERCENT 50.0
 
-static int parse_budget(const char *text, double *ret)
-{
-	char *end = "";
-	double percent = text ? strtod(text, &end) : DEFAULT_BUDGET_PERCENT;
-
-	if (end[*end == '%'] ||
-	    !(percent >= LEAST_BUDGET_PERCENT && percent <= MOST_BUDGET_PERCENT))
-		return fail_usage("--budget cannot be '%s'; give a percentage from %g to %g", text,
-				  LEAST_BUDGET_PERCENT, MOST_BUDGET_PERCENT);
-	*ret = percent / 100;
-	return 0;
-}
-
 static int check_usage(const struct options *options)
 {
 	const char *const *given = options->values;
@@ -118,8 +105,12 @@ static int govern(const struct options *options)
 			cpufreq_find_attribute(given[OPTION_PREFERENCE] ? "preference" : "limit"),
 		.printer = printer_of_options(options, stdout, !options->argument_count),
 	};
-	int status = check_usage(options) ?: parse_budget(given[OPTION_BUDGET], &config.budget);
+	int status = check_usage(options);
 
+	config.budget = DEFAULT_BUDGET_PERCENT / 100;
+	status = status
+			 ?: options_get_percent(options, OPTION_BUDGET, LEAST_BUDGET_PERCENT,
+						MOST_BUDGET_PERCENT, &config.budget);
 	if (status)
 		return status;
 	return options->argument_count ? govern_replay(&config, options)

@@ -139,6 +139,12 @@ int phd_analysis_feed(struct phd_analysis *analysis, const struct phd_record *re
 	return 0;
 }
 
+void phd_analysis_set_tally(struct phd_analysis *analysis, uint32_t pid,
+			    struct phd_visit_tally *tally)
+{
+	phd_tracker_set_tally(find(analysis, pid)->tracker, tally);
+}
+
 const struct phd_tracker *phd_analysis_tracker(struct phd_analysis *analysis, uint32_t pid)
 {
 	struct process *process = find(analysis, pid);

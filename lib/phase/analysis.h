@@ -29,5 +29,9 @@ int phd_analysis_check_model(const struct phd_analysis *analysis, struct phd_err
 int phd_analysis_feed(struct phd_analysis *analysis, const struct phd_record *record,
 		      struct phd_error *error);
 
+/* As phd_tracker_set_tally(), for a process that has started and not ended. */
+void phd_analysis_set_tally(struct phd_analysis *analysis, uint32_t pid,
+			    struct phd_visit_tally *tally);
+
 /* The tracker of a process that has started and not ended, or NULL. */
 const struct phd_tracker *phd_analysis_tracker(struct phd_analysis *analysis, uint32_t pid);

@@ -1,0 +1,286 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The visits of one run share its machine's state and its layout in memory, so their spread leaves
+ * out part of what differs between runs (Kalibera and Jones, "Rigorous Benchmarking in Reasonable
+ * Time", 2013). One recording of each build cannot measure that part. It is assumed, and raised
+ * where the other phases show a noisy machine. The chance of a false finding is shared among the
+ * phases, by Bonferroni's rule. */
+#include "cli/phasectl/diff/changes.h"
+
+#include <math.h>
+
+#include "cli/phasectl/diff/estimate.h"
+#include "numeric/student.h"
+
+/* For each of the four measures, over all phases */
+#define FALSE_CHANCE 0.01
+
+/* However the other phases differ, they may have really changed. */
+#define SCATTER_MAX 0.1
+#define MAD_TO_DEVIATION 1.4826
+
+/* Of time off the CPU, unless enough other phases show that no other process was in the way */
+#define WAITING_NOISE 0.12
+#define MEMORY_SHARE_NOISE 0.04
+
+/* Of a change in the visits, the part that must also show in the time that their code took */
+#define CONFIRMED_SHARE (1.0 / 3)
+
+/* A phase that only one recording has needs this share of its time; less if it keeps coming. */
+#define UNPAIRED_SHARE 0.05
+#define RECURRING_SHARE 0.01
+
+enum {
+	OTHERS_LEAST = 2,
+	RECURRING_VISITS = 5,
+};
+
+enum measure {
+	LENGTH,
+	CPU_TIME,
+	FREQUENCY,
+	MEMORY_SHARE,
+	MEASURES,
+};
+
+struct evidence {
+	struct comparison *comparisons;
+	size_t count;
+	struct estimate *estimates[MEASURES]; /* each has one for every comparison */
+	double chance;			      /* for one test */
+	double total_nsec[SIDES];
+	bool same_visits; /* every pair has equally many in both */
+	double scale;	  /* the logarithm of how many times the work AFTER has of BEFORE's */
+};
+
+const char *change_name(enum change change)
+{
+	static const char *const names[CHANGE_COUNT] = {
+		[CHANGE_LONGER] = "longer",
+		[CHANGE_SHORTER] = "shorter",
+		[CHANGE_MORE_FREQUENT] = "more frequent",
+		[CHANGE_LESS_FREQUENT] = "less frequent",
+		[CHANGE_MORE_MEMORY_BOUND] = "more memory-bound",
+		[CHANGE_LESS_MEMORY_BOUND] = "less memory-bound",
+		[CHANGE_NEW] = "new",
+		[CHANGE_GONE] = "gone",
+	};
+
+	return names[change];
+}
+
+static void evidence_release_at(struct evidence *evidence)
+{
+	for (int measure = 0; measure < MEASURES; measure++)
+		free(evidence->estimates[measure]);
+}
+
+static double code_effect(const struct comparison *comparison)
+{
+	return log(comparison->series[AFTER].code_nsec / comparison->series[BEFORE].code_nsec);
+}
+
+/* The part of the change in length that CPU time does not account for; NAN for a blocked phase */
+static double waiting_effect(const struct evidence *evidence, size_t index)
+{
+	return evidence->estimates[LENGTH][index].effect -
+	       evidence->estimates[CPU_TIME][index].effect;
+}
+
+/* The median of the numbers of visits that the code's times imply. Of two, it is the nearer to 0.
+ */
+static double find_scale(const struct evidence *evidence)
+{
+	PHD_AUTO(free) double *scales = need(PHD_ZEROS(scales, evidence->count + 1));
+	size_t count = 0;
+
+	for (size_t i = 0; i < evidence->count; i++) {
+		scales[count] = code_effect(&evidence->comparisons[i]) -
+				evidence->estimates[CPU_TIME][i].effect;
+		count += isfinite(scales[count]);
+	}
+	scales[count] = 0;
+	return phd_median(scales, count | 1);
+}
+
+static void gather(struct evidence *evidence)
+{
+	static struct estimate (*const estimators[MEASURES])(const struct comparison *) = {
+		estimate_length, estimate_cpu_time, estimate_frequency, estimate_memory_share
+	};
+	size_t paired = 0;
+
+	for (int measure = 0; measure < MEASURES; measure++) {
+		struct estimate *estimates = need(PHD_ZEROS(estimates, evidence->count));
+
+		for (size_t i = 0; i < evidence->count; i++)
+			estimates[i] = estimators[measure](&evidence->comparisons[i]);
+		estimates_moderate(estimates, evidence->count);
+		evidence->estimates[measure] = estimates;
+	}
+
+	evidence->same_visits = true;
+	for (size_t i = 0; i < evidence->count; i++) {
+		const struct series *series = evidence->comparisons[i].series;
+
+		for (int side = 0; side < SIDES; side++)
+			evidence->total_nsec[side] += series[side].length_nsec;
+		paired += comparison_is_paired(&evidence->comparisons[i]);
+		if (!evidence->comparisons[i].own_code)
+			evidence->same_visits &=
+				series[BEFORE].visits.count == series[AFTER].visits.count;
+	}
+	evidence->chance = FALSE_CHANCE / (double)(paired ?: 1);
+	evidence->scale = find_scale(evidence);
+}
+
+/* The variance of the other phases' changes in CPU time, beyond what their visits explain */
+static double scatter_of_others(const struct evidence *evidence, size_t index)
+{
+	const struct estimate *estimates = evidence->estimates[CPU_TIME];
+	PHD_AUTO(free) double *effects = need(PHD_ZEROS(effects, evidence->count));
+	PHD_AUTO(free) double *variances = need(PHD_ZEROS(variances, evidence->count));
+	double median, deviation;
+	size_t count = 0;
+
+	for (size_t i = 0; i < evidence->count; i++) {
+		if (i == index || isnan(estimates[i].effect))
+			continue;
+		variances[count] = estimates[i].spread / estimates[i].visits + estimates[i].noise;
+		effects[count++] = estimates[i].effect;
+	}
+	if (count <= OTHERS_LEAST)
+		return 0;
+
+	median = phd_median(effects, count);
+	for (size_t i = 0; i < count; i++)
+		effects[i] = fabs(effects[i] - median);
+	deviation = MAD_TO_DEVIATION * phd_median(effects, count);
+	return fmin(deviation * deviation - phd_median(variances, count), SCATTER_MAX * SCATTER_MAX);
+}
+
+/* Other processes keep all phases waiting for a CPU, but a new wait of the program's own is in one.
+ */
+static double waiting_noise(const struct evidence *evidence, size_t index)
+{
+	double own = fabs(waiting_effect(evidence, index)), most = 0;
+	size_t others = 0;
+
+	if (isnan(own))
+		return WAITING_NOISE;
+	for (size_t i = 0; i < evidence->count; i++) {
+		if (i != index && !isnan(waiting_effect(evidence, i))) {
+			most = fmax(most, fabs(waiting_effect(evidence, i)));
+			others++;
+		}
+	}
+	return fmin(own, others < OTHERS_LEAST ? fmax(most, WAITING_NOISE) : most);
+}
+
+static double threshold(const struct evidence *evidence, enum measure measure, size_t index,
+			double noise)
+{
+	struct estimate estimate = evidence->estimates[measure][index];
+
+	estimate.noise += noise;
+	return estimate_threshold(&estimate, evidence->chance);
+}
+
+static bool confirms(double other, double effect)
+{
+	return other / effect >= CONFIRMED_SHARE;
+}
+
+/* `more` is followed by its opposite in the enum. */
+static void note(struct comparison *comparison, enum change more, double effect)
+{
+	comparison->changes |= 1U << (more + (effect < 0));
+}
+
+/* Visits also get longer or fewer where the detector has missed a transition, but their code then
+ * takes no more time. */
+static void test_length(const struct evidence *evidence, size_t index, double noise)
+{
+	struct comparison *comparison = &evidence->comparisons[index];
+	double effect = evidence->estimates[LENGTH][index].effect;
+	double cpu_effect = evidence->estimates[CPU_TIME][index].effect;
+	double waiting = waiting_noise(evidence, index);
+	double work = code_effect(comparison) - evidence->scale;
+	double least = threshold(evidence, LENGTH, index, noise + waiting * waiting);
+	bool by_cpu = fabs(cpu_effect) > threshold(evidence, CPU_TIME, index, noise) &&
+		      confirms(effect, cpu_effect);
+
+	comparison->length_noise = expm1(by_cpu ? fmin(least, fabs(effect)) : least);
+	if (!isnan(cpu_effect))
+		work += effect - cpu_effect;
+	if ((by_cpu || fabs(effect) > least) &&
+	    confirms(log(comparison_length_ratio(comparison)), effect) &&
+	    (evidence->same_visits || confirms(work, effect)))
+		note(comparison, CHANGE_LONGER, effect);
+}
+
+static void test_pair(const struct evidence *evidence, size_t index, double assumed)
+{
+	struct comparison *comparison = &evidence->comparisons[index];
+	double noise = fmax(assumed * assumed, scatter_of_others(evidence, index));
+	double frequency = evidence->estimates[FREQUENCY][index].effect;
+	double memory = evidence->estimates[MEMORY_SHARE][index].effect;
+
+	test_length(evidence, index, noise);
+	if (fabs(frequency) > threshold(evidence, FREQUENCY, index, noise) &&
+	    confirms(code_effect(comparison), frequency))
+		note(comparison, CHANGE_MORE_FREQUENT, frequency);
+	if (fabs(memory) >
+	    threshold(evidence, MEMORY_SHARE, index, MEMORY_SHARE_NOISE * MEMORY_SHARE_NOISE))
+		note(comparison, CHANGE_MORE_MEMORY_BOUND, memory);
+}
+
+static void test_unpaired(const struct evidence *evidence, struct comparison *comparison)
+{
+	enum side side = comparison->series[AFTER].visits.count ? AFTER : BEFORE;
+	const struct series *series = &comparison->series[side];
+	double least = series->visits.count >= RECURRING_VISITS && !comparison->cluster->blocked
+			       ? RECURRING_SHARE
+			       : UNPAIRED_SHARE;
+
+	comparison->length_noise = NAN;
+	if (comparison->own_code && series->length_nsec >= least * evidence->total_nsec[side])
+		note(comparison, CHANGE_NEW, side == AFTER ? 1 : -1);
+}
+
+/* The time that a recording gains or loses by it */
+static double impact_nsec(const struct comparison *comparison)
+{
+	const struct series *before = &comparison->series[BEFORE];
+	const struct series *after = &comparison->series[AFTER];
+	double visits = (double)(before->visits.count + after->visits.count) / 2;
+	double by_length = fabs(series_mean_nsec(after) - series_mean_nsec(before)) * visits;
+
+	if (comparison_is_paired(comparison) && !comparison_has(comparison, CHANGE_MORE_FREQUENT) &&
+	    !comparison_has(comparison, CHANGE_LESS_FREQUENT))
+		return by_length;
+	return fmax(by_length, fabs(after->length_nsec - before->length_nsec));
+}
+
+static int compare_comparisons(const void *left, const void *right)
+{
+	const struct comparison *a = left, *b = right;
+
+	return PHD_COMPARE(!a->changes, !b->changes)
+		       ?: PHD_COMPARE(impact_nsec(b), impact_nsec(a))
+		       ?: PHD_COMPARE(b->series[AFTER].length_nsec, a->series[AFTER].length_nsec);
+}
+
+void changes_find(struct comparisons *comparisons, double noise)
+{
+	PHD_AUTO(evidence_release)
+	struct evidence evidence = { comparisons->items, comparisons->count };
+
+	gather(&evidence);
+	for (size_t i = 0; i < comparisons->count; i++) {
+		if (comparison_is_paired(&comparisons->items[i]))
+			test_pair(&evidence, i, noise);
+		else
+			test_unpaired(&evidence, &comparisons->items[i]);
+	}
+	PHD_LIST_SORT(comparisons, compare_comparisons);
+}
