@@ -3,7 +3,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir) -DHASH_NONFATAL_OOM=1 \
 	-DSYSCONFDIR='"$(sysconfdir)"' $(BPF_CFLAGS) $(CAP_CFLAGS) $(INIH_CFLAGS) $(PAPI_CFLAGS) $(ELF_CFLAGS) \
 	$(SYSTEMD_CFLAGS) $(FFTW_CFLAGS) $(JSON_CFLAGS) $(SMARTCOLS_CFLAGS) $(CURSES_CFLAGS) $(CHECK_CFLAGS) \
-	$(SQLITE_CFLAGS) $(COMPRESSION_CFLAGS)
+	$(SQLITE_CFLAGS) $(PROTOBUF_CFLAGS) $(COMPRESSION_CFLAGS)
 # Fused multiply-add would make a recording replay differently on another CPU.
 AM_CFLAGS = -std=gnu11 -ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wvla \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)

@@ -23,6 +23,7 @@ PKG_CHECK_MODULES([ELF], [libelf libdw zlib])
 PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd])
 PKG_CHECK_MODULES([JSON], [json-c])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
+PKG_CHECK_MODULES([PROTOBUF], [libprotobuf-c])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([libcheck is missing: make check will fail])])
@@ -53,6 +54,9 @@ AC_SUBST([BPF_ARCH])
 # For BPF, clang does not know where the host's kernel headers are.
 AC_SUBST([BPF_INCLUDES], [$($CC $CPPFLAGS -E -v - </dev/null 2>&1 |
 	sed -n '/^#include </,/^End/s/^ /-idirafter /p' | tr '\n' ' ')])
+
+AC_PATH_PROG([PROTOC_C], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing])])
 
 AC_PATH_PROG([SCDOC], [scdoc])
 AS_IF([test -z "$SCDOC"], [AC_MSG_ERROR([scdoc is missing])])

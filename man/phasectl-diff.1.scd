@@ -22,7 +22,7 @@ parse    8 x  300 ms  8 x  305 ms   +1.6%    12%  within noise
 ```
 
 _BEFORE_ and _AFTER_ give the number of visits and their mean length, and _LENGTH_ the change in that mean. _NOISE_ is
-the least growth that would count. The changes come first, in order of the time that they add or save.
+the least such change that would count. The changes come first, in order of the time that they add or save.
 
 *longer*, *shorter*
 	A visit takes more or less time.
@@ -85,7 +85,9 @@ A difference counts only if it is beyond all of these together:
   visits, each is set against its counterpart. A phase with few visits is taken to vary as the others do.
 - The error of a visit's ends, which is 5 ms and two samples.
 - *--noise*, or the scatter of the other phases' changes if that is more, up to 10%.
-- Time spent off the CPU, as far as other phases' has changed too. Other processes cause that.
+- Time spent off the CPU, as far as other phases' has changed too, since other processes cause that. They also use the
+  caches, so the same goes for time that waits for memory. With fewer than three phases, it is at least 12%. A phase
+  whose CPU time has changed is judged by that as well.
 
 Each measure is tested at 1%, which is shared among the phases. More visits make the first two smaller, but one
 recording of each build cannot show how runs differ, so the third is an assumption. A machine that is slower throughout

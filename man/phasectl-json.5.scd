@@ -6,7 +6,7 @@ phasectl-json - the events that phasectl prints with --json
 
 # DESCRIPTION
 
-Each line is an object with a string *event*. All but *source* and *daemon* have *pid*, which is 0 if a file
+Each line is an object with a string *event*. All but *source*, *daemon* and those of *diff* have *pid*, which is 0 if a file
 names no process. Times and lengths are seconds, to the microsecond, on the source's own clock. Shares run
 from 0 to 1. What was not measured is absent, never zero. Skip events and keys that you do not know.
 
@@ -57,6 +57,20 @@ from 0 to 1. What was not measured is absent, never zero. Skip events and keys t
 *correlation*
 	With *--correlate*: the settings that it was compared *with*; the *correlation*, from -1 to 1 or null,
 	over so many *pairs*; and the same as *replicated* and *replicated_pairs*. See *phasectl-analyze*(1).
+
+# EVENTS OF DIFF
+
+*difference*
+	A phase that both recordings have: its *name* and *functions*, *before*, *after*, and the *mean_length_ratio* of
+	the second to the first. *changes* lists those that are beyond the noise, in the words of *phasectl-diff*(1), and
+	*significant* says whether there are any. *length_noise* is the least change in length that would count.
+
+*unpaired*
+	A phase that only one has. It has either *before* or *after*, and no ratio or noise.
+
+*before*, *after*
+	These objects have the number of *visits*, their total *time*, *mean_length* and *cpu_time*, and their
+	*memory_share*.
 
 # EVENTS FROM THE DAEMON
 

@@ -87,6 +87,12 @@ and so does the one that *status* shows.
 	Draw the phases in any such file as one HTML page, with its counters, similarity graph and
 	wavelet details. With *--since* or *--until*, draw that span of the history. See *phasectl-report*(1).
 
+*diff* _BEFORE_ _AFTER_
+	Say which phases got longer, more frequent or more memory-bound between two recordings. See *phasectl-diff*(1).
+
+*export* _FILE_ *--format* _FORMAT_ *--output* _OUTPUT_
+	Write the phases for Perfetto, for pprof or for a flame graph. See *phasectl-export*(1).
+
 *doctor*
 	Try the PMU, each event, rights, limits, the memory estimate on a known loop, the BPF filter, the bus and PAPI, and give the fix for each
 	failure. It also checks the configuration, and tries any *--set*. A check is *ok*, a *warning*, or

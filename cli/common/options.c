@@ -143,6 +143,17 @@ int options_parse_pid(const char *text, pid_t *ret)
 	return 0;
 }
 
+int options_parse_phase(const char *text, const char *verb, uint32_t *ret)
+{
+	unsigned long long id = strtoull(text, NULL, 10);
+
+	if (!*text || text[strspn(text, "0123456789")] || id > UINT32_MAX)
+		return fail_usage("'%s' is not a phase id; `%s %s` lists them", text, program_name,
+				  verb);
+	*ret = (uint32_t)id;
+	return 0;
+}
+
 static int get_time(const struct options *options, enum option_id id, uint64_t least_nsec,
 		    uint64_t most_nsec, uint64_t *value_nsec)
 {

@@ -70,6 +70,9 @@ bool options_names_input(enum option_id id);
 /* Returns an exit status. */
 int options_parse_pid(const char *text, pid_t *ret);
 
+/* The same. Its message names the verb that lists the ids. */
+int options_parse_phase(const char *text, const char *verb, uint32_t *ret);
+
 /* These leave the value alone if the option is absent, and return an exit status. A duration has a
  * unit, and is from 1us to 1h; a delay is from 0 to 24h. */
 int options_get_duration(const struct options *options, enum option_id id, uint64_t *value_nsec);

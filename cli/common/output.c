@@ -11,6 +11,15 @@
 #include "cli/common/message.h"
 #include "cli/common/same-file.h"
 
+enum output_flags output_flags_for(const struct input *input)
+{
+	struct stat trace;
+
+	return input->regular && (fstat(input->fd, &trace) < 0 || !(trace.st_mode & S_IROTH))
+		       ? OUTPUT_PRIVATE
+		       : 0;
+}
+
 static int refuse_existing(const struct output *output)
 {
 	return fail("%s exists; choose another name, or add --force", output->name);
@@ -190,19 +199,25 @@ int output_commit(struct output *output)
 	return 0;
 }
 
+int output_finish(struct output *output)
+{
+	/* Some file systems tell of a full disk only at fsync(). */
+	if (fflush(output->stream) != 0 || (output->replacement && fsync(fileno(output->stream)) < 0))
+		return fail_to_write(output, errno);
+	if (ferror(output->stream))
+		return fail("cannot write all of %s", output->name);
+	return output_commit(output) ?: output_close(output);
+}
+
 int output_write(struct output *output, const void *bytes, size_t size)
 {
-	int fd = fileno(output->stream);
-
-	if (output->was_empty && !is_empty(fd))
+	if (output->was_empty && !is_empty(fileno(output->stream)))
 		return fail("%s has been written to meanwhile; choose another name", output->name);
 
-	/* Some file systems tell of a full disk only at fsync(). */
 	signal(SIGXFSZ, SIG_IGN);
-	if (fwrite(bytes, 1, size, output->stream) != size || fflush(output->stream) != 0 ||
-	    (output->replacement && fsync(fd) < 0))
+	if (fwrite(bytes, 1, size, output->stream) != size)
 		return fail_to_write(output, errno);
-	return output_commit(output) ?: output_close(output);
+	return output_finish(output);
 }
 
 int output_close(struct output *output)

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "cli/common/input.h"
 #include "cli/common/options.h"
 #include "cli/common/replacement.h"
 
@@ -12,6 +13,9 @@ enum output_flags {
 	OUTPUT_PRIVATE = 1 << 0, /* only its owner may read it */
 	OUTPUT_SAMPLED = 1 << 1, /* the arguments are a command, and --pid is a living process */
 };
+
+/* What is made from a trace is as private as the trace. */
+enum output_flags output_flags_for(const struct input *input);
 
 /* Zero it to start. */
 struct output {
@@ -31,6 +35,9 @@ bool output_replaces_file(const struct output *output);
 
 /* Gives the file its name. Writing can go on afterwards. */
 int output_commit(struct output *output);
+
+/* Commits and closes the file, if all that was written to `stream` has reached it. */
+int output_finish(struct output *output);
 
 /* Writes all that the file is to hold, and commits it only if that succeeds. */
 int output_write(struct output *output, const void *bytes, size_t size);

@@ -19,12 +19,14 @@ phasectl_SOURCES = \
 	cli/phasectl/verb-wait.c \
 	cli/phasectl/verb-watch.c \
 	cli/phasectl/visit-reader.c cli/phasectl/visit-reader.h
+nodist_phasectl_SOURCES =
 phasectl_LDADD = $(cli_libraries)
 
 TESTS += tests/programs/dashboard.bats tests/programs/metrics.bats
 
 include cli/phasectl/diff/local.mk
 include cli/phasectl/doctor/local.mk
+include cli/phasectl/export/local.mk
 include cli/phasectl/history/local.mk
 include cli/phasectl/hooks/local.mk
 include cli/phasectl/report/local.mk

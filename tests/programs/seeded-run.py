@@ -30,6 +30,7 @@ for stage in options.stages:
     mean = float(length) * rng.lognormvariate(0, options.drift)
     stages.append((functions.split("+"), mean, int(every)))
 
+has_stacks = any("/" in stage for stage in options.stages)
 names = sorted({name for stage in stages for function in stage[0] for name in function.split("/")})
 rng.shuffle(names)
 places = {
@@ -45,7 +46,7 @@ def frame(name):
 
 
 def sample(function):
-    if not any("/" in stage for stage in options.stages):
+    if not has_stacks:
         return f" {frame(function)}\n"
     return "".join(f"\n\t{frame(name)}" for name in reversed(function.split("/"))) + "\n\n"
 

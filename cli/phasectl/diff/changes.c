@@ -159,21 +159,37 @@ static double scatter_of_others(const struct evidence *evidence, size_t index)
 }
 
 /* Other processes keep all phases waiting for a CPU, but a new wait of the program's own is in one.
- */
-static double waiting_noise(const struct evidence *evidence, size_t index)
+ * So they show as the largest change in the other phases' waiting. */
+static double contention(const struct evidence *evidence, size_t index)
 {
-	double own = fabs(waiting_effect(evidence, index)), most = 0;
+	double most = 0;
 	size_t others = 0;
 
-	if (isnan(own))
-		return WAITING_NOISE;
 	for (size_t i = 0; i < evidence->count; i++) {
 		if (i != index && !isnan(waiting_effect(evidence, i))) {
 			most = fmax(most, fabs(waiting_effect(evidence, i)));
 			others++;
 		}
 	}
-	return fmin(own, others < OTHERS_LEAST ? fmax(most, WAITING_NOISE) : most);
+	return others < OTHERS_LEAST ? fmax(most, WAITING_NOISE) : most;
+}
+
+static double waiting_noise(const struct evidence *evidence, size_t index)
+{
+	double own = fabs(waiting_effect(evidence, index));
+
+	return isnan(own) ? WAITING_NOISE : fmin(own, contention(evidence, index));
+}
+
+/* The variance of a ratio between runs. Time that waits for memory varies more, with the pages that
+ * a run gets and with whoever else has been using the caches. */
+static double run_noise(const struct evidence *evidence, size_t index, double assumed)
+{
+	const struct series *series = evidence->comparisons[index].series;
+	double memory_share = fmax(fmin(series[BEFORE].memory_share, series[AFTER].memory_share), 0);
+	double of_memory = memory_share * hypot(assumed, contention(evidence, index));
+
+	return fmax(assumed * assumed, scatter_of_others(evidence, index)) + of_memory * of_memory;
 }
 
 static double threshold(const struct evidence *evidence, enum measure measure, size_t index,
@@ -206,10 +222,11 @@ static void test_length(const struct evidence *evidence, size_t index, double no
 	double waiting = waiting_noise(evidence, index);
 	double work = code_effect(comparison) - evidence->scale;
 	double least = threshold(evidence, LENGTH, index, noise + waiting * waiting);
-	bool by_cpu = fabs(cpu_effect) > threshold(evidence, CPU_TIME, index, noise) &&
-		      confirms(effect, cpu_effect);
+	double least_cpu = threshold(evidence, CPU_TIME, index, noise);
+	bool by_cpu = fabs(cpu_effect) > least_cpu && confirms(effect, cpu_effect);
 
-	comparison->length_noise = expm1(by_cpu ? fmin(least, fabs(effect)) : least);
+	comparison->length_noise =
+		fabs(expm1(copysign(by_cpu ? fmin(least, least_cpu) : least, effect)));
 	if (!isnan(cpu_effect))
 		work += effect - cpu_effect;
 	if ((by_cpu || fabs(effect) > least) &&
@@ -221,7 +238,7 @@ static void test_length(const struct evidence *evidence, size_t index, double no
 static void test_pair(const struct evidence *evidence, size_t index, double assumed)
 {
 	struct comparison *comparison = &evidence->comparisons[index];
-	double noise = fmax(assumed * assumed, scatter_of_others(evidence, index));
+	double noise = run_noise(evidence, index, assumed);
 	double frequency = evidence->estimates[FREQUENCY][index].effect;
 	double memory = evidence->estimates[MEMORY_SHARE][index].effect;
 

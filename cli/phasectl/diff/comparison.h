@@ -31,7 +31,7 @@ struct comparison {
 
 	/* See changes.h. */
 	unsigned int changes; /* a bit for each one that is beyond the noise */
-	double length_noise;  /* the growth in length that would just be beyond it */
+	double length_noise;  /* the change in length that would just be beyond it */
 };
 
 struct comparisons {

@@ -26,12 +26,11 @@ static int parse_ids(struct id_filter *filter, enum option_id option)
 	PHD_AUTO(free) char *words = list ? need(strdup(list)) : NULL;
 
 	for (char *rest = words; rest;) {
-		const char *word = strsep(&rest, ",");
-		unsigned long long id = strtoull(word, NULL, 10);
+		uint32_t id;
+		int status = options_parse_phase(strsep(&rest, ","), "phases", &id);
 
-		if (!*word || word[strspn(word, "0123456789")] || id > UINT32_MAX)
-			return fail_usage("'%s' is not a phase id; `phasectl phases` lists them",
-					  word);
+		if (status)
+			return status;
 		need_ok(PHD_APPEND(filter->ids.items, filter->ids.count, option, id, id));
 		filter->has_ids |= id != PHD_PHASE_IDLE;
 	}

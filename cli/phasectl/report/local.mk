@@ -19,7 +19,7 @@ page_parts = $(srcdir)/cli/phasectl/report/page.html $(srcdir)/cli/phasectl/repo
 	$(srcdir)/cli/phasectl/report/controls.js $(srcdir)/cli/phasectl/report/page.js
 EXTRA_DIST += bench/report-cost cli/phasectl/report/embed cli/phasectl/report/eslintrc.json $(page_parts)
 
-nodist_phasectl_SOURCES = cli/phasectl/report/template.c
+nodist_phasectl_SOURCES += cli/phasectl/report/template.c
 CLEANFILES += cli/phasectl/report/template.c
 cli/phasectl/report/template.c: $(srcdir)/cli/phasectl/report/embed $(page_parts)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/cli/phasectl/report/embed $(page_parts) >$@.new && mv $@.new $@

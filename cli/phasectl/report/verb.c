@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/common/input.h"
 #include "cli/common/options.h"
@@ -30,16 +29,6 @@ static int make_page(const struct input *input, const struct options *options, c
 	return 0;
 }
 
-/* The page is as private as its input. */
-static enum output_flags privacy_of(const struct input *input)
-{
-	struct stat trace;
-
-	return input->regular && (fstat(input->fd, &trace) < 0 || !(trace.st_mode & S_IROTH))
-		       ? OUTPUT_PRIVATE
-		       : 0;
-}
-
 static int report_trace(const struct options *options)
 {
 	PHD_AUTO(input_close) struct input input = { .fd = -1 };
@@ -52,7 +41,7 @@ static int report_trace(const struct options *options)
 
 	/* A refusal comes before a pipe is used up. */
 	status = input_open(&input, options->arguments[0]);
-	status = status ?: output_open(&output, options, privacy_of(&input));
+	status = status ?: output_open(&output, options, output_flags_for(&input));
 	status = status ?: make_page(&input, options, &page);
 	return status ?: output_write(&output, page, strlen(page));
 }
