@@ -81,15 +81,15 @@ file's phases are paired only by their order.
 
 A difference counts only if it is beyond all of these together:
 
-- The spread of the visits, by Yuen's t test, which leaves out the shortest and the longest fifth. With equally many
-  visits, each is set against its counterpart. A phase with few visits is taken to vary as the others do.
+- The spread of the visits, by Yuen's t test, which leaves out the shortest and the longest fifth. If they vary alike in
+  both files, each is set against its counterpart. A phase with few visits is taken to vary as the others do.
 - The error of a visit's ends, which is 5 ms and two samples.
 - *--noise*, or the scatter of the other phases' changes if that is more, up to 10%.
 - Time spent off the CPU, as far as other phases' has changed too, since other processes cause that. They also use the
   caches, so the same goes for time that waits for memory. With fewer than three phases, it is at least 12%. A phase
   whose CPU time has changed is judged by that as well.
 
-Each measure is tested at 1%, which is shared among the phases. More visits make the first two smaller, but one
+Lengths are tested at 3%, and frequencies and memory at 0.5% each. That is shared among the phases. More visits make the first two smaller, but one
 recording of each build cannot show how runs differ, so the third is an assumption. A machine that is slower throughout
 one run looks like a slower build: record both on one machine, one after the other. A change in only a few of a
 phase's visits shows in _LENGTH_, but does not count.

@@ -202,7 +202,8 @@ int output_commit(struct output *output)
 int output_finish(struct output *output)
 {
 	/* Some file systems tell of a full disk only at fsync(). */
-	if (fflush(output->stream) != 0 || (output->replacement && fsync(fileno(output->stream)) < 0))
+	if (fflush(output->stream) != 0 ||
+	    (output->replacement && fsync(fileno(output->stream)) < 0))
 		return fail_to_write(output, errno);
 	if (ferror(output->stream))
 		return fail("cannot write all of %s", output->name);

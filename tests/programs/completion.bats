@@ -69,6 +69,11 @@ options_of() {
 		'phasectl watch --exec cat only' only-file
 }
 
+@test "the files of diff and the formats of export are offered" {
+	touch only-file
+	offers 'phasectl diff only-file only' only-file 'phasectl export --format ' 'perfetto pprof folded'
+}
+
 @test "the classes are offered" {
 	offers 'phasectl wait --class ' 'compute memory kernel blocked idle unknown'
 }

@@ -86,7 +86,7 @@ mostly_found() {
 }
 
 @test "a slowdown of 20% fails a limit of 10%" {
-	mostly_found --rounds 6 parse:200 report:100
+	mostly_found --rounds 12 parse:100 report:60
 }
 
 @test "also with one visit to each phase" {
@@ -151,6 +151,17 @@ mostly_found() {
 	seeded after --seed 2 scan@1:150 scan@2:300
 	finds 'scan: longer' before after
 	jq -se 'length == 2 and (.[0].mean_length_ratio - 1.5 | fabs) < 0.15' events
+}
+
+@test "visits that vary alike in both runs are compared one by one" {
+	local length before=() after=()
+	for length in 200 900 300 700 400 500; do
+		before+=("serve:$length" idle:300)
+		after+=("serve:$((length * 5 / 4))" idle:300)
+	done
+	seeded before --rounds 1 --spread 0 "${before[@]}"
+	seeded after --rounds 1 --spread 0 --seed 2 "${after[@]}"
+	finds 'serve: longer' before after
 }
 
 @test "the phases of many processes are pooled" {

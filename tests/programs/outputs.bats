@@ -26,7 +26,7 @@ prepare() {
 	cp "$BATS_FILE_TMPDIR"/inputs/* .
 	mkdir out
 	umask 022
-	verbs=(record run report train score metrics)
+	verbs=(record run report export train score metrics)
 	[[ ! -x $BUILD/phased-advise ]] || verbs+=(layout)
 }
 
@@ -39,6 +39,7 @@ produce() {
 	case $1 in
 	record | run) "${wrapper[@]}" phasectl "$@" -- true ;;
 	report | train) "${wrapper[@]}" phasectl "$@" trace ;;
+	export) "${wrapper[@]}" phasectl "$@" --format perfetto trace ;;
 	score) "${wrapper[@]}" phasectl "$@" --truth labels ;;
 	layout) "${wrapper[@]}" phased-advise "$@" app symbols ;;
 	metrics)

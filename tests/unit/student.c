@@ -19,8 +19,8 @@ CLAIM(tails_agree_with_the_closed_forms_for_one_and_two_degrees)
 CLAIM(without_a_limit_to_the_degrees_the_tail_is_the_normal_one)
 {
 	for (int i = 0; i < 20; i++)
-		ck_assert_double_eq_tol(phd_student_tail(i / 4.0, INFINITY), erfc(i / 4.0 / M_SQRT2),
-					1e-5);
+		ck_assert_double_eq_tol(phd_student_tail(i / 4.0, INFINITY),
+					erfc(i / 4.0 / M_SQRT2), 1e-5);
 }
 
 CLAIM(critical_values_are_those_of_the_tables)

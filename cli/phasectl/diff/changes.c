@@ -11,8 +11,9 @@
 #include "cli/phasectl/diff/estimate.h"
 #include "numeric/student.h"
 
-/* For each of the four measures, over all phases */
-#define FALSE_CHANCE 0.01
+/* The chances of a false finding, over all phases. Length and CPU time are nearly one test. */
+#define LENGTH_CHANCE 0.03
+#define OTHER_CHANCE 0.005
 
 /* However the other phases differ, they may have really changed. */
 #define SCATTER_MAX 0.1
@@ -46,7 +47,7 @@ struct evidence {
 	struct comparison *comparisons;
 	size_t count;
 	struct estimate *estimates[MEASURES]; /* each has one for every comparison */
-	double chance;			      /* for one test */
+	size_t paired;
 	double total_nsec[SIDES];
 	bool same_visits; /* every pair has equally many in both */
 	double scale;	  /* the logarithm of how many times the work AFTER has of BEFORE's */
@@ -107,7 +108,6 @@ static void gather(struct evidence *evidence)
 	static struct estimate (*const estimators[MEASURES])(const struct comparison *) = {
 		estimate_length, estimate_cpu_time, estimate_frequency, estimate_memory_share
 	};
-	size_t paired = 0;
 
 	for (int measure = 0; measure < MEASURES; measure++) {
 		struct estimate *estimates = need(PHD_ZEROS(estimates, evidence->count));
@@ -124,12 +124,11 @@ static void gather(struct evidence *evidence)
 
 		for (int side = 0; side < SIDES; side++)
 			evidence->total_nsec[side] += series[side].length_nsec;
-		paired += comparison_is_paired(&evidence->comparisons[i]);
+		evidence->paired += comparison_is_paired(&evidence->comparisons[i]);
 		if (!evidence->comparisons[i].own_code)
 			evidence->same_visits &=
 				series[BEFORE].visits.count == series[AFTER].visits.count;
 	}
-	evidence->chance = FALSE_CHANCE / (double)(paired ?: 1);
 	evidence->scale = find_scale(evidence);
 }
 
@@ -155,7 +154,8 @@ static double scatter_of_others(const struct evidence *evidence, size_t index)
 	for (size_t i = 0; i < count; i++)
 		effects[i] = fabs(effects[i] - median);
 	deviation = MAD_TO_DEVIATION * phd_median(effects, count);
-	return fmin(deviation * deviation - phd_median(variances, count), SCATTER_MAX * SCATTER_MAX);
+	return fmin(deviation * deviation - phd_median(variances, count),
+		    SCATTER_MAX * SCATTER_MAX);
 }
 
 /* Other processes keep all phases waiting for a CPU, but a new wait of the program's own is in one.
@@ -186,7 +186,8 @@ static double waiting_noise(const struct evidence *evidence, size_t index)
 static double run_noise(const struct evidence *evidence, size_t index, double assumed)
 {
 	const struct series *series = evidence->comparisons[index].series;
-	double memory_share = fmax(fmin(series[BEFORE].memory_share, series[AFTER].memory_share), 0);
+	double memory_share =
+		fmax(fmin(series[BEFORE].memory_share, series[AFTER].memory_share), 0);
 	double of_memory = memory_share * hypot(assumed, contention(evidence, index));
 
 	return fmax(assumed * assumed, scatter_of_others(evidence, index)) + of_memory * of_memory;
@@ -196,9 +197,10 @@ static double threshold(const struct evidence *evidence, enum measure measure, s
 			double noise)
 {
 	struct estimate estimate = evidence->estimates[measure][index];
+	double chance = measure == LENGTH || measure == CPU_TIME ? LENGTH_CHANCE : OTHER_CHANCE;
 
 	estimate.noise += noise;
-	return estimate_threshold(&estimate, evidence->chance);
+	return estimate_threshold(&estimate, chance / (double)evidence->paired);
 }
 
 static bool confirms(double other, double effect)

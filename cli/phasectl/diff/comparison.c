@@ -69,7 +69,8 @@ static bool is_interruption(const struct pairs *pairs, uint32_t pair,
 {
 	if (pair == PHD_NONE)
 		return visit->length_nsec < FRAGMENT_SHARE * last->length_nsec;
-	return !pairs->items[pair].profiles[BEFORE].nsec || !pairs->items[pair].profiles[AFTER].nsec;
+	return !pairs->items[pair].profiles[BEFORE].nsec ||
+	       !pairs->items[pair].profiles[AFTER].nsec;
 }
 
 static void collect(struct comparison *by_pair, const struct pairs *pairs, enum side side,
@@ -215,14 +216,28 @@ static struct comparison take_part(const struct comparison *whole, const struct 
 	return part;
 }
 
+/* Other processes stretch the visits to running phases, but not their CPU time. */
+static double duration_nsec(const struct recording *recording)
+{
+	double running_nsec = 0, cpu_nsec = 0;
+
+	for (size_t i = 0; i < recording->visits.count; i++) {
+		cpu_nsec += recording->visits.items[i].cpu_nsec;
+		if (recording->visits.items[i].resolution_nsec)
+			running_nsec += recording->visits.items[i].length_nsec;
+	}
+	return fmax(recording->last_nsec - recording->first_nsec - running_nsec, 0) + cpu_nsec;
+}
+
 static void describe_side(struct comparison *by_pair, const struct pairs *pairs, enum side side,
 			  const struct recording *recording)
 {
+	double nsec = duration_nsec(recording);
+
 	for (size_t i = 0; i < pairs->count; i++) {
 		by_pair[i].own_code = pairs->items[i].own_code;
 		by_pair[i].series[side].code_nsec = pairs->items[i].code_nsec[side];
-		by_pair[i].series[side].duration_nsec =
-			recording->last_nsec - recording->first_nsec;
+		by_pair[i].series[side].duration_nsec = nsec;
 		if (pairs->items[i].profiles[side].nsec)
 			by_pair[i].cluster = NULL;
 	}

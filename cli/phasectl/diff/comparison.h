@@ -9,7 +9,7 @@ struct series {
 	double length_nsec, cpu_nsec; /* the sums */
 	double memory_share;	      /* or NAN */
 	double code_nsec;	      /* as in pairing.h */
-	double duration_nsec;	      /* of the whole recording */
+	double duration_nsec;	      /* of the recording, with CPU time for running phases */
 };
 
 enum change {

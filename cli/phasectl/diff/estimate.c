@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Lengths are compared by Yuen's test of trimmed means (Biometrika 61, 1974), so that a few visits
- * that were cut short, run together or preempted count for little. With equally many visits, each
- * is set against its counterpart, and the spread that the program itself causes cancels out. */
+ * that were cut short, run together or preempted count for little. If the visits vary alike in
+ * both, each is set against its counterpart, and the spread that the program causes cancels out. */
 #include "cli/phasectl/diff/estimate.h"
 
 #include <math.h>
@@ -14,10 +14,13 @@
 #define BOUNDARY_ERROR_NSEC (5.0 * PHD_MSEC)
 #define BOUNDARY_ERROR_SAMPLES 2
 
+/* To pair the visits halves the degrees of freedom, so it must leave no more of the spread. */
+#define PAIRED_SHARE 0.25
+
 /* The weight of the other phases' spread, in degrees of freedom */
 #define PRIOR_DEGREES 2.0
 
-/* One recording's values, as shares of their trimmed mean */
+/* One recording's values, winsorized */
 struct sample {
 	double *values;
 	size_t count;
@@ -107,21 +110,23 @@ static void set_spread(struct estimate *estimate, const double variances[SIDES],
 static struct estimate compare(struct sample *before, const struct sample *after)
 {
 	struct estimate estimate = { after->trimmed.mean - before->trimmed.mean };
+	double paired_spread;
 
 	if (isnan(estimate.effect))
 		return estimate;
-	if (before->count != after->count) {
-		set_spread(&estimate,
-			   (double[]){ variance_of_mean(before), variance_of_mean(after) },
-			   (size_t[]){ before->trimmed.kept, after->trimmed.kept });
+
+	set_spread(&estimate, (double[]){ variance_of_mean(before), variance_of_mean(after) },
+		   (size_t[]){ before->trimmed.kept, after->trimmed.kept });
+	if (before->count != after->count)
 		return estimate;
-	}
 
 	for (size_t i = 0; i < before->count; i++)
 		before->values[i] -= after->values[i];
-	estimate.visits = (double)before->trimmed.kept;
-	estimate.spread = variance_of_mean(before) * estimate.visits;
-	estimate.degrees = estimate.visits - 1;
+	paired_spread = variance_of_mean(before) * estimate.visits;
+	if (paired_spread < PAIRED_SHARE * estimate.spread) {
+		estimate.spread = paired_spread;
+		estimate.degrees = estimate.visits - 1;
+	}
 	return estimate;
 }
 
@@ -153,9 +158,9 @@ static struct estimate compare_times(const struct comparison *comparison, visit_
 	estimate.effect = log(after.trimmed.mean / before.trimmed.mean);
 
 	for (int side = 0; side < SIDES; side++)
-		estimate.noise +=
-			square(boundary_error_nsec(&series[side]) / series_mean_nsec(&series[side])) /
-			(double)series[side].visits.count;
+		estimate.noise += square(boundary_error_nsec(&series[side]) /
+					 series_mean_nsec(&series[side])) /
+				  (double)series[side].visits.count;
 	return estimate;
 }
 
@@ -255,7 +260,8 @@ void estimates_moderate(struct estimate *estimates, size_t count)
 
 		if (weight <= 0)
 			continue;
-		estimate->spread += (prior - estimate->spread) * weight / (weight + estimate->degrees);
+		estimate->spread +=
+			(prior - estimate->spread) * weight / (weight + estimate->degrees);
 		estimate->degrees += weight;
 	}
 }
@@ -265,7 +271,8 @@ double estimate_threshold(const struct estimate *estimate, double chance)
 {
 	double of_visits = estimate->spread / estimate->visits;
 	double variance = of_visits + estimate->noise;
-	double degrees = of_visits > 0 ? estimate->degrees * square(variance / of_visits) : INFINITY;
+	double degrees =
+		of_visits > 0 ? estimate->degrees * square(variance / of_visits) : INFINITY;
 
 	return isnan(estimate->effect) ? NAN
 				       : phd_student_critical(chance, degrees) * sqrt(variance);

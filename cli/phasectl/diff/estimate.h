@@ -9,7 +9,8 @@ struct estimate {
 	double effect; /* the logarithm of a ratio, or a difference of shares; NAN if unknown */
 
 	/* The effect's variance is spread / visits + noise. */
-	double spread, degrees; /* among the visits; `degrees` is 0 if they are too few to show it */
+	double spread,
+		degrees; /* among the visits; `degrees` is 0 if they are too few to show it */
 	double visits;
 	double noise; /* between runs, which more visits do not lower */
 };

@@ -83,7 +83,8 @@ static bool pair_nearest(struct pairs *pairs, struct recording recordings[SIDES]
 }
 
 /* Above 0 if the cluster belongs to the pair */
-static double gain_of_joining(const struct pair *pair, enum side side, const struct cluster *cluster)
+static double gain_of_joining(const struct pair *pair, enum side side,
+			      const struct cluster *cluster)
 {
 	const struct profile *other = &pair->profiles[!side];
 	double alone = profile_distance(&cluster->profile, other);

@@ -84,5 +84,6 @@ void unnamed_code_pool(struct recording recordings[SIDES])
 	choose_files(recordings, pooled);
 	for (int side = 0; side < SIDES; side++)
 		for (size_t i = 0; i < recordings[side].clusters.count; i++)
-			pool_files(&recordings[side].clusters.items[i].profile, table, pooled, pool);
+			pool_files(&recordings[side].clusters.items[i].profile, table, pooled,
+				   pool);
 }

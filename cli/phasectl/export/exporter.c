@@ -47,7 +47,8 @@ static void add_phase(struct stack_table *table, struct stack_labels labels, dou
 		sampled_nsec += stacks->items[i].cpu_nsec;
 
 	if (!sampled_nsec) {
-		stack_table_add(table, labels, &(struct function){ NAMES_UNKNOWN, "" }, 1, cpu_nsec);
+		stack_table_add(table, labels, &(struct function){ NAMES_UNKNOWN, "" }, 1,
+				cpu_nsec);
 		return;
 	}
 	for (size_t i = 0; i < stacks->count; i++)
@@ -77,12 +78,13 @@ void exporter_add_stacks(struct exporter *exporter, const struct visited_target 
 			times[i + 1].cpu_nsec += times[i].cpu_nsec;
 		} else if (times[i].cpu_nsec > 0 && exporter_wants_phase(exporter, id)) {
 			name = visited_target_phase_name(target, names, id);
-			add_phase(table,
-				  (struct stack_labels){
-					  stack_table_text(table, phd_tracker_name(target->tracker)),
-					  id, stack_table_text(table, name) },
-				  times[i].cpu_nsec, samples,
-				  names_symbolizer(all_names, target->pid));
+			add_phase(
+				table,
+				(struct stack_labels){
+					stack_table_text(table, phd_tracker_name(target->tracker)),
+					id, stack_table_text(table, name) },
+				times[i].cpu_nsec, samples,
+				names_symbolizer(all_names, target->pid));
 		}
 	}
 }

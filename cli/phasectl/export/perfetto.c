@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A Perfetto trace of track events. A target is a process with a track of slices for its visits, and
- * a counter track for each rate. Rates are written as the samples come, and visits at the target's
- * end, when their names are known: Perfetto sorts the events. */
+/* A Perfetto trace of track events. A target is a process with a track of slices for its visits,
+ * and a counter track for each rate. Rates are written as the samples come, and visits at the
+ * target's end, when their names are known: Perfetto sorts the events. */
 #include <math.h>
 
 #include "base/hash.h"
@@ -232,7 +232,8 @@ static void write_visit(FILE *stream, const struct visited_target *target,
 	Perfetto__Annotation class = annotate("class", phd_class_name(visit->class));
 	Perfetto__Annotation hottest = annotate("functions", functions);
 	Perfetto__Annotation *annotations[] = { &phase, &class, &cpu_time, &hottest };
-	Perfetto__Event event = make_event(target, TRACK_PHASES, PERFETTO__EVENT__TYPE__SLICE_BEGIN);
+	Perfetto__Event event =
+		make_event(target, TRACK_PHASES, PERFETTO__EVENT__TYPE__SLICE_BEGIN);
 
 	phase.has_uint_value = cpu_time.has_double_value = true;
 	phase.uint_value = visit->phase;

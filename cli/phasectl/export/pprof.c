@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A gzipped pprof profile. Messages that follow one another are read as one, so each sample and each
- * function is written as a profile of its own, and none is kept in memory. */
+/* A gzipped pprof profile. Messages that follow one another are read as one, so each sample and
+ * each function is written as a profile of its own, and none is kept in memory. */
 #include <math.h>
 #include <zlib.h>
 
@@ -160,10 +160,12 @@ static void write_header(struct writer *writer)
 static void write_stacks(struct stack_table *table, FILE *stream)
 {
 	PHD_AUTO(free) uint64_t *mappings = need(PHD_ZEROS(mappings, table->texts.strings.count));
-	struct writer writer = { { append }, .stream = stream, .table = table, .mappings = mappings };
+	struct writer writer = {
+		{ append }, .stream = stream, .table = table, .mappings = mappings
+	};
 
-	need_ok(deflateInit2(&writer.zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
-			     Z_DEFAULT_STRATEGY));
+	need_ok(deflateInit2(&writer.zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,
+			     MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY));
 	/* pprof takes the first mapping's name for the program's. */
 	mapping_of(&writer, table->entries->labels.process);
 	for (const struct stack_entry *entry = table->entries; entry; entry = entry->hh.next)
