@@ -115,7 +115,7 @@ static struct verdict judge_sweeps(const struct phd_site *site, uint32_t sweeps,
 	while (sweeps) {
 		unsigned int i = __builtin_ctz(sweeps);
 
-		pace += site->scatters[i].sweep_pace;
+		pace += fabsf(site->scatters[i].sweep_pace);
 		verdict.size_log2 = MAX(verdict.size_log2, site->scatters[i].size_log2);
 		for (uint32_t left = sweeps; left; left &= left - 1)
 			if (llabs((int64_t)operands->lines[__builtin_ctz(left)] -

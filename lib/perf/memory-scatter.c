@@ -28,6 +28,9 @@
 #define DISORDER_AT_FIRST (-0.1F)
 /* A sweep's steps are regular nine times in ten, and random ones about three. */
 #define REGULAR_SHARE 0.6F
+/* A step says nothing once a sweep would cover this much of its data in that time. */
+#define BACKWARD_ROUNDS 0.04F
+#define FORWARD_ROUNDS 0.4F
 
 enum {
 	STEPS_NEEDED = 4,
@@ -63,6 +66,15 @@ static bool sweeps(const struct phd_scatter *scatter)
 	return scatter->size_log2 >= ORDERED_LEAST_LOG2 && scatter->disorder <= 0;
 }
 
+/* At a low rate, a sweep often goes round between two samples, and only seems irregular. */
+static bool may_have_wrapped(const struct phd_scatter *scatter, const struct phd_access *access)
+{
+	float expected = scatter->sweep_pace * access->step_nsec;
+	float rounds = fabsf(expected) / exp2f(scatter->size_log2);
+
+	return rounds > (expected * access->step_bytes < 0 ? BACKWARD_ROUNDS : FORWARD_ROUNDS);
+}
+
 static void follow_order(struct phd_scatter *scatter, const struct phd_access *access)
 {
 	uint32_t oldest = scatter->lines[scatter->next % scatter->count];
@@ -72,16 +84,14 @@ static void follow_order(struct phd_scatter *scatter, const struct phd_access *a
 	bool regular = even || SMALL_STEP_PARTS * fabsf(access->step_bytes) <
 				       bytes_between(access->line, oldest);
 
-	/* At a low rate, a sweep goes round between two samples and only seems irregular. */
-	if (sweeps(scatter) &&
-	    4 * scatter->sweep_pace * access->step_nsec > exp2f(scatter->size_log2))
+	if (sweeps(scatter) && may_have_wrapped(scatter, access))
 		return;
 
 	scatter->disorder += DISORDER_GAIN * (REGULAR_SHARE - (float)regular - scatter->disorder);
 	scatter->pace = pace;
 	if (even && scatter->disorder < 2 * DISORDER_AT_FIRST)
-		scatter->sweep_pace += (fabsf(pace) - scatter->sweep_pace) *
-				       (scatter->sweep_pace > 0 ? PACE_GAIN : 1);
+		scatter->sweep_pace += (pace - scatter->sweep_pace) *
+				       (scatter->sweep_pace * pace > 0 ? PACE_GAIN : 1);
 }
 
 void phd_scatter_add(struct phd_scatter *scatter, const struct phd_access *access)

@@ -244,8 +244,10 @@ CLAIM(a_sweep_does_not_wait_even_once_it_goes_round_between_samples)
 {
 	bytes_per_nsec = 12;
 	ck_assert_double_lt(steady_share_of(sweep), 0.02);
-	period_nsec = 12 * PHD_MSEC;
-	ck_assert_double_lt(steady_share_of(sweep), 0.02);
+	for (int msec = 2; msec <= 16; msec++) {
+		period_nsec = msec * PHD_MSEC;
+		ck_assert_double_lt(steady_share_of(sweep), 0.02);
+	}
 }
 
 CLAIM(a_sweep_at_the_bandwidth_of_memory_waits)
