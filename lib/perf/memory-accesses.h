@@ -11,6 +11,14 @@ enum {
 	PHD_ACCESS_BLOCKS = 256,
 };
 
+/* A sweep that a thread makes in whichever register, as when a runtime allocates. */
+struct phd_thread_sweep {
+	uint64_t cpu_nsec; /* when it was at `line` */
+	uint32_t line;
+	float pace; /* in bytes a nanosecond */
+	int8_t confidence;
+};
+
 /* Threads whose ids agree in their low bits take turns in an entry. */
 struct phd_thread_accesses {
 	uint32_t tid;
@@ -18,6 +26,7 @@ struct phd_thread_accesses {
 	uint64_t address, cpu_nsec;
 	uint32_t lines[PHD_REGISTERS];
 	uint64_t times_nsec[PHD_REGISTERS]; /* on that clock; 0 if it has had no line */
+	struct phd_thread_sweep sweep;
 };
 
 /* Zero it to start. */

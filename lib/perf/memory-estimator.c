@@ -96,7 +96,7 @@ static struct verdict judge_scatters(const struct phd_memory_estimator *estimato
 		    phd_sites_local_share(&estimator->sites, site) < ALONE_SHARE)
 			continue;
 		verdict.size_log2 = MAX(verdict.size_log2, scatter->size_log2);
-		if (!accesses[i].line_met)
+		if (!accesses[i].line_met && !accesses[i].in_sweep)
 			verdict.share = MAX(verdict.share, share);
 	}
 	if (verdict.share > 0 && !phd_sites_piles_up(&estimator->sites, site))

@@ -10,6 +10,11 @@ enum {
 	PHD_LINE_LOG2 = 6
 };
 
+static inline float phd_bytes_from(uint32_t line, uint32_t to_line)
+{
+	return (float)(((int64_t)to_line - line) * (1 << PHD_LINE_LOG2));
+}
+
 /* In each mask, bit i stands for register i. One that is small, or the same as at the instruction's
  * last sample, is in neither. */
 struct phd_operands {

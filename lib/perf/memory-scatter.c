@@ -26,6 +26,8 @@
 #define PACE_GAIN 0.125F
 #define DISORDER_GAIN 0.125F
 #define DISORDER_AT_FIRST (-0.1F)
+/* Random steps do not reach this once in a million. */
+#define DISORDER_OF_SWEEP (-0.29F)
 /* A sweep's steps are regular nine times in ten, and random ones about three. */
 #define REGULAR_SHARE 0.6F
 /* A step says nothing once a sweep would cover this much of its data in that time. */
@@ -42,18 +44,13 @@ enum {
 	SMALL_STEP_PARTS = 4,
 };
 
-static float bytes_between(uint32_t a, uint32_t b)
-{
-	return (float)((uint64_t)(MAX(a, b) - MIN(a, b)) << PHD_LINE_LOG2);
-}
-
 /* Kozachenko and Leonenko's estimate of entropy. It adds up clusters, and leaves out the gaps. */
 static void follow_size(struct phd_scatter *scatter, uint32_t line)
 {
 	float nearest = INFINITY, change;
 
 	for (unsigned int i = 0; i < scatter->count; i++)
-		nearest = MIN(nearest, bytes_between(line, scatter->lines[i]));
+		nearest = MIN(nearest, fabsf(phd_bytes_from(line, scatter->lines[i])));
 
 	change = log2f(2 * (float)scatter->count * MAX(nearest, 1 << (PHD_LINE_LOG2 - 2))) +
 		 NEAREST_BIAS_LOG2 - scatter->size_log2;
@@ -81,15 +78,16 @@ static void follow_order(struct phd_scatter *scatter, const struct phd_access *a
 	float pace = access->step_bytes / access->step_nsec;
 	bool even = pace * scatter->pace > 0 && fabsf(pace) < 2 * fabsf(scatter->pace) &&
 		    fabsf(scatter->pace) < 2 * fabsf(pace);
-	bool regular = even || SMALL_STEP_PARTS * fabsf(access->step_bytes) <
-				       bytes_between(access->line, oldest);
+	bool regular = even || access->in_sweep ||
+		       SMALL_STEP_PARTS * fabsf(access->step_bytes) <
+			       fabsf(phd_bytes_from(oldest, access->line));
 
 	if (sweeps(scatter) && may_have_wrapped(scatter, access))
 		return;
 
 	scatter->disorder += DISORDER_GAIN * (REGULAR_SHARE - (float)regular - scatter->disorder);
 	scatter->pace = pace;
-	if (even && scatter->disorder < 2 * DISORDER_AT_FIRST)
+	if (even && scatter->disorder < DISORDER_OF_SWEEP)
 		scatter->sweep_pace += (pace - scatter->sweep_pace) *
 				       (scatter->sweep_pace * pace > 0 ? PACE_GAIN : 1);
 }

@@ -27,6 +27,7 @@ struct phd_scatter {
 struct phd_access {
 	uint32_t line;
 	bool line_met, block_met; /* by a recent sample, at any instruction */
+	bool in_sweep;		  /* it lies where the thread's sweep was due */
 	/* Since the thread's last sample that had data in this register; 0 if there was none */
 	float step_bytes, step_nsec;
 };

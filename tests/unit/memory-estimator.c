@@ -250,6 +250,36 @@ CLAIM(a_sweep_does_not_wait_even_once_it_goes_round_between_samples)
 	}
 }
 
+/* Wide code, in which any register may hold one of the newest objects. They are allocated
+ * downwards through 600 MiB, at 4 bytes a nanosecond. */
+static uint64_t allocate(uint64_t n, uint64_t *registers)
+{
+	static uint64_t at;
+	uint64_t site = draw(12);
+
+	at += 4 * period_nsec;
+	registers[site % 4] = JAVA_HEAP + 700 * MIB - at % (600 * MIB) + draw(MIB);
+	registers[(site + 1) % 4] = JAVA_HEAP + draw(4096);
+	return CODE + 1024 * site;
+}
+
+CLAIM(a_runtime_that_only_allocates_does_not_wait_at_any_rate)
+{
+	for (int msec = 1; msec <= 16; msec *= 2) {
+		period_nsec = msec * PHD_MSEC;
+		ck_assert_double_lt(steady_share_of(allocate), 0.05);
+	}
+}
+
+CLAIM(a_long_chase_never_passes_for_a_sweep)
+{
+	size = 512 * MIB;
+	period_nsec = 4 * PHD_MSEC;
+	steady_share_of(chase);
+	for (int block = 0; block < 5000; block++)
+		ck_assert_double_gt(share_of(chase, 100), 0.7);
+}
+
 CLAIM(a_sweep_at_the_bandwidth_of_memory_waits)
 {
 	bytes_per_nsec = 36;
