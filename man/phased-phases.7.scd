@@ -214,7 +214,7 @@ on an AMD Zen 5 virtual machine alone. On arm64 it has run only under emulation.
 It is too low for:
 
 - data that misses the first caches but fits the last, and time in the kernel. Both count as not waiting;
-- a sweep that the prefetcher follows. That counts only from 26 GB a second, and for at most 0.8. At a low sampling
+- a sweep that the prefetcher follows. That counts only from 22 GB a second, and for 0.8 from 42. At a low sampling
   rate, a fast sweep that turns into random access at the same instruction can still pass for one;
 - code whose misses are spread over many instructions with under 1% of the samples each, or fall on a fence;
 - a load that overwrites its own index, unless the array's base and length are in registers and nearly all

@@ -46,17 +46,17 @@ static void insert(struct slot slot, bool met)
 
 /* Returns the operands that lie where the sweep was due. One that has been lost, as when it starts
  * again, is sought at its old pace from the operand that moved least. */
-static uint32_t follow_sweep(struct phd_thread_sweep *sweep, uint64_t cpu_nsec, uint32_t large,
+static uint32_t follow_sweep(struct phd_thread_sweep *sweep, uint64_t cpu_nsec, uint32_t cold,
 			     const uint32_t *lines)
 {
 	float step_nsec = (float)(cpu_nsec - sweep->cpu_nsec), expected = sweep->pace * step_nsec;
 	float best = INFINITY;
 	uint32_t due = 0, line = 0;
 
-	if (!large || !step_nsec)
+	if (!cold || !step_nsec)
 		return 0;
-	for (; large; large &= large - 1) {
-		unsigned int i = __builtin_ctz(large);
+	for (; cold; cold &= cold - 1) {
+		unsigned int i = __builtin_ctz(cold);
 		float step = phd_bytes_from(sweep->line, lines[i]);
 
 		due |= (uint32_t)(fabsf(step - expected) < SWEEP_TOLERANCE * fabsf(expected)) << i;
@@ -80,15 +80,13 @@ float phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *
 {
 	struct phd_thread_accesses *thread = &accesses->threads[sample->tid % PHD_ACCESS_THREADS];
 	struct slot lines[PHD_REGISTERS], blocks[PHD_REGISTERS];
-	uint32_t in_sweep;
+	uint32_t cold = operands->located & ~operands->fragments, in_sweep;
 
 	if (thread->tid != sample->tid)
 		*thread = (struct phd_thread_accesses){ sample->tid };
 	thread->cpu_nsec += sample->span_nsec;
 	thread->stays += STAYS_GAIN * ((float)(sample->address == thread->address) - thread->stays);
 	thread->address = sample->address;
-	in_sweep = follow_sweep(&thread->sweep, thread->cpu_nsec,
-				operands->located & ~operands->fragments, operands->lines);
 
 	for (uint32_t left = operands->located; left; left &= left - 1) {
 		unsigned int i = __builtin_ctz(left);
@@ -97,8 +95,8 @@ float phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *
 		lines[i] = find(accesses->lines, PHD_ACCESS_LINES, line);
 		blocks[i] = find(accesses->blocks, PHD_ACCESS_BLOCKS, line / BLOCK_LINES);
 		ret[i] = (struct phd_access){ line, holds(lines[i]),
-					      operands->fragments >> i & 1 && holds(blocks[i]),
-					      in_sweep >> i & 1 };
+					      operands->fragments >> i & 1 && holds(blocks[i]) };
+		cold &= ~((uint32_t)ret[i].line_met << i);
 		if (thread->times_nsec[i]) {
 			ret[i].step_bytes = phd_bytes_from(thread->lines[i], line);
 			ret[i].step_nsec = (float)(thread->cpu_nsec - thread->times_nsec[i]);
@@ -107,10 +105,15 @@ float phd_accesses_take(struct phd_accesses *accesses, const struct phd_sample *
 		thread->times_nsec[i] = thread->cpu_nsec;
 	}
 
+	in_sweep = follow_sweep(&thread->sweep, thread->cpu_nsec, cold, operands->lines);
+
 	/* Two registers often hold one address, and that is no repeat. */
 	for (uint32_t left = operands->located; left; left &= left - 1) {
 		unsigned int i = __builtin_ctz(left);
 
+		ret[i].in_sweep = in_sweep >> i & 1;
+		if (ret[i].in_sweep)
+			ret[i].step_bytes = thread->sweep.pace * ret[i].step_nsec;
 		insert(lines[i], ret[i].line_met);
 		if (operands->fragments >> i & 1)
 			insert(blocks[i], ret[i].block_met);

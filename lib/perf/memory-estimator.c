@@ -18,10 +18,11 @@
 #define REUSE_FEW_BLOCKS 0.6F
 #define ALONE_SHARE 0.45F
 
-/* The prefetcher hides a sweep, up to what memory can deliver. No core gets twice this many bytes a
- * nanosecond, and code that takes them so fast would run several times faster from a cache. */
-#define SWEEP_WAITS_BEGIN 26
-#define SWEEP_WAITS_FULL 32
+/* The prefetcher hides a sweep, up to what memory can deliver to one core. Code that takes that
+ * many bytes a nanosecond would run several times faster from a cache. The ramp is wide, since a
+ * steady sweep's pace wanders by a tenth, and that must be no change of phase. */
+#define SWEEP_WAITS_BEGIN 22
+#define SWEEP_WAITS_FULL 42
 #define SWEEP_SHARE 0.8F
 
 /* A loop that hits in the cache spreads its samples over its instructions. */

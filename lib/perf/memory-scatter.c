@@ -66,10 +66,20 @@ static bool sweeps(const struct phd_scatter *scatter)
 /* At a low rate, a sweep often goes round between two samples, and only seems irregular. */
 static bool may_have_wrapped(const struct phd_scatter *scatter, const struct phd_access *access)
 {
-	float expected = scatter->sweep_pace * access->step_nsec;
-	float rounds = fabsf(expected) / exp2f(scatter->size_log2);
+	bool backward = scatter->sweep_pace * access->step_bytes < 0;
 
-	return rounds > (expected * access->step_bytes < 0 ? BACKWARD_ROUNDS : FORWARD_ROUNDS);
+	return scatter->round_nsec > 0 &&
+	       access->step_nsec >
+		       scatter->round_nsec * (backward ? BACKWARD_ROUNDS : FORWARD_ROUNDS);
+}
+
+static void follow_sweep(struct phd_scatter *scatter, float pace)
+{
+	float gain = scatter->sweep_pace * pace > 0 ? PACE_GAIN : 1;
+
+	scatter->sweep_pace += gain * (pace - scatter->sweep_pace);
+	scatter->round_nsec +=
+		gain * (exp2f(scatter->size_log2) / fabsf(pace) - scatter->round_nsec);
 }
 
 static void follow_order(struct phd_scatter *scatter, const struct phd_access *access)
@@ -88,8 +98,7 @@ static void follow_order(struct phd_scatter *scatter, const struct phd_access *a
 	scatter->disorder += DISORDER_GAIN * (REGULAR_SHARE - (float)regular - scatter->disorder);
 	scatter->pace = pace;
 	if (even && scatter->disorder < DISORDER_OF_SWEEP)
-		scatter->sweep_pace += (pace - scatter->sweep_pace) *
-				       (scatter->sweep_pace * pace > 0 ? PACE_GAIN : 1);
+		follow_sweep(scatter, pace);
 }
 
 void phd_scatter_add(struct phd_scatter *scatter, const struct phd_access *access)
@@ -99,7 +108,7 @@ void phd_scatter_add(struct phd_scatter *scatter, const struct phd_access *acces
 
 	if (scatter->size_log2 < ORDERED_LEAST_LOG2) {
 		scatter->disorder = DISORDER_AT_FIRST;
-		scatter->repeats = scatter->reuse = scatter->sweep_pace = 0;
+		scatter->repeats = scatter->reuse = scatter->sweep_pace = scatter->round_nsec = 0;
 		scatter->steps = 0;
 	} else {
 		scatter->repeats = MIN(REPEATS_KEPT * scatter->repeats + (float)access->line_met,

@@ -21,6 +21,7 @@ struct phd_scatter {
 	float disorder;	  /* above 0 if the steps are mostly irregular */
 	float pace;	  /* of the last step, in bytes a nanosecond */
 	float sweep_pace; /* the mean of the even ones, in a sweep */
+	float round_nsec; /* what that sweep takes to cover its data, or 0 */
 };
 
 /* One value of the register */

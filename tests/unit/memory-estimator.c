@@ -248,6 +248,7 @@ CLAIM(a_sweep_does_not_wait_even_once_it_goes_round_between_samples)
 		period_nsec = msec * PHD_MSEC;
 		ck_assert_double_lt(steady_share_of(sweep), 0.02);
 	}
+	ck_assert_double_lt(share_of(sweep, 100000), 0.001);
 }
 
 /* Wide code, in which any register may hold one of the newest objects. They are allocated
@@ -282,9 +283,22 @@ CLAIM(a_long_chase_never_passes_for_a_sweep)
 
 CLAIM(a_sweep_at_the_bandwidth_of_memory_waits)
 {
-	bytes_per_nsec = 36;
 	period_nsec = PHD_MSEC / 4;
+	bytes_per_nsec = 46;
 	ck_assert_double_gt(steady_share_of(sweep), 0.7);
+}
+
+CLAIM(a_sweep_whose_pace_wanders_by_a_tenth_keeps_its_share)
+{
+	period_nsec = PHD_MSEC / 4;
+	for (int pace = 16; pace <= 46; pace += 3) {
+		double share;
+
+		bytes_per_nsec = pace;
+		share = steady_share_of(sweep);
+		bytes_per_nsec *= 1.1;
+		ck_assert_double_eq_tol(steady_share_of(sweep), share, 0.2);
+	}
 }
 
 static uint64_t two_small_heaps(uint64_t n, uint64_t *registers)
