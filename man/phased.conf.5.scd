@@ -386,7 +386,7 @@ _Rates_ stands for *L1-dcache-load-misses*, *branches* and *branch-misses*.
 On a hybrid Intel CPU, a counter has the name of the performance cores' event. Where the kernel may lack a generic
 event, the core's own is opened under that name: *mem_load_uops_retired.l1_miss* on Intel's efficient cores, and
 *br_retired* on Arm. The codes were checked against the kernel's, Intel's and libpfm4's tables, and have run only on a
-simulated PMU.
+simulated PMU. An emulated arm64 PMU has counted cycles and instructions, also through PAPI; a real one has counted nothing.
 
 The last events give way first. With SMT and the NMI watchdog, Skylake loses its last-level misses and
 *branch-misses*, Zen 2 and 3 lose *branch-misses*, and Zen 4 and 5 both branch counters. *sysctl

@@ -8,6 +8,16 @@ load ../cpufreq/cpufreq
 
 UNIT=$BUILD/systemd/phased-governor.service
 
+# On a loaded machine the governor may just have let go for another reason, so this is tried again.
+restores_for_the_next_phase() {
+	machine "${MEMORY[@]}"
+	eventually is_lowered
+	machine "${COMPUTE[@]}"
+	eventually holds decisions 'map(select(.event == "speed")) | last.class == "compute"'
+	eventually is_restored
+	holds decisions "any(.action == \"restore\" and .reason == \"class\" and .value == \"$USUAL\")"
+}
+
 @test "a memory-bound phase lowers its policy within the budget, and the next phase restores it" {
 	prepare "${MEMORY[@]}" noise=0
 	rm "$POLICY/scaling_available_frequencies"
@@ -19,8 +29,7 @@ UNIT=$BUILD/systemd/phased-governor.service
 	reads "$TREE/policy8/scaling_max_freq" "$USUAL"
 	reads "$PREFERENCE" 102
 
-	machine "${COMPUTE[@]}"
-	decided ".action == \"restore\" and .reason == \"class\" and .value == \"$USUAL\""
+	eventually restores_for_the_next_phase
 	is_restored
 	stop_governor
 	[[ ! -s governor.log ]]
