@@ -10,12 +10,10 @@ UNIT=$BUILD/systemd/phased-governor.service
 
 # On a loaded machine the governor may just have let go for another reason, so this is tried again.
 restores_for_the_next_phase() {
-	machine "${MEMORY[@]}"
-	eventually is_lowered
-	machine "${COMPUTE[@]}"
-	eventually holds decisions 'map(select(.event == "speed")) | last.class == "compute"'
-	eventually is_restored
-	holds decisions "any(.action == \"restore\" and .reason == \"class\" and .value == \"$USUAL\")"
+	machine "${MEMORY[@]}" && eventually is_lowered && machine "${COMPUTE[@]}" &&
+		eventually holds decisions 'map(select(.event == "speed")) | last.class == "compute"' &&
+		eventually is_restored &&
+		holds decisions "any(.action == \"restore\" and .reason == \"class\" and .value == \"$USUAL\")"
 }
 
 @test "a memory-bound phase lowers its policy within the budget, and the next phase restores it" {

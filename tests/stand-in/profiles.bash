@@ -18,6 +18,12 @@ intel() {
 	x86_cpu 0 6 "$1" "${3-}"
 }
 
+# xeon MODEL COUNTERS PMU
+xeon() {
+	intel "$@"
+	add_pmu cpu 4
+}
+
 # zen FAMILY MODEL [PMU]: as before Linux 6.9, when the generic event for stalls still opened.
 zen() {
 	machine vendor=2 counters=6 watchdog=1 llc_errno="$ENOENT" junk_stalls=1
@@ -53,9 +59,9 @@ use_profile() {
 	rm -rf "$WORK/pmu"
 	use_stand_in raw=0
 	case $1 in
-	skylake) intel 0x55 4 skx && add_pmu cpu 4 ;;
-	ice-lake) intel 0x6a 8 icx && add_pmu cpu 4 ;;
-	sapphire-rapids) intel 0x8f 8 spr && add_pmu cpu 4 ;;
+	skylake) xeon 0x55 4 skx ;;
+	ice-lake) xeon 0x6a 8 icx ;;
+	sapphire-rapids) xeon 0x8f 8 spr ;;
 	alder-lake) hybrid 0x97 8 6 ;;
 	meteor-lake) hybrid 0xaa 8 8 ;;
 	lunar-lake) hybrid 0xbd 10 8 ;;
@@ -64,15 +70,25 @@ use_profile() {
 	zen2) zen 0x17 0x31 amd64_fam17h_zen2 ;;
 	zen3) zen 0x19 0x01 amd64_fam19h_zen3 ;;
 	zen4) zen 0x19 0x61 ;;
-	zen5) zen 0x1a 0x02 && machine stalls_errno="$ENOENT" ;;
+	zen5)
+		zen 0x1a 0x02
+		machine stalls_errno="$ENOENT"
+		;;
 	neoverse-n1) neoverse ;;
 	neoverse-v1) neoverse stall_backend_mem=0x4005 ;; # V2 has the same counters and events
 	intel-vm)
-		intel 0x55 4 clx && add_pmu cpu 4
+		xeon 0x55 4 clx
 		machine watchdog=0 llc_errno="$ENXIO" sample_usec=150 switch_usec=40
 		;;
-	graviton-vm) neoverse && machine counters=2 sample_usec=20 switch_usec=10 ;;
-	unknown) x86_cpu 9 0x18 0 && add_pmu cpu 4 && machine counters=6 watchdog=1 junk_stalls=1 ;;
+	graviton-vm)
+		neoverse
+		machine counters=2 sample_usec=20 switch_usec=10
+		;;
+	unknown)
+		x86_cpu 9 0x18 0
+		add_pmu cpu 4
+		machine counters=6 watchdog=1 junk_stalls=1
+		;;
 	*) return 1 ;;
 	esac
 	machine "${@:2}"
