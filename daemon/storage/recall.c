@@ -204,6 +204,11 @@ static struct cached_set *find_set(struct recall *recall, const struct builds *b
 {
 	struct set_key key = first_key(recall, builds->items);
 
+	/* A service's script shows nothing of the build that it is about to start. */
+	if (is_service(recall->target) && recall->cached &&
+	    !find_conflict(&recall->cached->set, builds))
+		key = recall->cached->key;
+
 	for (;;) {
 		struct cached_set *cached = set_cache_get(recall->cache, &key);
 		const struct phd_build *other = cached ? find_conflict(&cached->set, builds) : NULL;

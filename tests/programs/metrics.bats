@@ -27,7 +27,7 @@ has() {
 	phasectl --user metrics >text
 	promtool check metrics <text
 	[[ $(grep -oE '[a-z]+="' text | sort -u | tr -d '\n') == 'class="phase="rule="set="version="' ]]
-	(($(grep -v '^phased_phase_' text | grep -c 'rule="ours"') == 24))
+	(($(grep -v '^phased_phase_' text | grep -c 'rule="ours"') == 26))
 	has 'coverage_ratio{rule="ours"}' 'v > 0.9 && v <= 1'
 	run -1 value 'coverage_ratio{rule=""}'
 	has resident_memory_bytes 'v > 1e6'

@@ -258,26 +258,32 @@ has_saved() {
 	eventually compgen -G "state/phases/$ALICE-*"
 }
 
-@test "a service has the same set whether or not the script that started it is still there" {
-	local set script
-	configure '[rule ruled]' "unit = u$$" 'detector = working-set'
-	start_daemon_for_units --config phased.conf
-	start sh -c 'while :; do :; done'
-	script=$PID
-	in_unit "$PID"
-	reload
-	eventually has '.phase > 0'
-	set=$(jq -r '.targets[0].phase_set' status.json)
-	kill "$script"
-	eventually fails grep -q . "/proc/$script/cmdline"
-
-	start_puppet run1
-	RUNS=1
+# serve COMMAND...: it becomes the unit's only process.
+serve() {
+	"$@"
 	in_unit "$PID"
 	reload
 	eventually has ".pids == [$PID]"
-	work add
-	[[ $SET == "$set" ]]
+}
+
+@test "a service keeps its set while the script that starts it runs, but not in a new build" {
+	local first
+	cp "$(command -v puppet)" ruled
+	configure '[rule ruled]' "unit = u$$" 'detector = working-set'
+	start_daemon_for_units --config phased.conf
+	for RUNS in 1 2; do
+		PUPPET=$WORK/ruled serve start_puppet "run$RUNS"
+		work add
+		end_ruled
+		[[ $SET != "${first-}" ]]
+		first=$SET
+
+		serve start sh -c 'while :; do :; done'
+		eventually has '.details.processes[0].name == "sh"'
+		has ".phase_set == \"$SET\""
+		end_ruled
+		((RUNS == 2)) || rebuild
+	done
 }
 
 @test "nothing more is written once the targets are idle" {
@@ -314,7 +320,7 @@ has_saved() {
 	start_ruled_daemon
 	start_ruled
 	PUPPET=$WORK/ruled start_puppet second
-	refused() { phasectl --user status --json | jq -e ".refused | $1"; }
+	refused() { phasectl --user status --json | jq -en "input.refused | $1"; }
 	eventually refused "map([.pid, .name, .rule]) == [[$PID, \"ruled\", \"ruled\"]]"
 	phasectl --user status | grep "^Not watched: PID $PID (ruled), of rule ruled: .*targets"
 	refuses 1 'rule ruled could not take it' phasectl --user status "$PID"

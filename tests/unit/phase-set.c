@@ -323,13 +323,13 @@ CLAIM(no_id_gets_a_second_job_through_restarts_and_crashes)
 {
 	for (unsigned int trial = 1; trial <= 10; trial++) {
 		PHD_AUTO(set_free) struct phd_phase_set *set = set_new(NAME);
-		unsigned int seed = trial, number = 0;
+		unsigned int seed = trial;
 		char jobs[1024] = { 0 };
 
-		for (int boot = 0; boot < 4; boot++) {
+		for (uint64_t boot = 0; boot < 4; boot++) {
 			struct phd_phase_set *saved = set_reload(set, set->next_id + 100);
-			struct run *runs[] = { run_new(set, number += 100),
-					       run_new(set, number + 50) };
+			struct run *runs[] = { run_new(set, 1 + boot * 200),
+					       run_new(set, 101 + boot * 200) };
 
 			for (int step = 0; step < 12; step++) {
 				struct run *run = runs[rand_r(&seed) % 2];
