@@ -86,7 +86,7 @@ no id gets a second meaning. Targets share a set if all of these are the same:
 - the build of the program, and of each library in which a phase spends 5% of its time; the kernel counts as a library;
 - the settings *detector* and *group*, and the events that are counted.
 
-A new build therefore starts afresh under a new name, and going back to the old build brings its ids back. For a group of one
+A new build therefore starts afresh under a new name, and going back to the old build brings its ids back. Ids can skip numbers. For a group of one
 service, the unit stands for the program and the user, since a script may start it. In any other group the program is that of
 the oldest process, and the users are those of the processes that no other member started.
 
@@ -107,8 +107,8 @@ the oldest process, and the users are those of the processes that no other membe
 
 Generated code lies elsewhere in each run. After a restart of the service, a phase that runs in it is *first* with a new
 id. Within about a second of its CPU time it is merged into the old id, if its code in files and the spread of its generated
-code clearly fit one remembered phase. That often fails for phases that run nothing but generated code, as in Java, so
-choose those with *--function*.
+code clearly fit one remembered phase. Phases that run nothing but generated code, as in Java, often keep the new id, and
+two that are spread alike can be taken for each other. Choose those with *--function*.
 
 A target with a model has the model's ids. The *chunks* detector remembers nothing.
 

@@ -16,8 +16,6 @@ phasectl_SOURCES = \
 	cli/phasectl/verb-run.c \
 	cli/phasectl/verb-settings.c \
 	cli/phasectl/verb-status.c \
-	cli/phasectl/verb-wait.c \
-	cli/phasectl/verb-watch.c \
 	cli/phasectl/visit-reader.c cli/phasectl/visit-reader.h
 nodist_phasectl_SOURCES =
 phasectl_LDADD = $(cli_libraries)

@@ -4,41 +4,41 @@
 #include <errno.h>
 #include <string.h>
 
-bool phd_cursor_require(struct phd_cursor *cursor, bool condition)
+bool phd_byte_cursor_require(struct phd_byte_cursor *cursor, bool condition)
 {
 	cursor->failed |= !condition;
 	return !cursor->failed;
 }
 
-uint64_t phd_take(struct phd_cursor *cursor, size_t size)
+uint64_t phd_take(struct phd_byte_cursor *cursor, size_t size)
 {
 	uint64_t value = 0;
 
-	if (!phd_cursor_require(cursor, size <= (size_t)(cursor->end - cursor->at)))
+	if (!phd_byte_cursor_require(cursor, size <= (size_t)(cursor->end - cursor->at)))
 		return 0;
 	for (size_t i = 0; i < size; i++)
 		value |= (uint64_t)*cursor->at++ << 8 * i;
 	return value;
 }
 
-uint64_t phd_take_within(struct phd_cursor *cursor, size_t size, uint64_t least, uint64_t most)
+uint64_t phd_take_within(struct phd_byte_cursor *cursor, size_t size, uint64_t least, uint64_t most)
 {
 	uint64_t value = phd_take(cursor, size);
 
-	return phd_cursor_require(cursor, value >= least && value <= most) ? value : 0;
+	return phd_byte_cursor_require(cursor, value >= least && value <= most) ? value : 0;
 }
 
-float phd_take_real(struct phd_cursor *cursor, float least, float most)
+float phd_take_real(struct phd_byte_cursor *cursor, float least, float most)
 {
 	uint32_t bits = phd_take(cursor, sizeof(bits));
 	float value;
 
 	memcpy(&value, &bits, sizeof(value));
-	phd_cursor_require(cursor, value >= least && value <= most);
+	phd_byte_cursor_require(cursor, value >= least && value <= most);
 	return value;
 }
 
-void phd_take_build(struct phd_cursor *cursor, struct phd_build *build)
+void phd_take_build(struct phd_byte_cursor *cursor, struct phd_build *build)
 {
 	size_t length = phd_take_within(cursor, 1, 1, sizeof(build->name) - 1);
 
@@ -50,7 +50,7 @@ void phd_take_build(struct phd_cursor *cursor, struct phd_build *build)
 	build->code_bytes = phd_take(cursor, 8);
 }
 
-static void take_cell(struct phd_cursor *cursor, unsigned int profiles, struct phd_block *cell)
+static void take_cell(struct phd_byte_cursor *cursor, unsigned int profiles, struct phd_block *cell)
 {
 	uint32_t present;
 
@@ -61,7 +61,7 @@ static void take_cell(struct phd_cursor *cursor, unsigned int profiles, struct p
 			phd_take_within(cursor, 2, 1, UINT16_MAX);
 }
 
-int phd_take_cells(struct phd_cursor *cursor, struct phd_saved_phases *saved)
+int phd_take_cells(struct phd_byte_cursor *cursor, struct phd_saved_phases *saved)
 {
 	saved->block_count = phd_take_within(cursor, 2, 1, PHD_MODEL_CELLS_MAX);
 	if (cursor->failed)

@@ -7,21 +7,22 @@
 
 /* Reading past the end, or finding a value out of range, marks it as failed, and all reads then
  * give 0. */
-struct phd_cursor {
+struct phd_byte_cursor {
 	const uint8_t *at, *end;
 	bool failed;
 };
 
 /* Returns whether it has not failed. */
-bool phd_cursor_require(struct phd_cursor *cursor, bool condition);
+bool phd_byte_cursor_require(struct phd_byte_cursor *cursor, bool condition);
 
-uint64_t phd_take(struct phd_cursor *cursor, size_t size);
-uint64_t phd_take_within(struct phd_cursor *cursor, size_t size, uint64_t least, uint64_t most);
-float phd_take_real(struct phd_cursor *cursor, float least, float most);
-void phd_take_build(struct phd_cursor *cursor, struct phd_build *build);
+uint64_t phd_take(struct phd_byte_cursor *cursor, size_t size);
+uint64_t phd_take_within(struct phd_byte_cursor *cursor, size_t size, uint64_t least,
+			 uint64_t most);
+float phd_take_real(struct phd_byte_cursor *cursor, float least, float most);
+void phd_take_build(struct phd_byte_cursor *cursor, struct phd_build *build);
 
 /* The count of the phases must be set. Returns 0, -EBADMSG or -ENOMEM. */
-int phd_take_cells(struct phd_cursor *cursor, struct phd_saved_phases *saved);
+int phd_take_cells(struct phd_byte_cursor *cursor, struct phd_saved_phases *saved);
 
 /* These write at `*at`, and move it on. Nothing takes more room than it does in memory. */
 void phd_put(uint8_t **at, size_t size, uint64_t value);

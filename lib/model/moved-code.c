@@ -20,7 +20,7 @@ enum {
 #define LEAST_GENERATED_SHARE 0.05F
 
 /* As phd_histogram_compare() gives them */
-#define SAME_DIFFERENCE 0.1F
+#define SAME_DIFFERENCE 0.03F
 #define NOISE_DIFFERENCE 0.01F
 #define LEAD_FACTOR 2.0F
 

@@ -7,7 +7,8 @@
 #include "model/codec.h"
 #include "model/file.h"
 
-static void take_classifier(struct phd_cursor *cursor, struct phd_interval_classifier *classifier)
+static void take_classifier(struct phd_byte_cursor *cursor,
+			    struct phd_interval_classifier *classifier)
 {
 	struct phd_mixture *mixture = &classifier->mixture;
 
@@ -18,9 +19,9 @@ static void take_classifier(struct phd_cursor *cursor, struct phd_interval_class
 	for (unsigned int d = 0; d < mixture->dimensions; d++) {
 		uint64_t key = classifier->features[d] = phd_take(cursor, 8);
 
-		phd_cursor_require(cursor, phd_key_grain(key) == PHD_FEATURE_COUNTER
-						   ? key >> PHD_GRAIN_BITS < PHD_ROLE_COUNT
-						   : phd_feature_is_region(key));
+		phd_byte_cursor_require(cursor, phd_key_grain(key) == PHD_FEATURE_COUNTER
+							? key >> PHD_GRAIN_BITS < PHD_ROLE_COUNT
+							: phd_feature_is_region(key));
 	}
 	for (unsigned int k = 0; k < mixture->clusters; k++) {
 		mixture->weights[k] = phd_take_real(cursor, 1e-12F, 1);
@@ -32,7 +33,7 @@ static void take_classifier(struct phd_cursor *cursor, struct phd_interval_class
 	phd_mixture_derive(mixture);
 }
 
-static int take_files(struct phd_cursor *cursor, struct phd_trained_model *model)
+static int take_files(struct phd_byte_cursor *cursor, struct phd_trained_model *model)
 {
 	model->file_count = phd_take_within(cursor, 2, 1, PHD_MODEL_FILES_MAX);
 	if (cursor->failed)
@@ -44,7 +45,7 @@ static int take_files(struct phd_cursor *cursor, struct phd_trained_model *model
 	return model->files ? 0 : -ENOMEM;
 }
 
-static int take_profiles(struct phd_cursor *cursor, struct phd_trained_model *model)
+static int take_profiles(struct phd_byte_cursor *cursor, struct phd_trained_model *model)
 {
 	struct phd_saved_phases *profiles = &model->profiles;
 
@@ -58,7 +59,7 @@ static int take_profiles(struct phd_cursor *cursor, struct phd_trained_model *mo
 	return phd_take_cells(cursor, profiles);
 }
 
-static int take_body(struct phd_cursor *cursor, struct phd_trained_model *model)
+static int take_body(struct phd_byte_cursor *cursor, struct phd_trained_model *model)
 {
 	unsigned int flags =
 		phd_take_within(cursor, 1, 0, PHD_MODEL_HAS_KERNEL | PHD_MODEL_HAS_MIXTURE);
@@ -74,7 +75,7 @@ static int take_body(struct phd_cursor *cursor, struct phd_trained_model *model)
 			return -ENOMEM;
 		take_classifier(cursor, model->classifier);
 	}
-	if (!phd_cursor_require(cursor, cursor->at == cursor->end))
+	if (!phd_byte_cursor_require(cursor, cursor->at == cursor->end))
 		return -EBADMSG;
 	return phd_saved_phases_index(&model->profiles) ?: phd_model_prepare(model);
 }
@@ -85,7 +86,7 @@ static int refuse_damage(struct phd_error *error, const char *sign)
 			     sign);
 }
 
-static int take_header(struct phd_cursor *cursor, uint64_t *checksum, struct phd_error *error)
+static int take_header(struct phd_byte_cursor *cursor, uint64_t *checksum, struct phd_error *error)
 {
 	size_t size = cursor->end - cursor->at, version, body_size;
 
@@ -120,7 +121,7 @@ int phd_model_decode(const void *bytes, size_t size, struct phd_trained_model **
 		     struct phd_error *error)
 {
 	PHD_AUTO(phd_model_unref) struct phd_trained_model *model = phd_model_new();
-	struct phd_cursor cursor = { bytes, (const uint8_t *)bytes + size };
+	struct phd_byte_cursor cursor = { bytes, (const uint8_t *)bytes + size };
 	int r;
 
 	if (!model)

@@ -1,5 +1,6 @@
 lib_libcore_a_SOURCES += \
 	lib/phase/analysis.c lib/phase/analysis.h \
+	lib/phase/behaviour.h \
 	lib/phase/class.c lib/phase/class.h \
 	lib/phase/correlation.c lib/phase/correlation.h \
 	lib/phase/event.h \

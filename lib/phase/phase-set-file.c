@@ -40,7 +40,7 @@ static void put_ids(uint8_t **at, const struct phd_phase_set *set)
 	}
 }
 
-static void take_ids(struct phd_cursor *cursor, struct phd_phase_set *set)
+static void take_ids(struct phd_byte_cursor *cursor, struct phd_phase_set *set)
 {
 	set->phase_count = phd_take_within(cursor, 2, 0, PHD_PHASES_MAX);
 	for (unsigned int i = 0; i < set->phase_count; i++) {
@@ -78,7 +78,7 @@ static void put_code(uint8_t **at, const struct phd_shared_phases *code)
 		phd_put_cells(at, &code->saved);
 }
 
-static int take_code(struct phd_cursor *cursor, struct phd_shared_phases *code)
+static int take_code(struct phd_byte_cursor *cursor, struct phd_shared_phases *code)
 {
 	code->saved.count = phd_take_within(cursor, 1, 0, PHD_SAVED_PHASES_MAX);
 	for (unsigned int number = 1; number <= code->saved.count; number++) {
@@ -108,7 +108,7 @@ static void put_level(uint8_t **at, const struct phd_level *level)
 	phd_put_real(at, level->high);
 }
 
-static void take_level(struct phd_cursor *cursor, struct phd_level *level)
+static void take_level(struct phd_byte_cursor *cursor, struct phd_level *level)
 {
 	level->weight = phd_take_real(cursor, 0, FLT_MAX);
 	if (!level->weight)
@@ -133,7 +133,7 @@ static void put_signature(uint8_t **at, const struct phd_signature *signature)
 	}
 }
 
-static struct phd_signature take_signature(struct phd_cursor *cursor)
+static struct phd_signature take_signature(struct phd_byte_cursor *cursor)
 {
 	struct phd_signature signature = { 0 };
 
@@ -164,7 +164,7 @@ static void put_body(uint8_t **at, const struct phd_phase_set *set)
 	put_code(at, &set->code);
 }
 
-static int take_body(struct phd_cursor *cursor, struct phd_phase_set *set)
+static int take_body(struct phd_byte_cursor *cursor, struct phd_phase_set *set)
 {
 	set->name = phd_take_within(cursor, 8, 1, UINT64_MAX);
 	set->trackers = phd_take(cursor, 4);
@@ -203,7 +203,7 @@ size_t phd_phase_set_encode(const struct phd_phase_set *set, uint32_t id_limit, 
 
 int phd_phase_set_decode(const void *bytes, size_t size, struct phd_phase_set *set)
 {
-	struct phd_cursor cursor = { bytes, (const uint8_t *)bytes + size };
+	struct phd_byte_cursor cursor = { bytes, (const uint8_t *)bytes + size };
 	uint64_t checksum;
 	int r;
 
@@ -213,7 +213,7 @@ int phd_phase_set_decode(const void *bytes, size_t size, struct phd_phase_set *s
 	cursor.at += MAGIC_SIZE;
 	phd_take_within(&cursor, 4, PHD_SET_FILE_VERSION, PHD_SET_FILE_VERSION);
 	set->next_id = set->id_limit = phd_take_within(&cursor, 4, 1, INT32_MAX);
-	phd_cursor_require(&cursor, phd_take(&cursor, 4) == (uint32_t)~set->id_limit);
+	phd_byte_cursor_require(&cursor, phd_take(&cursor, 4) == (uint32_t)~set->id_limit);
 	checksum = phd_take(&cursor, 8);
 	if (cursor.failed || checksum != phd_hash_bytes(cursor.at, size - HEADER_SIZE))
 		return -EBADMSG;
@@ -221,5 +221,5 @@ int phd_phase_set_decode(const void *bytes, size_t size, struct phd_phase_set *s
 	r = take_body(&cursor, set);
 	if (r < 0)
 		return r;
-	return phd_cursor_require(&cursor, cursor.at == cursor.end) ? 0 : -EBADMSG;
+	return phd_byte_cursor_require(&cursor, cursor.at == cursor.end) ? 0 : -EBADMSG;
 }

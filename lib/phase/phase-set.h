@@ -8,7 +8,7 @@
 #include "detect/wavelet/signature.h"
 #include "detect/working-set/shared-phases.h"
 #include "model/model.h"
-#include "phase/table.h"
+#include "phase/behaviour.h"
 
 enum {
 	PHD_SET_MERGES_MAX = 128,

@@ -3,25 +3,14 @@
  * given a second meaning. */
 #pragma once
 
+#include "phase/behaviour.h"
 #include "phase/class.h"
 #include "phase/programs.h"
 #include "phase/sample-reservoir.h"
 #include "phase/stack-set.h"
 
-enum {
-	PHD_PHASE_IDLE = 0,
-	PHD_PHASES_MAX = 128
-};
-
 /* In place of the code of a phase whose id is from a set that the process has left */
 #define PHD_CODE_OF_OTHER_SET UINT64_MAX
-
-/* What the detectors call a phase. Without one of them, its label is 0. */
-struct phd_behaviour {
-	bool running; /* false for the idle phase, and for blocked ones */
-	uint64_t code, signature;
-	enum phd_wait wait; /* of a blocked phase */
-};
 
 struct phd_phase {
 	uint32_t id;
@@ -50,12 +39,6 @@ struct phd_table {
 	bool ids_clash;		     /* it may give those of the phases from other sets */
 	uint64_t additions;	     /* of phases that it did not have */
 };
-
-static inline bool phd_behaviour_equal(const struct phd_behaviour *a, const struct phd_behaviour *b)
-{
-	return a->running == b->running && a->code == b->code && a->signature == b->signature &&
-	       a->wait == b->wait;
-}
 
 void phd_table_release(struct phd_table *table);
 
