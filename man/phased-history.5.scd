@@ -22,7 +22,7 @@ visits go at the next write or query.
 When the file is full, the oldest visits of the rules and users that have the most are thinned. Short visits
 of one target to one phase within one minute become one row, and later those within one hour. The row keeps
 their number and their total length. A first visit, and one that has its minute or hour to itself, stay as they
-were. If that is not enough, the oldest rows are dropped.
+were. If that is not enough, the oldest rows are dropped. Writes and queries go on meanwhile.
 
 # FAULTS
 
@@ -38,6 +38,7 @@ The disk is full
 
 The file is damaged
 	Every row that can still be read is copied to a new file, which replaces it. The log says so.
+	What lay in a damaged page is lost, and a changed value that leaves its page sound goes unnoticed.
 
 The clock is stepped
 	Each visit keeps the times that the clock showed, and its true length.

@@ -34,8 +34,10 @@ int history_insert(struct history_database *database, const struct history_entry
 int history_select(struct history_database *database, struct history_query *query,
 		   struct phd_error *error);
 
-/* Enforces the limits, in transactions of its own. */
-int history_thin(struct history_database *database, struct phd_error *error);
+/* Enforces the limits, in transactions of its own. That can take a second, so `between` is called
+ * after each of them. It may use the database, and returns whether to go on. */
+int history_thin(struct history_database *database, bool (*between)(void *userdata), void *userdata,
+		 struct phd_error *error);
 
 /* Replaces a damaged file by one with every row that can still be read. Says so in `note`, or why
  * it has failed. */

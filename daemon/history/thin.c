@@ -47,6 +47,8 @@ struct group {
 
 struct round {
 	struct history_database *database;
+	bool (*between)(void *userdata);
+	void *userdata;
 	struct pool *pools;
 	struct group *groups;
 	int64_t excess; /* over all pools */
@@ -218,24 +220,26 @@ static void cut_some(struct round *round, int64_t *id)
 			move_up(round, ids[i], levels[i]);
 }
 
-/* Returns 1 if it has cut anything. */
-static int run_round(struct history_database *database, struct phd_error *error)
+/* Returns 1 if it has cut anything, unless it was told to stop. */
+static int run_round(struct round round, struct phd_error *error)
 {
-	struct round round = { database };
+	struct history_database *database = round.database;
+	bool going = true;
 	int64_t id = 0;
 	int r;
 
 	plan(&round);
 	r = statement_check(database, error);
-	while (r >= 0 && round.excess) {
+	while (r >= 0 && going && round.excess) {
 		r = history_database_begin(database, error);
 		if (r >= 0)
 			cut_some(&round, &id);
 		r = history_database_finish(database, r ?: statement_check(database, error), error);
+		going = round.between(round.userdata);
 	}
 	PHD_HASH_FREE(round.pools, free);
 	PHD_HASH_FREE(round.groups, free);
-	return r ?: id != 0;
+	return r ?: going && id;
 }
 
 /* A living target's next entry brings its row back. */
@@ -277,7 +281,8 @@ static uint64_t count_bytes(struct history_database *database, bool with_free_pa
 	return pages * HISTORY_PAGE_BYTES;
 }
 
-int history_thin(struct history_database *database, struct phd_error *error)
+int history_thin(struct history_database *database, bool (*between)(void *userdata), void *userdata,
+		 struct phd_error *error)
 {
 	uint64_t limit = database->limits.bytes - MIN(LOG_BYTES, database->limits.bytes * 2 / 5);
 	int r = 0;
@@ -290,7 +295,7 @@ int history_thin(struct history_database *database, struct phd_error *error)
 
 	/* Free pages are used again, so this leaves room for a while. */
 	while (count_bytes(database, false) > limit - limit / 16 &&
-	       (r = run_round(database, error)) > 0) {
+	       (r = run_round((struct round){ database, between, userdata }, error)) > 0) {
 		drop_unused(database);
 		r = history_database_finish(database, statement_check(database, error), error);
 		if (r < 0)

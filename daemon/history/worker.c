@@ -20,6 +20,7 @@ struct history_worker {
 	history_fault_handler *on_fault;
 	void *userdata;
 	struct history_database database; /* the thread's alone */
+	struct phd_error thinning_fault;  /* likewise; empty if there is none */
 
 	/* The lock is never held during I/O. */
 	pthread_mutex_t lock;
@@ -94,8 +95,8 @@ static void publish(struct history_worker *worker, struct history_query *query,
 		eventfd_write(worker->wake_main, 1);
 }
 
-/* Is called with the lock, and gives it up while it works. */
-static void take_turn(struct history_worker *worker)
+/* Is called with the lock, and gives it up while it works. Returns whether it could write. */
+static bool take_turn(struct history_worker *worker)
 {
 	struct history_entry *entries = PHD_TAKE(worker->entries);
 	struct history_query *query = worker->asked;
@@ -111,13 +112,38 @@ static void take_turn(struct history_worker *worker)
 	stored = work(&worker->database, entries, query, &fault);
 	if (stored)
 		history_entries_free(PHD_TAKE(entries));
-	if (stored && history_thin(&worker->database, &fault) == -EBADMSG)
-		history_salvage(&worker->database, &fault);
 	pthread_mutex_lock(&worker->lock);
 
 	DL_CONCAT(entries, worker->entries);
 	worker->entries = entries;
-	publish(worker, query, &fault);
+	publish(worker, query, *fault.message ? &fault : &worker->thinning_fault);
+	return stored;
+}
+
+static bool interrupt_thinning(void *userdata)
+{
+	struct history_worker *worker = userdata;
+	bool going;
+
+	pthread_mutex_lock(&worker->lock);
+	going = (!worker->due || take_turn(worker)) && !worker->stopping;
+	pthread_mutex_unlock(&worker->lock);
+	return going;
+}
+
+/* Is called with the lock, like take_turn(). */
+static void thin(struct history_worker *worker)
+{
+	struct phd_error fault = { "" };
+
+	pthread_mutex_unlock(&worker->lock);
+	if (history_thin(&worker->database, interrupt_thinning, worker, &fault) == -EBADMSG)
+		history_salvage(&worker->database, &fault);
+	pthread_mutex_lock(&worker->lock);
+
+	worker->thinning_fault = fault;
+	if (*fault.message)
+		publish(worker, NULL, &fault);
 }
 
 static void *run(void *userdata)
@@ -134,10 +160,10 @@ static void *run(void *userdata)
 
 	pthread_mutex_lock(&worker->lock);
 	while (worker->due || !worker->stopping) {
-		if (worker->due)
-			take_turn(worker);
-		else
+		if (!worker->due)
 			pthread_cond_wait(&worker->wake_thread, &worker->lock);
+		else if (take_turn(worker))
+			thin(worker);
 	}
 	pthread_mutex_unlock(&worker->lock);
 	history_database_close(&worker->database);

@@ -62,6 +62,7 @@ overwrite_page() {
 	lists 'map(.length) == [2]' --function '*+0x5000'
 	refuses 0 'no such visits' phasectl --user history "' OR 1 --"
 	refuses 2 "since cannot be 'noon'" phasectl --user history --since noon
+	refuses 0 'in the future' phasectl --user history --since tomorrow
 	refuses 2 'later than' phasectl --user history --since now --until yesterday
 	refuses 1 "key 'colour'" busctl --user call io.phased1 /io/phased1 io.phased1.Manager \
 		ListHistory 'a{sv}' 1 colour s red
@@ -88,10 +89,23 @@ overwrite_page() {
 	sql "UPDATE targets SET rule = 'busy' WHERE id = 2;"
 	printf '[limits]\nhistory-megabytes = 1\n' >small.conf
 	start_daemon --config small.conf
+	is_small() { (($(cat state/history.db* | wc -c) <= 1000000)); }
+	eventually is_small
 	lists '(map(.visits) | add) == 8001 and (map(.length) | add) == 8020 and length < 2000' busy
 	holds listed "any(.phase == 9 and .start == $BEGIN + 9100 and .length == 1) and all(.[-100:][]; .visits == 1)"
 	lists 'length == 6' database
-	(($(cat state/history.db* | wc -c) <= 1000000))
+}
+
+@test "a query does not wait for thinning to end" {
+	store_fixture
+	add_visits 100000
+	sql "UPDATE visits SET first = 1 WHERE id > 7; UPDATE targets SET rule = 'busy' WHERE id = 2;"
+	printf '[limits]\nhistory-megabytes = 1\n' >small.conf
+	start_daemon --config small.conf
+	lists 'length == 6' database
+	# It takes dozens of rounds, of which each needs the daemon to run.
+	kill -STOP "$DAEMON"
+	(($(stat -c %s state/history.db) > 1000000))
 }
 
 @test "visits expire by the machine's uptime, whatever the clock said" {

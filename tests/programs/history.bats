@@ -205,5 +205,33 @@ time.sleep(600)' "$WORK/state/history.db" >lock
 	as bob busctl --json=short call io.phased1 /io/phased1 io.phased1.Manager ListHistory 'a{sv}' 0 >reply
 	holds reply '.[0].data[0] | length > 0 and all(.[1] == [] and all(.[2][]; last == []))'
 	refuses 1 'permission denied' as olga phasectl history
+	refuses 1 'permission denied' as olga phasectl report --since -1h --output -
 	run ! as alice cat state/history.db
+}
+
+@test "a group's code is for the member who attached it, and a rule's group's is for root" {
+	local own
+	make_world
+	copy_puppet ruled root 755
+	configure '[rule ruled]' "executable = $WORK/bin/ruled" 'group = yes'
+	start_service
+	start_puppet one "${as_alice[@]}"
+	own=$PID
+	as alice phasectl attach --set group=yes "$own"
+	PUPPET=$WORK/bin/ruled start_puppet two "${as_alice[@]}"
+	tell one add
+	tell two divide
+	eventually bash -c 'phasectl history puppet | grep -w add && phasectl history ruled | grep -w divide'
+	kill "$own" "$PID"
+	ends_with 143 "$own"
+	ends_with 143 "$PID"
+	stop_daemon
+	start_service
+
+	as alice phasectl history --json >listed
+	holds listed 'any(.functions[0].name == "add") and
+		(map(select(.rule == "ruled")) | any(.phase > 0) and all(.functions == []))'
+	as bob phasectl history --json >listed
+	holds listed 'all(.functions == [])'
+	refuses 0 'no such visits' as bob phasectl history --function '*'
 }

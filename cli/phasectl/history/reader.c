@@ -48,6 +48,8 @@ int history_request_parse(const struct options *options, struct history_request 
 	if (!status && ret->since_usec > ret->until_usec)
 		return fail_usage(
 			"--since is later than --until; a time without a date is today's");
+	if (!status && ret->since_usec > now_usec)
+		say("--since is in the future; a time without a date is today's");
 	if (!status && word && *word && !word[strspn(word, "0123456789")])
 		return options_parse_pid(word, &ret->pid);
 	ret->name = word;
