@@ -6,4 +6,4 @@ EXTRA_DIST += bench/data-size bench/differences.py bench/memory_share.py bench/r
 EXTRA_DIST += bench/cost.py bench/harness.py bench/live.py bench/main.py bench/old_phase.py \
 	bench/replay.py bench/service_phases.py bench/services bench/stalls.py bench/throughput.py \
 	bench/traffic.py
-EXTRA_DIST += bench/function_delay.py bench/history.py
+EXTRA_DIST += bench/function_delay.py bench/stacks.py bench/history.py

@@ -25,6 +25,7 @@ import old_phase
 import replay
 import restarts
 import service_phases
+import stacks
 import stalls
 import throughput
 from harness import USERS
@@ -41,6 +42,7 @@ CASES: dict[str, Callable[..., None]] = {
     "restarts": restarts.restarts,
     "history-cost": history.cost,
     "history-queries": history.queries,
+    "stacks": stacks.stacks,
     "stalls": stalls.stalls,
     "memory-share": memory_share.memory_share,
     "diff": differences.differences,

@@ -28,7 +28,7 @@
   </method>
   <method name="ListHistory">
    <arg type="a{sv}" name="query" direction="in"/>
-   <arg type="a(a{sv}a(qayay)a(xxttsussbba{sd}a(usd)at))" name="targets" direction="out"/>
+   <arg type="a(a{sv}a(qayay)a(suaat)a(xxttsussbba{sd}a(usd)at))" name="targets" direction="out"/>
    <arg type="a(sutt)" name="totals" direction="out"/>
    <arg type="s" name="cursor" direction="out"/>
   </method>

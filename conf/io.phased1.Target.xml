@@ -87,12 +87,20 @@
    <arg type="a(tttayay)" name="mappings" direction="out"/>
    <arg type="a(ut)" name="processes" direction="out"/>
   </method>
-  <method name="GetMappedCode">
+  <method name="ListStacks">
+   <arg type="t" name="start_usec" direction="out"/>
+   <arg type="a(ua(std))" name="code" direction="out"/>
+   <arg type="a(tttayay)" name="mappings" direction="out"/>
+   <arg type="a(ut)" name="processes" direction="out"/>
+   <arg type="a(sbaat)" name="stacks" direction="out"/>
+  </method>
+  <method name="GetStacks">
    <arg type="u" name="phase" direction="in"/>
    <arg type="t" name="start_usec" direction="out"/>
    <arg type="a(ua(std))" name="code" direction="out"/>
    <arg type="a(tttayay)" name="mappings" direction="out"/>
    <arg type="a(ut)" name="processes" direction="out"/>
+   <arg type="a(sbaat)" name="stacks" direction="out"/>
   </method>
   <method name="ListMemoryWaits">
    <arg type="t" name="start_usec" direction="out"/>

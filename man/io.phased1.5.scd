@@ -44,15 +44,16 @@ On the system bus, only root and group *phased* can call, read or receive anythi
 	The path of the process's target. For *Find* and *Detach*, a number that no target's process has
 	also stands for the group whose *Pid* it is.
 
-*ListHistory*(a{sv} query) → a(a{sv}a(qayay)a(xxttsussbba{sd}a(usd)at)) targets, a(sutt) totals, s cursor
+*ListHistory*(a{sv} query) → a(a{sv}a(qayay)a(suaat)a(xxttsussbba{sd}a(usd)at)) targets, a(sutt) totals, s cursor
 	One page of past visits. The pages are in order of the visits' starts. Every key of _query_ is
 	optional: *since_usec* x and *until_usec* x, since 1970; *name* s and *pid* u, as in
 	*phasectl-history*(1); *code* b, true by default; *totals* b; and *cursor* s. The _cursor_ is empty on
 	the last page; otherwise repeat the call with it. A user may have 16 calls waiting.
 
-	Each of _targets_ has keys, files and visits. The keys are *id* t, which is the same on every page,
+	Each of _targets_ has keys, files, stacks and visits. The keys are *id* t, which is the same on every page,
 	*pid* u, *name* s, *rule* s, *path* s, which is empty for an earlier daemon's target, and
 	*process_start_usec* t, which is 0 for an earlier boot's. A file has a number, a path and a build id.
+	Stacks come by phase set and phase, for the visits on the page, each with its places from the innermost on.
 
 	A visit has its start and end, its length, the number of visits that it stands for, its phase set,
 	phase, class and wait, whether it was the first and whether it is ongoing, its rates, its processes
@@ -263,7 +264,12 @@ These are read when they are asked for.
 	in the file, the file's path and its build id. _processes_ has the PID and the start time of each in
 	*Pids*, in whose roots the files may be.
 
-*GetMappedCode*(u phase) → t start_usec, a(ua(std)) code, a(tttayay) mappings, a(ut) processes
+*ListStacks*() → t start_usec, a(ua(std)) code, a(tttayay) mappings, a(ut) processes, a(sbaat) stacks
+	The same, and for each phase of _code_: the program that does most of its work, whether that is another
+	than the target is named after, and its call stacks. A stack has addresses as in _code_, the innermost
+	first, and a caller's lies inside its call. It leaves out the kernel.
+
+*GetStacks*(u phase) → t start_usec, a(ua(std)) code, a(tttayay) mappings, a(ut) processes, a(sbaat) stacks
 	The same for one phase, which is cheap enough for each transition. It has the samples since the onset
 	as soon as a first visit is announced. _code_ is empty if there is no such phase, or it runs no code.
 

@@ -56,7 +56,7 @@ Nothing is listed for a time at which the target was paused or the daemon was no
 	Only visits of these classes.
 
 *--function* _GLOB_
-	Only visits that mostly ran such a function, by the rule under FILTERS in *phasectl-watch*(1).
+	Only visits that mostly ran, or ran under, such a function, by CHOOSING BY FUNCTION in *phasectl-watch*(1).
 
 *--sum*
 	Add the chosen visits up, with a line for each rule or name and each phase. Only the part of a visit

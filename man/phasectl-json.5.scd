@@ -96,7 +96,7 @@ Here *time* is when *phasectl* received the signal.
 # OBJECTS
 
 An element of *phases*
-	Its id as *phase*, its *class*, its *share* of the observed time, its number of *visits*, their total
+	Its id as *phase*, its *name* if it has functions, its *class*, its *share* of the observed time, its number of *visits*, their total
 	*time* and *mean_length*, the *rates* over all visits, its *programs*, and up to five *functions*, the
 	most distinctive first. Either list is absent if the phase has no such names. With a *memory_share* it
 	has that rate's *memory_source*, *counters* or *registers*. If much of it waits, *memory_functions* are

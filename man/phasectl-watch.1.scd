@@ -34,7 +34,7 @@ at most 24h.
 	after it has begun runs the command then, with *PHASED_EVENT=class*.
 
 *--function* _GLOB_
-	The new phase mostly runs such a function. See CHOOSING BY FUNCTION.
+	The new phase mostly runs, or runs under, such a function. See CHOOSING BY FUNCTION.
 
 *--phase* _ID_,...; *--from* _ID_,...
 	The new phase, or the one that ended, is one of these. See CHOOSING BY ID.
@@ -62,7 +62,8 @@ The functions that match are summed. They choose a phase if they take
 - a tenth of its CPU time, and
 - two thirds as much as its busiest other function, leaving the kernel's aside.
 
-Only a function's own time counts, not that of the functions that it calls. Idle and blocked phases run none.
+They also choose it if they are on half of its call stacks, so a caller such as *compact* will do. For that the
+program needs frame pointers; see NAMES OF PHASES in *phased-phases*(7). Idle and blocked phases run none.
 
 On a first visit there may be too few samples to tell, or no JIT map yet. *watch* then looks again while the visit
 lasts, and gives the transition once it matches.

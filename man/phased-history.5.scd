@@ -65,6 +65,11 @@ machine's uptime summed over its boots.
 *files*
 	The *path* and *build_id* of the file that has this *number* in this *target*.
 
+*stacks*
+	Up to 24 call stacks of a *phase* of a *phase_set* in a *target*, if its code has frame pointers. *frames*
+	has places as *code* does: those of each stack from the innermost on, without the kernel's, and then
+	eight bytes of 0xff.
+
 *merges*
 	In this *phase_set*, the id *gone* proved to be *kept*. *target* found that.
 

@@ -239,11 +239,38 @@ absolute errors over the sum of the lengths.
 
 Where more than one program has run in a target, as in *phasectl run -- make -j2*, the summary with *--verbose*, *phases*,
 *top* and *report* list each phase's programs, with their share of its CPU time. A program is known by the
-name of its process's main thread.
+name of its process's main thread. One that a process of the same name has started also has its subcommand, as in
+*git pack-objects*: that is its first argument, if it has only small letters and hyphens.
 
 A transition's line ends with the processes that have had 15% of the CPU time or more since the onset, as in
 *processes cc1[812] 60%, as[815] 40%*. If the target's own process did all the work, it lists that process's
 threads instead, unless there was only one. *--json* has the eight largest of both.
+
+# NAMES OF PHASES
+
+A phase is named after the caller that sets it apart, such as *compact*, though its time goes to *qsort*. The
+name is the first of these that exists:
+
+. The outermost function that is on most of the phase's call stacks, and on few of any other phase's.
+. The innermost function that is on most of them.
+. Its most distinctive function outside the kernel, if that takes a tenth of its time; three tenths for the C library's.
+. Its program.
+
+Among callers, a script's functions go before a program's, and those before the C library's. *main* and the like
+do not count, nor do phases with under 3% of the CPU time. So a name can change as more phases are seen. In a group,
+another program than the first goes in front, as in *cc1: yyparse*.
+
+## Call stacks
+
+A phase gets 48 stacks in about its first 0.4 s of CPU time, or as many as come in its first 5 s. After that none is taken.
+They come from one thread at a time, and have the innermost 64 frames.
+
+*run* and *record* copy the top 24 KiB of the stack and unwind it by the files' *.eh_frame*, so code needs no frame
+pointers. Only the addresses of calls are kept. The daemon reads no files: the kernel follows frame pointers for it, and a
+chain that does not lead through two callers in mapped code is discarded. To name a service's phases by their callers,
+build it with *-fno-omit-frame-pointer*. A function without a frame hides its caller from the daemon.
+
+No stack is taken from a process that is not dumpable, while a target is only polled, or with *stacks=no*.
 
 # FUNCTION NAMES
 

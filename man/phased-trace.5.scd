@@ -17,7 +17,7 @@ refuses a later one by its number.
 
 # NATIVE FORMAT, VERSION 2
 
-Version 1 is the same, without the tags 8 to 12 and the memory estimates.
+Version 1 is the same, without the tags 8 to 13 and the memory estimates.
 
 ## Types
 
@@ -107,6 +107,11 @@ Tags 1 to 6 and 8 to 12 go on with the PID as a number and the time as a differe
 	The wait, and how long it has lasted, as numbers. The process has stopped in the middle of its work.
 	The waits are 1 other, 2 disk, 3 stopped, 4 frozen, 5 sleep, 6 lock, 7 child, 8 socket, 9 pipe, 10
 	poll and 11 write. A reader takes an unknown one as 1.
+
+*13*, stack
+	The number of frames, from 1 to 64, and the address of each as a difference from the one before, or from 0.
+	The first is the code that was running, and each later one lies inside a call that led there. It counts for
+	the phase of the process's last sample.
 
 Tag *7* stands alone, as the last byte of a complete file.
 

@@ -210,7 +210,11 @@ other change ends the target and starts a new one on the same process.
 
 *memory-estimate*=yes
 	Estimate *memory_share* from the registers of each sample, as *phased-phases*(7) describes. With
-	*no*, registers are never taken.
+	*no*, registers are never taken for it.
+
+*stacks*=yes
+	Take a few dozen call stacks while a phase is new, to name it after its caller. See NAMES OF PHASES in
+	*phased-phases*(7).
 
 ## Phases
 

@@ -5,13 +5,18 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/units.h"
 #include "cli/common/loop.h"
 #include "cli/common/message.h"
 
 #define DOMINANT_SHARE 0.3
 
+/* For people, a new phase's line waits this long for the stacks that name it. */
+#define HOLD_NSEC (100 * PHD_MSEC)
+
 enum {
 	PRELOAD_SAMPLES = 128,
+	HOLD_STACKS = 16,
 };
 
 enum job_kind {
@@ -37,6 +42,7 @@ struct event_printer {
 	struct printer printer;
 	struct names names;
 	bool threaded;
+	struct job *held; /* a transition, or NULL */
 
 	pthread_t thread;
 	/* A pipe of pointers to jobs. When nobody reads the output it fills, and sampling then
@@ -71,7 +77,7 @@ static void run_job(struct event_printer *queue, struct job *job)
 		const struct functions *functions = names_of_phase(names, job->event.phase);
 
 		job->event.function = dominant_function(functions);
-		job->event.phase_name = job->event.function ? functions->name : NULL;
+		job->event.phase_name = functions ? functions->name : NULL;
 	}
 
 	flockfile(queue->printer.stream);
@@ -106,16 +112,6 @@ struct event_printer *event_printer_new(const struct printer *printer, bool live
 	return queue;
 }
 
-void event_printer_free(struct event_printer *queue)
-{
-	close_at(&queue->jobs[1]);
-	if (queue->threaded)
-		pthread_join(queue->thread, NULL);
-	close_at(&queue->jobs[0]);
-	names_release(&queue->names);
-	free(queue);
-}
-
 static struct job *job_new(enum job_kind kind, const char *text, struct phase_samples *samples)
 {
 	size_t size = strlen(text) + 1;
@@ -133,6 +129,33 @@ static void submit(struct event_printer *queue, void *job)
 		run_job(queue, job);
 	else if (TEMP_FAILURE_RETRY(write(queue->jobs[1], &job, sizeof(job))) < 0)
 		exit(fail("cannot queue an event: %m"));
+}
+
+/* `tracker` is that of any process, or NULL. */
+static void release_held(struct event_printer *queue, const struct phd_tracker *tracker)
+{
+	const struct phd_history *history = tracker ? phd_tracker_history(tracker) : NULL;
+	struct job *job = PHD_TAKE(queue->held);
+
+	if (!job)
+		return;
+	if (history && history->pid == job->event.pid && history->stacks.pushed &&
+	    phd_table_find_id(&history->table, job->event.phase)) {
+		free(job->samples);
+		job->samples = phase_samples_copy(tracker, &job->transition);
+	}
+	submit(queue, job);
+}
+
+static bool ends_hold(const struct job *held, const struct phd_tracker *tracker,
+		      const struct phd_record *record)
+{
+	if (record->time_nsec > held->transition.detected_nsec + HOLD_NSEC)
+		return true;
+	if (record->pid != held->event.pid || !tracker)
+		return false;
+	return record->kind == PHD_RECORD_EXEC || record->kind == PHD_RECORD_GAP ||
+	       phd_history_count_stacks(phd_tracker_history(tracker)) >= HOLD_STACKS;
 }
 
 /* A container's files go with it, so those of the code that runs are opened before the summary. */
@@ -173,6 +196,9 @@ static void submit_record(struct event_printer *queue, const struct phd_record *
 void event_printer_add_record(struct event_printer *queue, const struct phd_tracker *tracker,
 			      const struct phd_record *record)
 {
+	if (queue->held && ends_hold(queue->held, tracker, record))
+		release_held(queue, tracker);
+
 	/* An END would drop the symbols, which the summary still needs. */
 	if (record->kind == PHD_RECORD_TICK || record->kind == PHD_RECORD_WORK ||
 	    record->kind == PHD_RECORD_BLOCKED || record->kind == PHD_RECORD_STACK ||
@@ -189,6 +215,7 @@ void event_printer_add_event(struct event_printer *queue, const struct phd_track
 {
 	struct job *job = job_new(JOB_EVENT, phd_tracker_name(tracker), NULL);
 
+	release_held(queue, tracker);
 	job->event = event_of_tracker(event, job->text);
 	if (event->kind == PHD_EVENT_TRANSITION) {
 		job->transition = *event->transition;
@@ -198,13 +225,18 @@ void event_printer_add_event(struct event_printer *queue, const struct phd_track
 		if (job->transition.to && (queue->names.live || !queue->printer.json))
 			job->samples = phase_samples_copy(tracker, event->transition);
 	}
-	submit(queue, job);
+	if (job->samples && !queue->printer.json && phd_tracker_settings(tracker)->stacks &&
+	    phd_history_count_stacks(phd_tracker_history(tracker)) < HOLD_STACKS)
+		queue->held = job;
+	else
+		submit(queue, job);
 }
 
 void event_printer_add_note(struct event_printer *queue, uint32_t pid, const char *text)
 {
 	struct job *job = job_new(JOB_EVENT, text, NULL);
 
+	release_held(queue, NULL);
 	job->event = (struct event){ EVENT_NOTE, pid, .note = job->text };
 	submit(queue, job);
 }
@@ -214,8 +246,20 @@ void event_printer_add_end(struct event_printer *queue, const struct phd_tracker
 	struct job *job =
 		job_new(JOB_SUMMARY, phd_tracker_name(tracker), phase_samples_copy(tracker, NULL));
 
+	release_held(queue, tracker);
 	job->summary = summary_of_tracker(tracker);
 	submit(queue, job);
 	submit_record(queue,
 		      &(struct phd_record){ PHD_RECORD_END, phd_tracker_history(tracker)->pid });
+}
+
+void event_printer_free(struct event_printer *queue)
+{
+	release_held(queue, NULL);
+	close_at(&queue->jobs[1]);
+	if (queue->threaded)
+		pthread_join(queue->thread, NULL);
+	close_at(&queue->jobs[0]);
+	names_release(&queue->names);
+	free(queue);
 }

@@ -9,11 +9,18 @@
 
 #include "base/list.h"
 #include "cli/common/message.h"
-#include "cli/events/names.h"
+#include "cli/events/phase-name.h"
 
 /* What the matching functions need: of the CPU time, and of the time of the busiest other one */
 #define SHARE_MIN 0.1
 #define RATIO_MIN (2.0 / 3)
+
+/* Or of the stacks, as callers. Of very few, half may be chance. */
+#define STACKS_SHARE_MIN 0.5
+
+enum {
+	STACKS_MIN = 6
+};
 
 struct named_time {
 	char *name;
@@ -25,23 +32,10 @@ struct comparison {
 	struct named_time busiest_match;
 };
 
-/* The length of a name without what a compiler adds to its copies and parts of a function. */
-static size_t source_length(const char *name)
-{
-	static const char *const suffixes[] = { ".cold",  ".constprop.", ".isra.",
-						".llvm.", ".lto_priv.",	 ".part." };
-
-	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
-		for (size_t i = 0; i < PHD_LENGTH(suffixes); i++)
-			if (strncmp(dot, suffixes[i], strlen(suffixes[i])) == 0)
-				return dot - name;
-	return strlen(name);
-}
-
 /* A name such as [kernel] or operator[] can be given as it is printed. */
 static bool matches(const char *glob, const char *name)
 {
-	PHD_AUTO(free) char *source_name = need(strndup(name, source_length(name)));
+	PHD_AUTO(free) char *source_name = need(strndup(name, source_name_length(name)));
 
 	return strcmp(glob, name) == 0 || fnmatch(glob, name, FNM_NOESCAPE) == 0 ||
 	       fnmatch(glob, source_name, FNM_NOESCAPE) == 0;
@@ -107,8 +101,52 @@ static bool is_enough(const struct comparison *comparison, double cpu_nsec)
 	       cpu_nsec >= RATIO_MIN * comparison->busiest_other_nsec;
 }
 
-char *function_glob_choose(const char *glob, const struct phd_reservoir *code,
+/* The outermost frame of user code that matches, or NULL. Free it. */
+static char *find_caller(const char *glob, const struct phd_stack_set *stacks, unsigned int index,
+			 struct phd_symbolizer *symbolizer)
+{
+	for (unsigned int i = stacks->stacks[index].depth; i-- > 0;) {
+		struct phd_weighted_sample frame = phd_stack_set_frame(stacks, index, i);
+		struct phd_name name;
+		char *text;
+
+		if (phd_weighted_sample_is_kernel(&frame))
+			continue;
+		name = phd_symbolizer_name(symbolizer, &frame);
+		text = names_spell(&name);
+		if (matches(glob, text))
+			return text;
+		free(text);
+	}
+	return NULL;
+}
+
+static char *choose_caller(const char *glob, const struct phd_stack_set *stacks,
 			   struct phd_symbolizer *symbolizer, double *ret_share)
+{
+	PHD_AUTO(free) char *first = NULL;
+	unsigned int count = 0;
+
+	if (stacks->count < STACKS_MIN)
+		return NULL;
+
+	for (unsigned int i = 0; i < stacks->count; i++) {
+		PHD_AUTO(free) char *caller = find_caller(glob, stacks, i, symbolizer);
+
+		count += caller != NULL;
+		if (!first)
+			first = PHD_TAKE(caller);
+	}
+	if (count < STACKS_SHARE_MIN * stacks->count)
+		return NULL;
+	if (ret_share)
+		*ret_share = (double)count / stacks->count;
+	return PHD_TAKE(first);
+}
+
+char *function_glob_choose(const char *glob, const struct phd_reservoir *code,
+			   const struct phd_stack_set *stacks, struct phd_symbolizer *symbolizer,
+			   double *ret_share)
 {
 	struct comparison comparison = { code->cpu_nsec };
 	double kernel_nsec =
@@ -124,5 +162,5 @@ char *function_glob_choose(const char *glob, const struct phd_reservoir *code,
 	if (is_enough(&comparison, comparison.matching_nsec))
 		return comparison.busiest_match.name;
 	free(comparison.busiest_match.name);
-	return NULL;
+	return choose_caller(glob, stacks, symbolizer, ret_share);
 }

@@ -5,6 +5,7 @@ phasectl_SOURCES += \
 	cli/events/memory-share.c \
 	cli/events/memory-share.h \
 	cli/events/names.c cli/events/names.h \
+	cli/events/phase-name.c cli/events/phase-name.h \
 	cli/events/print.c cli/events/print.h \
 	cli/events/shares.c cli/events/shares.h \
 	cli/events/shorten-name.c cli/events/shorten-name.h \

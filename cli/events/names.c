@@ -4,31 +4,49 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 #include <uthash.h>
 
 #include "base/text.h"
 #include "cli/common/message.h"
 #include "cli/events/memory-share.h"
+#include "cli/events/phase-name.h"
 #include "symbols/demangle.h"
+#include "symbols/rank-callers.h"
 
 enum {
 	TEXT_MAX = 4096,
 	/* A JIT's map is read again once the process has grown older by this fraction. */
 	REFRESH_DIVISOR = 8,
+	/* A phase is named anew at this many visits, and then each time that they have doubled. */
+	EARLY_VISITS = 4,
 };
 
 struct named_process {
 	uint32_t pid;
 	struct phd_symbolizer *symbolizer;
 	uint64_t refresh_nsec; /* the age at which the next is due */
+	PHD_LIST(struct known_name {
+		uint32_t phase;
+		char *name;
+	})
+	known; /* as transitions last gave them */
 	UT_hash_handle hh;
 };
+
+static void forget_names(struct named_process *process)
+{
+	while (process->known.count)
+		free(process->known.items[--process->known.count].name);
+}
 
 static void remove_process(struct names *names, struct named_process *process)
 {
 	assert(names->processes && (process != names->processes || !process->hh.prev));
 	HASH_DEL(names->processes, process);
 	phd_symbolizer_free(process->symbolizer);
+	forget_names(process);
+	free(process->known.items);
 	free(process);
 }
 
@@ -75,36 +93,65 @@ struct phase_samples *phase_samples_new(uint32_t pid, size_t capacity)
 {
 	struct phase_samples *samples =
 		need(malloc(sizeof(*samples) +
-			    capacity * (sizeof(*samples->reservoirs) + sizeof(*samples->stacks))));
+			    capacity * (sizeof(*samples->reservoirs) + sizeof(*samples->stacks) +
+					sizeof(*samples->programs))));
 
-	*samples = (struct phase_samples){ pid, UINT64_MAX,
-					   .stacks = (void *)&samples->reservoirs[capacity] };
-	for (size_t i = 0; i < capacity; i++)
+	*samples = (struct phase_samples){ pid, UINT64_MAX };
+	samples->stacks = (void *)&samples->reservoirs[capacity];
+	samples->programs = (void *)&samples->stacks[capacity];
+	for (size_t i = 0; i < capacity; i++) {
 		phd_stack_set_init(&samples->stacks[i]);
+		samples->programs[i] = (struct phd_phase_program){ 0 };
+	}
 	return samples;
+}
+
+/* Gives the indexes of the phases to copy, and returns their number. */
+static unsigned int choose_phases(const struct phd_table *table,
+				  const struct phd_transition *transition, bool named,
+				  unsigned int ret[PHD_PHASES_MAX])
+{
+	unsigned int count = 0;
+	double total_nsec = 0;
+
+	for (unsigned int i = 0; i < table->count; i++)
+		total_nsec += table->phases[i]->code ? table->phases[i]->code->cpu_nsec : 0;
+	for (unsigned int i = 0; i < table->count; i++) {
+		const struct phd_phase *phase = table->phases[i];
+
+		if (phase->code &&
+		    (!transition || phase->id == transition->from || phase->id == transition->to ||
+		     (!named && phase->stacks &&
+		      phase->code->cpu_nsec >= PHD_CONTRAST_SHARE_MIN * total_nsec)))
+			ret[count++] = i;
+	}
+	return count;
 }
 
 struct phase_samples *phase_samples_copy(const struct phd_tracker *tracker,
 					 const struct phd_transition *transition)
 {
 	const struct phd_history *history = phd_tracker_history(tracker);
-	struct phase_samples *samples =
-		phase_samples_new(history->pid, transition ? 2 : history->table.count);
-	uint64_t end = history->ring->end;
+	uint64_t visits = history->phase->visits, end = history->ring->end;
+	bool named = transition && visits > EARLY_VISITS && !powerof2(visits);
+	unsigned int indexes[PHD_PHASES_MAX];
+	unsigned int count = choose_phases(&history->table, transition, named, indexes);
+	struct phase_samples *samples = phase_samples_new(history->pid, count);
 
 	if (transition) {
 		samples->age_nsec = history->now_nsec - history->start_nsec;
+		samples->entered = transition->to;
+		samples->named = named;
 		end = history->candidate.end ?: end;
 	}
-	for (unsigned int i = 0; i < history->table.count; i++) {
-		const struct phd_phase *phase = history->table.phases[i];
+	for (; samples->count < count; samples->count++) {
+		unsigned int index = indexes[samples->count];
 
-		if (!phase->code ||
-		    (transition && phase->id != transition->from && phase->id != transition->to))
-			continue;
-		phd_history_reservoir(history, i, end, &samples->reservoirs[samples->count]);
-		phd_history_stacks(history, i, end, &samples->stacks[samples->count]);
-		samples->ids[samples->count++] = phase->id;
+		samples->ids[samples->count] = history->table.phases[index]->id;
+		phd_history_reservoir(history, index, end, &samples->reservoirs[samples->count]);
+		phd_tracker_program(tracker, index, &samples->programs[samples->count]);
+		if (!named)
+			phd_history_stacks(history, index, end, &samples->stacks[samples->count]);
 	}
 	return samples;
 }
@@ -159,9 +206,8 @@ static struct phase_names *rank(const struct phase_samples *samples,
 			functions->items[functions->count] =
 				function_of(&ranking->functions[functions->count].name,
 					    ranking->functions[functions->count].share);
-		functions->caller = need(strdup(functions->count ? functions->items[0].name : ""));
-		functions->name = need(strdup(functions->caller));
 	}
+	phase_names_choose(names, samples, rankings, symbolizer);
 	return names;
 }
 
@@ -187,16 +233,45 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 	return names;
 }
 
+/* Callers are slow to rank, so most transitions take the name that an earlier one gave. */
+static void keep_name(struct named_process *process, struct functions *functions, bool named)
+{
+	struct known_name *known = NULL;
+
+	for (size_t i = 0; i < process->known.count; i++)
+		if (process->known.items[i].phase == functions->phase)
+			known = &process->known.items[i];
+
+	if (known && named) {
+		free(functions->name);
+		functions->name = need(strdup(known->name));
+	} else if (known) {
+		free(known->name);
+		known->name = need(strdup(functions->name));
+	} else if (!named) {
+		if (process->known.count == 4 * PHD_PHASES_MAX)
+			forget_names(process);
+		need_ok(PHD_LIST_APPEND(
+			&process->known,
+			(struct known_name){ functions->phase, need(strdup(functions->name)) }));
+	}
+}
+
 struct phase_names *names_of_samples(struct names *names, const struct phase_samples *samples)
 {
 	struct named_process *process = find(names, samples->pid);
+	struct phase_names *found;
 
 	assert(process);
 	if (samples->count && samples->age_nsec >= process->refresh_nsec) {
 		phd_symbolizer_refresh(process->symbolizer);
 		process->refresh_nsec = samples->age_nsec + samples->age_nsec / REFRESH_DIVISOR;
 	}
-	return phase_samples_symbolize(samples, process->symbolizer);
+	found = phase_samples_symbolize(samples, process->symbolizer);
+	for (size_t i = 0; i < found->count; i++)
+		if (found->phases[i].phase == samples->entered)
+			keep_name(process, &found->phases[i], samples->named);
+	return found;
 }
 
 struct phd_symbolizer *names_symbolizer(const struct names *names, uint32_t pid)

@@ -19,9 +19,13 @@ struct names {
 struct phase_samples {
 	uint32_t pid;
 	uint64_t age_nsec; /* of the tracker; UINT64_MAX if the names must be the very latest */
+	uint32_t entered;  /* the phase of a transition, or 0 */
+	bool named;	   /* that has been named before, so there are no stacks */
 	size_t count;
 	uint32_t ids[PHD_PHASES_MAX];
-	struct phd_stack_set *stacks; /* one for each reservoir, in the same allocation */
+	const struct phd_name *callers; /* if they are ranked already, one for each; or NULL */
+	struct phd_phase_program *programs;
+	struct phd_stack_set *stacks; /* both have one for each reservoir, in the same allocation */
 	struct phd_reservoir reservoirs[];
 };
 
@@ -30,7 +34,8 @@ struct functions {
 	uint32_t phase;
 	char *name;    /* what to call the phase: its program, if any, and then `caller` */
 	char *caller;  /* the function that sets it apart, with what that calls */
-	char *program; /* that does most of its work, in a group of several; or NULL */
+	char *program; /* that does most of its work, unless the target is named after it; or NULL
+			*/
 	unsigned int count;
 	struct function {
 		char *name, *file; /* the file may be "" */
@@ -59,7 +64,7 @@ struct phase_names *names_of_tracker(struct names *names, const struct phd_track
 struct phd_symbolizer *names_symbolizer(const struct names *names, uint32_t pid);
 
 /* The same in two steps. Given the `transition` that the tracker is reporting, the first copies
- * only the two phases of that. */
+ * only what is needed to name the phase that it enters. */
 struct phase_samples *phase_samples_copy(const struct phd_tracker *tracker,
 					 const struct phd_transition *transition);
 struct phase_names *names_of_samples(struct names *names, const struct phase_samples *samples);

@@ -65,16 +65,17 @@ struct phase_stacks *phase_stacks_new(const struct phase_samples *samples, size_
 {
 	const struct phd_reservoir *code = &samples->reservoirs[index];
 	const struct phd_stack_set *set = &samples->stacks[index];
-	size_t count = set->count ?: code->count;
+	unsigned int taken = phd_stack_set_has_callers(set) ? set->count : 0;
+	size_t count = taken ?: code->count;
 	struct phase_stacks *stacks =
 		need(malloc(sizeof(*stacks) + count * sizeof(*stacks->items)));
 
-	*stacks = (struct phase_stacks){ samples->ids[index], set->count, count };
-	for (unsigned int i = 0; i < set->count; i++)
+	*stacks = (struct phase_stacks){ samples->ids[index], taken, count };
+	for (unsigned int i = 0; i < taken; i++)
 		stacks->items[i] =
 			name_stack(symbolizer, phd_stack_set_at(set, i), set->stacks[i].time_nsec,
 				   code->cpu_nsec / set->count);
-	for (unsigned int i = set->count; i < count; i++) {
+	for (unsigned int i = taken; i < count; i++) {
 		const struct phd_weighted_sample *sample = &code->samples[i];
 
 		stacks->items[i] = name_stack(symbolizer, (struct phd_stack){ &sample->address, 1 },

@@ -15,6 +15,7 @@
 #include "cli/phasectl/trace-metadata.h"
 #include "perf/event-selection.h"
 #include "session/session.h"
+#include "symbols/unwinder.h"
 
 /* A kill loses at most this much of a recording. */
 #define FLUSH_NSEC (100 * PHD_MSEC)
@@ -135,7 +136,8 @@ static int add_process(struct local_run *run, struct phd_process *opened,
 	};
 	struct phd_session_options options = {
 		{ &run->settings, &run->event_set, PHD_ANYONE, newborn,
-		  .keeps_full_rate = run->writer, .cpu_wide = run->cpu_wide },
+		  .keeps_full_rate = run->writer, .cpu_wide = run->cpu_wide, .takes_stacks = true,
+		  .unwinder = run->unwinder },
 		parent,
 		run->model,
 	};
@@ -332,12 +334,14 @@ int local_run_sample(struct local_run *run, FILE *stream)
 
 	phd_raise_limits();
 	run->cpu_wide = phd_cpu_wide_new();
+	run->unwinder = need(phd_unwinder_new());
 	run->queue = event_printer_new(&run->printer, true);
 	status = sample(run, run->command ? &command : NULL);
 	while (run->processes)
 		remove_process(run->processes);
 	if (run->cpu_wide)
 		phd_cpu_wide_free(run->cpu_wide);
+	phd_unwinder_free(run->unwinder);
 	event_printer_free(run->queue);
 	if (!status && run->output.replacement && (fflush(stream) != 0 || ferror(stream)))
 		status = fail("cannot write all of %s", run->output.name);

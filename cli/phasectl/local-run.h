@@ -22,6 +22,7 @@ struct local_run {
 	struct phd_kernel kernel; /* only identified, so it holds nothing to release */
 	sd_event *loop;
 	struct phd_cpu_wide *cpu_wide;
+	struct phd_unwinder *unwinder;
 	struct sampled_process *processes;
 	bool failed, model_used, model_refused;
 };

@@ -4,11 +4,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/hash.h"
 #include "base/units.h"
 #include "cli/common/message.h"
 #include "cli/events/memory-share.h"
 #include "proc/clock.h"
 #include "proc/process.h"
+
+/* How a reply starts. Stacks may follow. */
+#define CODE_SIGNATURE "ta(ua(std))a(tttayay)a(ut)"
 
 /* Stands for code whose address the daemon withholds. No program has any there. */
 static const struct phd_record earlier_program = {
@@ -71,6 +75,44 @@ static void read_mappings(sd_bus_message *reply, struct phd_symbolizer *symboliz
 		need_ok(phd_symbolizer_take(symbolizer, &record));
 		sd_bus_message_exit_container(reply);
 	}
+	sd_bus_message_exit_container(reply);
+}
+
+static void read_stack_set(sd_bus_message *reply, struct phd_stack_set *set)
+{
+	uint64_t now_nsec = phd_now_nsec();
+	const void *frames;
+	size_t size;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_read_array(reply, 't', &frames, &size) > 0) {
+		struct phd_stack stack = { frames,
+					   MIN(size / sizeof(uint64_t), PHD_STACK_DEPTH_MAX) };
+
+		if (stack.depth)
+			phd_stack_set_add(set, &stack, now_nsec, phd_hash_mix(set->count));
+	}
+	sd_bus_message_exit_container(reply);
+}
+
+static void read_stacks(sd_bus_message *reply, struct phase_samples *samples)
+{
+	const char *program;
+	int other;
+
+	sd_bus_message_skip(reply, "a(ut)");
+	if (sd_bus_message_enter_container(reply, 'a', "(sbaat)") <= 0)
+		return;
+
+	for (size_t i = 0;
+	     i < samples->count && sd_bus_message_enter_container(reply, 'r', NULL) > 0 &&
+	     sd_bus_message_read(reply, "sb", &program, &other) > 0;
+	     i++) {
+		snprintf(samples->programs[i].name, PHD_NAME_MAX, "%s", program);
+		samples->programs[i].other = other;
+		read_stack_set(reply, &samples->stacks[i]);
+		sd_bus_message_exit_container(reply);
+	}
 }
 
 /* In another PID namespace, or by now, the number may be another process's. Start times are
@@ -110,7 +152,8 @@ static struct phd_symbolizer *read_processes(struct names *names, sd_bus_message
 bool target_code_read(struct target_code *code, struct names *names, pid_t pid,
 		      sd_bus_message *reply)
 {
-	if (!sd_bus_message_has_signature(reply, "ta(ua(std))a(tttayay)a(ut)"))
+	if (strncmp(sd_bus_message_get_signature(reply, true), CODE_SIGNATURE,
+		    strlen(CODE_SIGNATURE)) != 0)
 		return false;
 
 	code->symbolizer = read_processes(names, reply);
@@ -121,6 +164,7 @@ bool target_code_read(struct target_code *code, struct names *names, pid_t pid,
 	sd_bus_message_skip(reply, "t");
 	code->samples = read_samples(reply, pid);
 	read_mappings(reply, code->symbolizer);
+	read_stacks(reply, code->samples);
 	return phd_symbolizer_take(code->symbolizer, &earlier_program) >= 0;
 }
 

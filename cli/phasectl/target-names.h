@@ -5,7 +5,7 @@
 #include "cli/client/client.h"
 #include "cli/events/names.h"
 
-#define NAMES_METHOD "ListMappedCode" /* of io.phased1.Target; it takes no arguments */
+#define NAMES_METHOD "ListStacks" /* of io.phased1.Target; it takes no arguments */
 
 /* Whether the PID is that of the process whose start time the daemon has given. */
 bool is_same_process(pid_t pid, uint64_t start_usec);
@@ -22,7 +22,7 @@ struct target_code {
 	struct phd_symbolizer *symbolizer;
 };
 
-/* Reads a reply to NAMES_METHOD or GetMappedCode. Returns false where the above return NULL. */
+/* Reads a reply to NAMES_METHOD or a method like it. Returns false where the above return NULL. */
 bool target_code_read(struct target_code *code, struct names *names, pid_t pid,
 		      sd_bus_message *reply);
 void target_code_release_at(struct target_code *code);

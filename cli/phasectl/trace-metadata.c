@@ -63,12 +63,17 @@ static int write_jit_map(const struct annotator *annotator, struct phd_process_r
 	return r;
 }
 
+static void note_address(struct annotator *annotator, uint64_t address)
+{
+	unsigned int bit = bit_of(address >> BLOCK_SHIFT);
+
+	annotator->sampled[bit / 8] |= 1U << bit % 8;
+}
+
 static void note_sample(struct annotator *annotator, const struct phd_sample *sample)
 {
-	unsigned int bit = bit_of(sample->address >> BLOCK_SHIFT);
-
 	if (!sample->kernel)
-		annotator->sampled[bit / 8] |= 1U << bit % 8;
+		note_address(annotator, sample->address);
 	/* Most processes of a script end before they have a phase. */
 	if (++annotator->samples == PHD_WAKE_SAMPLES)
 		phd_process_list_refresh(&annotator->processes);
@@ -88,6 +93,8 @@ int annotator_write(struct annotator *annotator, struct phd_kernel *kernel,
 	need_ok(phd_process_list_take(&annotator->processes, record));
 	if (record->kind == PHD_RECORD_SAMPLE)
 		note_sample(annotator, &record->sample);
+	for (unsigned int i = 0; record->kind == PHD_RECORD_STACK && i < record->stack.depth; i++)
+		note_address(annotator, record->stack.frames[i]);
 	if (record->kind == PHD_RECORD_EXEC)
 		annotator->samples = 0;
 	if (record->kind == PHD_RECORD_END && annotator->samples >= PHD_WAKE_SAMPLES)

@@ -12,8 +12,9 @@
 struct listing {
 	const struct phd_code_map *map;
 	bool root;
-	bool mapped;	/* it gives code addresses, and the mappings that they lie in */
-	bool waits;	/* it gives only the time that waits for memory */
+	bool mapped; /* it gives code addresses, and the mappings that they lie in */
+	bool waits;  /* it gives only the time that waits for memory */
+	bool stacks;
 	uint32_t phase; /* the only one to list, or PHD_NONE */
 	bool used[PHD_SPACE_REGIONS_MAX];
 };
@@ -67,6 +68,71 @@ static int append_samples(sd_bus_message *reply, struct listing *listing,
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }
 
+static bool is_listed(const struct listing *listing, const struct phd_phase *phase)
+{
+	return phase->code && (listing->phase == PHD_NONE || listing->phase == phase->id);
+}
+
+/* The stacks come after the mappings that they use. */
+static void mark_stacks(struct listing *listing, const struct phd_history *history,
+			unsigned int index)
+{
+	struct phd_stack_set set;
+	uint64_t address;
+
+	phd_history_stacks(history, index, history->ring->end, &set);
+	for (unsigned int i = 0; i < set.count; i++) {
+		for (unsigned int k = 0; k < set.stacks[i].depth; k++) {
+			struct phd_weighted_sample frame = phd_stack_set_frame(&set, i, k);
+
+			find_address(listing, &frame, &address);
+		}
+	}
+}
+
+static int append_stack_set(sd_bus_message *reply, struct listing *listing,
+			    const struct phd_stack_set *set)
+{
+	int r = sd_bus_message_open_container(reply, 'a', "at");
+
+	for (unsigned int i = 0; i < set->count && r >= 0; i++) {
+		uint64_t frames[PHD_STACK_DEPTH_MAX];
+		size_t depth = 0;
+
+		for (unsigned int k = 0; k < set->stacks[i].depth; k++) {
+			struct phd_weighted_sample frame = phd_stack_set_frame(set, i, k);
+
+			depth += !phd_weighted_sample_is_kernel(&frame) &&
+				 find_address(listing, &frame, &frames[depth]);
+		}
+		if (depth)
+			r = sd_bus_message_append_array(reply, 't', frames,
+							depth * sizeof(*frames));
+	}
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
+static int append_stacks(sd_bus_message *reply, struct listing *listing,
+			 const struct phd_tracker *tracker)
+{
+	const struct phd_history *history = phd_tracker_history(tracker);
+	int r = sd_bus_message_open_container(reply, 'a', "(sbaat)");
+	struct phd_phase_program program;
+	struct phd_stack_set set;
+
+	for (unsigned int i = 0; i < history->table.count && r >= 0; i++) {
+		if (!is_listed(listing, history->table.phases[i]))
+			continue;
+		phd_tracker_program(tracker, i, &program);
+		phd_history_stacks(history, i, history->ring->end, &set);
+		r = sd_bus_message_open_container(reply, 'r', "sbaat");
+		r = r < 0 ? r : sd_bus_message_append(reply, "sb", program.name, program.other);
+		r = r < 0 ? r : append_stack_set(reply, listing, &set);
+		r = r < 0 ? r : sd_bus_message_close_container(reply);
+	}
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
 static int append_phases(sd_bus_message *reply, struct listing *listing,
 			 const struct phd_history *history)
 {
@@ -76,8 +142,10 @@ static int append_phases(sd_bus_message *reply, struct listing *listing,
 	for (unsigned int i = 0; i < history->table.count && r >= 0; i++) {
 		const struct phd_phase *phase = history->table.phases[i];
 
-		if (!phase->code || (listing->phase != PHD_NONE && listing->phase != phase->id))
+		if (!is_listed(listing, phase))
 			continue;
+		if (listing->stacks)
+			mark_stacks(listing, history, i);
 		phd_history_reservoir(history, i, history->ring->end, &reservoir);
 		if (listing->waits)
 			phd_reservoir_keep_waits(&reservoir);
@@ -137,7 +205,9 @@ int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure
 	bool waits = sd_bus_message_is_method_call(message, NULL, "ListMemoryWaits") > 0;
 	PHD_AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	struct listing listing = { phd_tracker_code_map(phd_session_tracker(target->session)),
-				   .mapped = mapped, .waits = waits, .phase = PHD_NONE };
+				   .mapped = mapped, .waits = waits,
+				   .stacks = strstr(sd_bus_message_get_member(message), "Stacks"),
+				   .phase = PHD_NONE };
 	int64_t offset_nsec = phd_clock_offset_nsec(CLOCK_BOOTTIME);
 	struct phd_error error;
 	uid_t caller;
@@ -160,5 +230,7 @@ int bus_list_code(sd_bus_message *message, void *userdata, sd_bus_error *failure
 		r = append_mappings(reply, &listing);
 	if (r >= 0 && mapped)
 		r = append_processes(reply, target, offset_nsec);
+	if (r >= 0 && listing.stacks)
+		r = append_stacks(reply, &listing, phd_session_tracker(target->session));
 	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
 }

@@ -120,6 +120,42 @@ static int append_files(sd_bus_message *reply, const struct history_entry *entry
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }
 
+static int append_frames(sd_bus_message *reply, const struct history_stacks *stacks)
+{
+	int r = sd_bus_message_open_container(reply, 'a', "at");
+	uint64_t places[PHD_STACK_DEPTH_MAX];
+	size_t depth = 0;
+
+	for (size_t i = 0; i < stacks->count && r >= 0; i++) {
+		if (stacks->frames[i] == HISTORY_STACK_END) {
+			r = sd_bus_message_append_array(reply, 't', places,
+							depth * sizeof(*places));
+			depth = 0;
+		} else if (depth < PHD_STACK_DEPTH_MAX) {
+			places[depth++] = le64toh(stacks->frames[i]);
+		}
+	}
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
+static int append_stacks(sd_bus_message *reply, const struct history_entry *entry, bool readable)
+{
+	int r = sd_bus_message_open_container(reply, 'a', "(suaat)");
+
+	for (size_t i = 0; readable && i < entry->stacks.count && r >= 0; i++) {
+		const struct history_stacks *stacks = &entry->stacks.items[i];
+
+		if (!stacks->count)
+			continue;
+		r = sd_bus_message_open_container(reply, 'r', "suaat");
+		r = r < 0 ? r
+			  : sd_bus_message_append(reply, "su", stacks->phase_set, stacks->phase);
+		r = r < 0 ? r : append_frames(reply, stacks);
+		r = r < 0 ? r : sd_bus_message_close_container(reply);
+	}
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
 static int append_entry(sd_bus_message *reply, const struct history_call *call,
 			const struct history_entry *entry)
 {
@@ -137,6 +173,7 @@ static int append_entry(sd_bus_message *reply, const struct history_call *call,
 			    "path", "s",
 			    target->run == history->run ? BUS_TARGET_PATH(target->serial) : "");
 	r = r < 0 ? r : append_files(reply, entry, readable);
+	r = r < 0 ? r : append_stacks(reply, entry, readable);
 	r = r < 0 ? r : append_visits(reply, entry, readable, call->root && this_boot);
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }

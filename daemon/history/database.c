@@ -24,6 +24,8 @@ static const char schema[] =
 	" unit TEXT, ongoing_visit INT, uptime_msec INT);"
 	"CREATE TABLE files (id INTEGER PRIMARY KEY, target INT, number INT, path BLOB,"
 	" build_id BLOB, UNIQUE (target, number));"
+	"CREATE TABLE stacks (id INTEGER PRIMARY KEY, target INT, phase_set TEXT, phase INT,"
+	" frames BLOB, UNIQUE (target, phase_set, phase));"
 	"CREATE TABLE merges (id INTEGER PRIMARY KEY, target INT, phase_set TEXT, gone INT,"
 	" kept INT, UNIQUE (phase_set, gone));"
 	"CREATE TABLE visits (id INTEGER PRIMARY KEY, target INT, level INT, ongoing INT,"

@@ -29,6 +29,9 @@ void history_entries_free(struct history_entry *list)
 			free(entry->files.items[i].path);
 		for (size_t i = 0; i < entry->visits.count; i++)
 			release_visit(&entry->visits.items[i]);
+		for (size_t i = 0; i < entry->stacks.count; i++)
+			free(entry->stacks.items[i].frames);
+		free(entry->stacks.items);
 		free(entry->files.items);
 		free(entry->merges.items);
 		free(entry->visits.items);
@@ -63,5 +66,21 @@ int history_entry_add_file(struct history_entry *entry, uint16_t number, const c
 		return -ENOMEM;
 	}
 	entry->bytes += sizeof(file) + strlen(path);
+	return 0;
+}
+
+int history_entry_add_stacks(struct history_entry *entry, struct history_stacks stacks,
+			     const void *frames)
+{
+	size_t size = stacks.count * sizeof(*stacks.frames);
+
+	stacks.frames = malloc(size + 1);
+	if (!stacks.frames || PHD_LIST_APPEND(&entry->stacks, stacks) < 0) {
+		free(stacks.frames);
+		return -ENOMEM;
+	}
+	if (size)
+		memcpy(stacks.frames, frames, size);
+	entry->bytes += sizeof(stacks) + size;
 	return 0;
 }

@@ -32,6 +32,16 @@ struct history_file {
 	char *path;
 };
 
+/* Follows the places of each stack. */
+#define HISTORY_STACK_END UINT64_MAX
+
+struct history_stacks {
+	char phase_set[PHD_SET_NAME_SIZE];
+	uint32_t phase;
+	uint64_t *frames; /* places, in little-endian order */
+	size_t count;
+};
+
 struct history_merge {
 	char phase_set[PHD_SET_NAME_SIZE];
 	uint32_t gone, kept;
@@ -53,6 +63,7 @@ struct history_target {
 struct history_entry {
 	struct history_target target;
 	PHD_LIST(struct history_file) files;
+	PHD_LIST(struct history_stacks) stacks;
 	PHD_LIST(struct history_merge) merges;
 	PHD_LIST(struct history_visit) visits;
 	size_t bytes;			   /* about how much memory it takes */
@@ -99,3 +110,7 @@ void history_entries_free(struct history_entry *list);
 int history_entry_add_visit(struct history_entry *entry, const struct history_visit *visit);
 int history_entry_add_file(struct history_entry *entry, uint16_t number, const char *path,
 			   const void *build_id, size_t build_id_size);
+
+/* Copies the frames. Returns 0 or -ENOMEM. */
+int history_entry_add_stacks(struct history_entry *entry, struct history_stacks stacks,
+			     const void *frames);

@@ -51,6 +51,13 @@ static void insert_entry(struct history_database *database, const struct history
 			      "iibb", id, (int64_t)file->number, file->path, strlen(file->path),
 			      file->build_id, (size_t)file->build_id_size);
 	}
+	for (size_t i = 0; i < entry->stacks.count; i++) {
+		const struct history_stacks *stacks = &entry->stacks.items[i];
+
+		statement_run(database, "REPLACE INTO stacks VALUES (NULL, ?, ?, ?, ?)", "isib", id,
+			      stacks->phase_set, (int64_t)stacks->phase, stacks->frames,
+			      stacks->count * sizeof(*stacks->frames));
+	}
 	for (size_t i = 0; i < entry->merges.count; i++) {
 		const struct history_merge *merge = &entry->merges.items[i];
 

@@ -18,11 +18,20 @@
 /* A visit with less CPU time keeps half of its code. Those are the many. */
 #define FULL_CODE_NSEC (2 * PHD_SEC)
 
+enum {
+	STORED_STACKS_MAX = 24
+};
+
 struct visit_recorder {
 	struct history_target identity;
 	uint64_t reader_checked_nsec;
 	struct phd_visit_tally tally;
 	struct history_entry *entry; /* what has not been collected, or NULL */
+
+	/* How many stacks a phase had when they were stored. Phases take turns in a slot. */
+	struct stored_stacks {
+		uint32_t phase, count;
+	} stored[PHD_PHASES_MAX];
 
 	/* The visit in progress, unless the target is paused */
 	bool ongoing;
@@ -72,6 +81,7 @@ static void identify(const struct target *target)
 	identity->reader = find_reader(target);
 	snprintf(identity->name, sizeof(identity->name), "%s", target->status->name);
 	target->recorder->reader_checked_nsec = 0;
+	memset(target->recorder->stored, 0, sizeof(target->recorder->stored));
 }
 
 static struct history_entry *get_entry(struct visit_recorder *recorder)
@@ -147,6 +157,45 @@ static void describe_work(const struct target *target, const struct phd_visit_to
 					 work->code.addresses[i * work->code.count / count]));
 }
 
+static void store_stacks(const struct target *target, const struct phd_stack_set *set)
+{
+	const struct phd_code_map *map = phd_tracker_code_map(phd_session_tracker(target->session));
+	struct visit_recorder *recorder = target->recorder;
+	struct history_stacks stacks = { .phase = recorder->visit.phase };
+	uint64_t frames[STORED_STACKS_MAX * (PHD_STACK_DEPTH_MAX + 1)];
+	unsigned int count = MIN(set->count, STORED_STACKS_MAX);
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct phd_stack stack = phd_stack_set_at(set, i * set->count / count);
+
+		for (unsigned int k = stack.frames[0] >> 63; k < stack.depth; k++)
+			frames[stacks.count++] =
+				htole64(place_of(recorder->entry, map, stack.frames[k]));
+		frames[stacks.count++] = HISTORY_STACK_END;
+	}
+	memcpy(stacks.phase_set, recorder->visit.phase_set, PHD_SET_NAME_SIZE);
+	history_entry_add_stacks(recorder->entry, stacks, frames);
+}
+
+/* A phase gets its stacks in its first visits, so later ones store none. */
+static void add_new_stacks(const struct target *target)
+{
+	const struct phd_history *history = target_history(target);
+	uint32_t id = target->recorder->visit.phase;
+	struct stored_stacks *stored = &target->recorder->stored[id % PHD_PHASES_MAX];
+	struct phd_stack_set set;
+
+	for (unsigned int i = 0; i < history->table.count; i++) {
+		if (history->table.phases[i]->id != id)
+			continue;
+		phd_history_stacks(history, i, history->ring->end, &set);
+		if ((stored->phase != id || stored->count != set.count) &&
+		    phd_stack_set_has_callers(&set))
+			store_stacks(target, &set);
+		*stored = (struct stored_stacks){ id, set.count };
+	}
+}
+
 /* Adds the visit in progress as it was at a time, by which `observed_nsec` had been observed. */
 static void add_visit(const struct target *target, const struct phd_visit_totals *work,
 		      uint64_t end_nsec, uint64_t observed_nsec, bool ongoing)
@@ -164,8 +213,10 @@ static void add_visit(const struct target *target, const struct phd_visit_totals
 	visit.length_usec = length_nsec / PHD_USEC;
 	/* The clock may have been set back. */
 	visit.end_usec = MAX(wall_usec(end_nsec), visit.start_usec + (int64_t)visit.length_usec);
-	if (recorder->running)
+	if (recorder->running) {
 		describe_work(target, work, &visit);
+		add_new_stacks(target);
+	}
 	history_entry_add_visit(recorder->entry, &visit);
 }
 

@@ -178,6 +178,33 @@ static struct seen_phase *get_phase(struct page *page, sqlite3_stmt *row, int co
 	return NULL;
 }
 
+/* A phase that has none gets an empty list, so that it is looked up once a page. */
+static void read_stacks(struct page *page, struct history_entry *entry,
+			const struct seen_phase *phase)
+{
+	struct history_stacks stacks = { .phase = phase->kept };
+	const void *frames = NULL;
+	sqlite3_stmt *row;
+
+	for (size_t i = 0; i < entry->stacks.count; i++)
+		if (entry->stacks.items[i].phase == phase->kept &&
+		    strcmp(entry->stacks.items[i].phase_set, phase->key.phase_set) == 0)
+			return;
+
+	memcpy(stacks.phase_set, phase->key.phase_set, PHD_SET_NAME_SIZE);
+	row = statement_start(page->database,
+			      "SELECT frames FROM stacks WHERE target = ? AND phase_set = ? AND"
+			      " phase IN (?, ?) ORDER BY length(frames) DESC",
+			      "isii", entry->target.key, stacks.phase_set, (int64_t)phase->kept,
+			      (int64_t)phase->key.phase);
+	if (statement_step(page->database, row)) {
+		frames = sqlite3_column_blob(row, 0);
+		stacks.count = sqlite3_column_bytes(row, 0) / sizeof(*stacks.frames);
+	}
+	fail_unless(page, history_entry_add_stacks(entry, stacks, frames) == 0);
+	sqlite3_reset(row);
+}
+
 static void read_visit(struct page *page, sqlite3_stmt *row)
 {
 	struct history_entry *entry = get_entry(page, sqlite3_column_int64(row, 1));
@@ -210,6 +237,8 @@ static void read_visit(struct page *page, sqlite3_stmt *row)
 	}
 
 	page->bytes -= entry->bytes;
+	if (count)
+		read_stacks(page, entry, phase);
 	fail_unless(page, history_entry_add_visit(entry, &visit) == 0);
 	page->bytes += entry->bytes;
 }

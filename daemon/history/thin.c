@@ -249,6 +249,7 @@ static void drop_unused(struct history_database *database)
 			   "BEGIN IMMEDIATE;"
 			   "DELETE FROM targets WHERE id NOT IN (SELECT target FROM visits);"
 			   "DELETE FROM files WHERE target NOT IN (SELECT id FROM targets);"
+			   "DELETE FROM stacks WHERE target NOT IN (SELECT id FROM targets);"
 			   "DELETE FROM merges WHERE target NOT IN (SELECT id FROM targets)");
 }
 

@@ -266,7 +266,8 @@ static int start(struct target *target, struct phd_process *process,
 	};
 	struct phd_session_options options = {
 		{ settings, .owner = target->owner, .newborn = newborn, .lazy_mappings = true,
-		  .shares_loop = true, .outlives_members = target->group && *target->rule,
+		  .shares_loop = true, .takes_stacks = true,
+		  .outlives_members = target->group && *target->rule,
 		  .cpu_wide = manager->cpu_wide = manager->cpu_wide ?: phd_cpu_wide_new() },
 		target->parent ? target->parent->session : NULL,
 		target->model,

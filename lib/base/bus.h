@@ -23,7 +23,7 @@
 
 /* The members of the structures that ListHistory returns */
 #define PHD_BUS_VISIT "xxttsussbba{sd}a(usd)at"
-#define PHD_BUS_HISTORY_ENTRY "a{sv}a(qayay)a(" PHD_BUS_VISIT ")"
+#define PHD_BUS_HISTORY_ENTRY "a{sv}a(qayay)a(suaat)a(" PHD_BUS_VISIT ")"
 
 /* A place in a visit's code has the number of its file above its offset, as it is stored. */
 enum {

@@ -45,6 +45,8 @@ const struct phd_setting phd_setting_table[] = {
 	{ ROW("kernel", FLAG, kernel, "yes", "sample kernel code where that is allowed") },
 	{ ROW("memory-estimate", FLAG, memory_estimate, "yes",
 	      "estimate waits for memory from registers") },
+	{ ROW("stacks", FLAG, stacks, "yes", "take call stacks while a phase is new"),
+	  .live = true },
 
 	{ ROW("detector", CHOICE, detector, "combined", "how phases are found"),
 	  CHOICES("combined", "working-set", "wavelet", "chunks", "heck") },

@@ -55,7 +55,7 @@ struct phd_settings {
 	enum phd_cpu_wide_choice cpu_wide;
 	char events[PHD_SETTING_TEXT_MAX];
 	char threads[PHD_SETTING_TEXT_MAX];
-	bool children, group, kernel, memory_estimate;
+	bool children, group, kernel, memory_estimate, stacks;
 
 	/* Phases */
 	enum phd_method detector;

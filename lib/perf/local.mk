@@ -47,6 +47,9 @@ lib_libcore_a_SOURCES += \
 	lib/perf/sampler-private.h \
 	lib/perf/sampler-rate.c \
 	lib/perf/sampler-records.c \
+	lib/perf/sampler-stacks.c \
+	lib/perf/sampler-titles.c \
+	lib/perf/stack-event.c lib/perf/stack-event.h \
 	lib/perf/switch-meter.c lib/perf/switch-meter.h \
 	lib/perf/thread.c lib/perf/thread.h \
 	lib/perf/thread-table.c lib/perf/thread-table.h
@@ -75,5 +78,6 @@ unit_tests += \
 	tests/unit/rate-modes.c \
 	tests/unit/perf-ring.c \
 	tests/unit/polled-counts.c \
+	tests/unit/stack-event.c \
 	tests/unit/thread-table.c
-TESTS += tests/programs/papi.bats tests/programs/registers.bats
+TESTS += tests/programs/papi.bats tests/programs/registers.bats tests/programs/stacks.bats

@@ -28,6 +28,7 @@ struct phd_member {
 	struct phd_sampler *sampler;
 	UT_hash_handle hh;
 	char program[PHD_NAME_MAX];	 /* raw bytes */
+	char title[PHD_NAME_MAX];	 /* with any subcommand; empty until it is needed */
 	struct phd_thread_table threads; /* empty in the modes that open none */
 	struct phd_wait_table waits;
 	struct phd_mappings mappings;

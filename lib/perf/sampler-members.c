@@ -97,6 +97,7 @@ void phd_member_free(struct phd_member *member)
 	sd_event_source_disable_unref(member->exit);
 	phd_switch_meter_forget(&sampler->meter, member->process);
 	phd_descendants_leave(&member->ancestor);
+	phd_member_stop_stacks(member);
 	phd_thread_table_close(&member->threads);
 	phd_wait_table_release(&member->waits);
 	phd_mappings_release(&member->mappings);

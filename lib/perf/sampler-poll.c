@@ -163,8 +163,11 @@ static int poll_once(struct phd_sampler *sampler, uint64_t *next_nsec, uint64_t 
 	r = r ?: update_members(sampler, now_nsec, error);
 	r = r ?: phd_sampler_check_idle(sampler, now_nsec, error);
 	r = r ?: phd_sampler_update_rate(sampler, now_nsec, error);
-	if (r >= 0)
-		*next_nsec = choose_next(sampler, now_nsec, slack_nsec);
+	if (r < 0)
+		return r;
+
+	phd_sampler_update_stacks(sampler, now_nsec);
+	*next_nsec = choose_next(sampler, now_nsec, slack_nsec);
 	return r;
 }
 

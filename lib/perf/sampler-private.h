@@ -8,6 +8,8 @@
  *	sampler-drain.c		reads the threads' rings or the CPUs' clocks
  *	sampler-records.c	the records that it delivers
  *	sampler-memory.c	gives samples their memory estimates
+ *	sampler-stacks.c	takes call stacks while a phase is new
+ *	sampler-titles.c	tells the subcommands of a program apart
  *	sampler-idle.c		what it means that no samples come
  *	sampler-rate.c		carries out what rate-control.c decides
  *	sampler-notes.c		where it falls short, for people */
@@ -19,6 +21,7 @@
 #include "perf/idle-check.h"
 #include "perf/memory-estimator.h"
 #include "perf/sampler.h"
+#include "perf/stack-event.h"
 #include "perf/switch-meter.h"
 #include "proc/build-id.h"
 #include "record/code-pool.h"
@@ -33,6 +36,15 @@ struct phd_starvation {
 	unsigned int checks;
 };
 
+struct phd_stack_sampling {
+	struct phd_stack_event event;
+	pid_t next_pid,
+		next_tid; /* of the latest sample; the first is 0 if none came in this poll */
+	/* Since the event was opened: its stacks, and the CPU time of the other threads */
+	uint64_t taken, others_nsec;
+	uint64_t retry_nsec; /* it could not be opened, and is not tried again before this */
+};
+
 struct phd_sampler {
 	sd_event *loop;
 	struct phd_settings settings;
@@ -45,6 +57,7 @@ struct phd_sampler {
 	struct phd_named_thread *named; /* those that THREAD records have told of, or NULL */
 	struct phd_digest_cache own_digests, *digests;
 	struct phd_memory_estimator *estimator; /* NULL until a sample has had registers */
+	struct phd_stack_sampling stacks;
 	struct phd_error left_out;
 
 	struct phd_rate_control rate;
@@ -209,6 +222,23 @@ void phd_member_check_dumpable(struct phd_member *member, pid_t tid);
 void phd_member_estimate_memory(struct phd_member *member, const struct phd_registers *registers,
 				struct phd_sample *sample);
 
+/* sampler-stacks.c */
+
+/* Call it before each sample: delivers the stacks up to then. `sampled` is NULL if it has gone. */
+int phd_sampler_deliver_stacks(struct phd_sampler *sampler, const struct phd_member *sampled,
+			       const struct phd_sample *sample, struct phd_error *error);
+
+/* Opens, moves or closes the stack event, once the rings are read. */
+void phd_sampler_update_stacks(struct phd_sampler *sampler, uint64_t now_nsec);
+
+/* Its code has gone, so the stacks that are unread mean nothing. */
+void phd_member_stop_stacks(const struct phd_member *member);
+
+/* sampler-titles.c */
+
+/* What THREAD records call its program. */
+const char *phd_member_title(struct phd_member *member);
+
 /* sampler-idle.c */
 
 /* While `missing` is true, the coverage is of all the CPU time that the members use. */
@@ -234,7 +264,7 @@ uint64_t phd_sampler_next_check_nsec(struct phd_sampler *sampler, uint64_t *slac
 /* Starts rate control afresh, and opens what it chooses. */
 int phd_sampler_open(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_error *error);
 
-/* Closes the events that it shares with other samplers. */
+/* Closes the events that it shares with other samplers, and the stack event. */
 void phd_sampler_leave_shared_events(struct phd_sampler *sampler);
 
 /* Closes the threads that it has time for, or `all`. Returns true if none is left. */

@@ -54,6 +54,7 @@ void phd_sampler_leave_shared_events(struct phd_sampler *sampler)
 {
 	leave_cpu_wide(sampler);
 	leave_descendants(sampler);
+	phd_stack_event_close(&sampler->stacks.event);
 }
 
 bool phd_sampler_close_threads(struct phd_sampler *sampler, bool all)

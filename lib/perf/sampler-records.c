@@ -73,6 +73,7 @@ static void set_program(struct phd_member *member, const char *name)
 	struct phd_sampler *sampler = member->sampler;
 
 	snprintf(member->program, sizeof(member->program), "%s", name);
+	*member->title = '\0';
 	if (member->process->pid == sampler->status.pid)
 		phd_text_escape(sampler->name, sizeof(sampler->name), name);
 }
@@ -138,6 +139,7 @@ int phd_member_take_exec(struct phd_member *member, const char *name, uint64_t t
 	record.name = name ?: task.name;
 	afresh = starts_afresh(member, record.name);
 	phd_member_take_name(member, pid, record.name);
+	phd_member_stop_stacks(member);
 	member->view.count = 0;
 	phd_data_map_release(&member->data.map);
 	member->data = (struct phd_member_data){ member->data.dumpable };
@@ -212,7 +214,7 @@ static int deliver_name(struct phd_member *member, const struct phd_sample *samp
 					  : NAME_LEAST_NSEC
 	};
 	record.thread = (struct phd_thread_name){ sample->tid, member->process->pid, name,
-						  member->program };
+						  phd_member_title(member) };
 	return named->chosen ? phd_sampler_deliver(sampler, &record, error) : 0;
 }
 
@@ -284,5 +286,6 @@ int phd_sampler_deliver_sample(struct phd_sampler *sampler, struct phd_member *m
 
 	if (!member && !record->sample.kernel)
 		record->sample.address = PHD_POOL_UNKNOWN;
+	r = r ?: phd_sampler_deliver_stacks(sampler, member, &record->sample, error);
 	return r ?: phd_sampler_deliver(sampler, record, error);
 }

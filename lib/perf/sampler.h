@@ -9,6 +9,7 @@
 #include "perf/cpu-wide.h"
 #include "perf/member.h"
 #include "perf/rate-control.h"
+#include "record/stack-dump.h"
 
 struct phd_sampler;
 
@@ -39,6 +40,9 @@ struct phd_sampler_listener {
 	 * its quota. The second tells of one that has exited, was dropped or failed to join. */
 	int (*admit)(void *userdata, struct phd_process *process);
 	void (*left)(void *userdata, pid_t pid);
+
+	/* With the option `takes_stacks`: how many the phase has, or PHD_STACKS_ENOUGH. */
+	unsigned int (*count_stacks)(void *userdata);
 };
 
 struct phd_sampler_options {
@@ -56,6 +60,9 @@ struct phd_sampler_options {
 
 	/* It may be NULL, and otherwise outlives the sampler. */
 	struct phd_cpu_wide *cpu_wide;
+
+	bool takes_stacks;	       /* unless the setting `stacks` is off */
+	struct phd_unwinder *unwinder; /* the same; without it, stacks need frame pointers */
 };
 
 struct phd_sampler_status {

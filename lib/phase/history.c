@@ -23,6 +23,9 @@ enum {
 };
 #define CLASS_NSEC (100 * PHD_MSEC)
 
+/* A phase that has lasted this long makes do with the stacks that it has. */
+#define STACKS_NSEC (5 * PHD_SEC)
+
 static void emit(const struct phd_history *history, struct phd_event event)
 {
 	event.pid = history->pid;
@@ -534,12 +537,36 @@ void phd_history_merge(struct phd_history *history, uint64_t gone, uint64_t kept
 		drop_candidate(history);
 }
 
+static struct phd_programs programs_of(const struct phd_history *history,
+				       const struct phd_phase *phase)
+{
+	struct phd_programs programs = phase->programs;
+
+	if (phase == history->phase)
+		phd_programs_add(&programs, &history->threads, history->accounted,
+				 history->ring->end);
+	if (phase == history->phase && history->waiting)
+		phd_programs_merge(&programs, &history->candidate_programs);
+	return programs;
+}
+
+void phd_history_programs(const struct phd_history *history, unsigned int index,
+			  struct phd_shares *ret)
+{
+	struct phd_programs programs = programs_of(history, history->table.phases[index]);
+	double cpu_nsec = 0;
+
+	for (unsigned int i = 0; i < programs.count; i++)
+		cpu_nsec += programs.items[i].cpu_nsec;
+	phd_programs_rank(&programs, cpu_nsec, ret);
+}
+
 void phd_history_summarise(const struct phd_history *history, unsigned int index, uint64_t now_nsec,
 			   struct phd_phase_summary *ret)
 {
 	const struct phd_phase *phase = history->table.phases[index];
 	uint64_t observed_nsec = phd_history_observed_nsec(history, now_nsec);
-	struct phd_programs programs = phase->programs;
+	struct phd_programs programs = programs_of(history, phase);
 	struct phd_totals totals = phase->totals;
 
 	*ret = (struct phd_phase_summary){ .id = phase->id,
@@ -550,12 +577,8 @@ void phd_history_summarise(const struct phd_history *history, unsigned int index
 		ret->time_nsec += observed_nsec - (history->onset_nsec - history->start_nsec -
 						   history->onset_unobserved_nsec);
 		add_samples(history, history->accounted, history->ring->end, &totals);
-		phd_programs_add(&programs, &history->threads, history->accounted,
-				 history->ring->end);
-		if (history->waiting) {
+		if (history->waiting)
 			phd_totals_merge(&totals, &history->candidate_totals);
-			phd_programs_merge(&programs, &history->candidate_programs);
-		}
 	}
 	if (observed_nsec)
 		ret->share = (double)ret->time_nsec / (double)observed_nsec;
@@ -608,6 +631,15 @@ void phd_history_stacks(const struct phd_history *history, unsigned int index, u
 	phd_stack_set_merge(ret, phase->stacks);
 	if (phase == history->phase && !history->waiting)
 		phd_stack_queue_copy(&history->stacks, 0, end, ret);
+}
+
+unsigned int phd_history_count_stacks(const struct phd_history *history)
+{
+	const struct phd_phase *phase = history->phase;
+
+	if (!phase->behaviour.running || phase->time_nsec + present_length(history) > STACKS_NSEC)
+		return PHD_STACKS_ENOUGH;
+	return (phase->stacks ? phase->stacks->count : 0) + history->stacks.count;
 }
 
 void phd_history_visit_totals(const struct phd_history *history, struct phd_visit_totals *ret)

@@ -121,6 +121,13 @@ void phd_history_reservoir(const struct phd_history *history, unsigned int index
 void phd_history_stacks(const struct phd_history *history, unsigned int index, uint64_t end,
 			struct phd_stack_set *ret);
 
+/* How many the present visit's phase has. PHD_STACKS_ENOUGH if it is not running, or is old. */
+unsigned int phd_history_count_stacks(const struct phd_history *history);
+
+/* The programs of the phase at `index`, with their shares of the CPU time that they account for. */
+void phd_history_programs(const struct phd_history *history, unsigned int index,
+			  struct phd_shares *ret);
+
 /* That of the present phase, over all its visits, or NAN. */
 double phd_history_memory_share(const struct phd_history *history);
 

@@ -32,5 +32,5 @@ unit_tests += \
 	tests/unit/history.c tests/unit/sample-reservoir.c tests/unit/totals.c tests/unit/tracker.c \
 	tests/unit/tracker-idle.c \
 	tests/unit/puppet.c tests/unit/puppet.h tests/unit/rig.c tests/unit/rig.h
-unit_tests += tests/unit/phase-set.c tests/unit/possible-rates.c tests/unit/shares.c
+unit_tests += tests/unit/phase-set.c tests/unit/possible-rates.c tests/unit/shares.c tests/unit/stack-set.c
 EXTRA_DIST += bench/cycle.py bench/forecast

@@ -28,13 +28,13 @@ static struct phd_program_time *make_room(struct phd_programs *programs)
 }
 
 static struct phd_program_time *get(struct phd_programs *programs, uint32_t pid,
-				    const char name[PHD_COMM_SIZE])
+				    const char name[PHD_PROGRAM_SIZE])
 {
 	struct phd_program_time *program;
 
 	for (unsigned int i = 0; i < programs->count; i++)
 		if (programs->items[i].pid == pid &&
-		    memcmp(programs->items[i].name, name, PHD_COMM_SIZE) == 0)
+		    memcmp(programs->items[i].name, name, PHD_PROGRAM_SIZE) == 0)
 			return &programs->items[i];
 
 	program = make_room(programs);

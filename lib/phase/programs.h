@@ -16,7 +16,7 @@ struct phd_programs {
 		double cpu_nsec;     /* since it got its place */
 		double earlier_nsec; /* the most that it can have had before */
 		uint32_t pid;	     /* or 0 */
-		char name[PHD_COMM_SIZE];
+		char name[PHD_PROGRAM_SIZE];
 	} items[PHD_PROGRAMS_MAX];
 };
 

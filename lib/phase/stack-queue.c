@@ -26,6 +26,7 @@ static void pop(struct phd_stack_queue *queue)
 	queue->first = first->next;
 	if (!queue->first)
 		queue->last = NULL;
+	queue->count--;
 	free(first);
 }
 
@@ -54,6 +55,7 @@ int phd_stack_queue_push(struct phd_stack_queue *queue, uint64_t sample, uint64_
 	memcpy(queued->frames, stack->frames, size);
 	*(queue->last ? &queue->last->next : &queue->first) = queued;
 	queue->last = queued;
+	queue->count++;
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 struct phd_stack_queue {
 	struct phd_queued_stack *first, *last;
 	uint64_t pushed;
+	unsigned int count;
 };
 
 void phd_stack_queue_release(struct phd_stack_queue *queue);

@@ -70,3 +70,12 @@ void phd_stack_set_absorb(struct phd_stack_set **set, struct phd_stack_set **oth
 		*set = PHD_TAKE(*other);
 	free(PHD_TAKE(*other));
 }
+
+bool phd_stack_set_has_callers(const struct phd_stack_set *set)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < set->count; i++)
+		count += set->stacks[i].depth > 1 + (set->frames[set->stacks[i].first] >> 63);
+	return 2 * count > set->count;
+}

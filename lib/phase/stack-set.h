@@ -33,6 +33,9 @@ void phd_stack_set_merge(struct phd_stack_set *set, const struct phd_stack_set *
 /* Moves the stacks of `*other` to `*set`, and leaves it NULL. Both are from malloc(), or NULL. */
 void phd_stack_set_absorb(struct phd_stack_set **set, struct phd_stack_set **other);
 
+/* Whether most of them tell more than the user code that was running. */
+bool phd_stack_set_has_callers(const struct phd_stack_set *set);
+
 static inline struct phd_stack phd_stack_set_at(const struct phd_stack_set *set, unsigned int index)
 {
 	return (struct phd_stack){ &set->frames[set->stacks[index].first],

@@ -15,6 +15,7 @@ enum {
 	PHD_SLEEPING_THREADS_MAX = 3072,
 	/* As in the kernel. A longer name is cut. */
 	PHD_COMM_SIZE = 16,
+	PHD_PROGRAM_SIZE = 32, /* with room for a subcommand */
 };
 
 struct phd_thread_entry {
@@ -26,7 +27,7 @@ struct phd_thread_entry {
 	bool used;	   /* since the search for room last passed it */
 	double cpu_nsec;   /* see phd_thread_names_charge() */
 	char name[PHD_COMM_SIZE],
-		program[PHD_COMM_SIZE]; /* raw, padded with NULs; empty if unknown */
+		program[PHD_PROGRAM_SIZE]; /* raw, padded with NULs; empty if unknown */
 	UT_hash_handle hh;
 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <errno.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "base/units.h"
@@ -344,6 +345,18 @@ const struct phd_binding *phd_tracker_binding(const struct phd_tracker *tracker)
 const struct phd_code_map *phd_tracker_code_map(const struct phd_tracker *tracker)
 {
 	return &tracker->code_map;
+}
+
+void phd_tracker_program(const struct phd_tracker *tracker, unsigned int index,
+			 struct phd_phase_program *ret)
+{
+	struct phd_shares programs = { 0 };
+
+	if (tracker->settings.group)
+		phd_history_programs(&tracker->history, index, &programs);
+	snprintf(ret->name, sizeof(ret->name), "%.*s", PHD_NAME_MAX - 1,
+		 programs.count ? programs.items[0].name : tracker->name);
+	ret->other = programs.count && strcmp(ret->name, tracker->name) != 0;
 }
 
 const char *phd_tracker_name(const struct phd_tracker *tracker)

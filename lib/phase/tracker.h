@@ -91,5 +91,15 @@ const struct phd_history *phd_tracker_history(const struct phd_tracker *tracker)
 const struct phd_binding *phd_tracker_binding(const struct phd_tracker *tracker);
 const struct phd_code_map *phd_tracker_code_map(const struct phd_tracker *tracker);
 
+/* The program that does most of a phase's work */
+struct phd_phase_program {
+	char name[PHD_NAME_MAX]; /* printable; empty if it is not known */
+	bool other;		 /* than the one after which the group is named */
+};
+
+/* That of the phase at `index` of the table. */
+void phd_tracker_program(const struct phd_tracker *tracker, unsigned int index,
+			 struct phd_phase_program *ret);
+
 /* The process's name, as printable text. */
 const char *phd_tracker_name(const struct phd_tracker *tracker);

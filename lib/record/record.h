@@ -20,6 +20,7 @@ enum {
 	 * many with no idle gap between them. */
 	PHD_WAKE_SAMPLES = 8,
 	PHD_STACK_DEPTH_MAX = 64,
+	PHD_STACKS_ENOUGH = 48, /* for one phase of a live process */
 };
 
 /* What is left of a sample's registers, once they have been reduced. */

@@ -38,6 +38,12 @@ static uint64_t steady_nsec(void *userdata)
 	return phd_tracker_steady_nsec(((struct phd_session *)userdata)->tracker);
 }
 
+static unsigned int count_stacks(void *userdata)
+{
+	return phd_history_count_stacks(
+		phd_tracker_history(((struct phd_session *)userdata)->tracker));
+}
+
 static void on_end(void *userdata, int code, const struct phd_error *error)
 {
 	const struct phd_session_listener *listener = &((struct phd_session *)userdata)->listener;
@@ -96,7 +102,8 @@ int phd_session_new(sd_event *loop, struct phd_process *process,
 						    on_opened,
 						    on_left_out,
 						    on_admit,
-						    on_left };
+						    on_left,
+						    count_stacks };
 	struct phd_sampler_options sampling = options->sampling;
 	int r;
 

@@ -109,16 +109,9 @@ Elf *phd_binary_debug_elf(const struct phd_binary *binary)
 bool phd_binary_is_other_build(const struct phd_binary *binary, const uint8_t *build_id,
 			       size_t size)
 {
-	/* The kernel reports no more of a long id. */
-	size_t own_size = MIN(binary->file.build_id_size, PHD_BUILD_ID_MAX);
-
 	if (phd_id_is_digest(build_id, size))
 		return memcmp(build_id, binary->digest.build_id, size) != 0;
-
-	/* Older perf pads a short id with zeros. */
-	while (size > own_size && own_size && build_id[size - 1] == 0)
-		size--;
-	return size && (size != own_size || memcmp(build_id, binary->file.build_id, size) != 0);
+	return phd_elf_file_is_other_build(&binary->file, build_id, size);
 }
 
 const struct phd_functions *phd_binary_functions(const struct phd_binary *binary)
@@ -128,15 +121,7 @@ const struct phd_functions *phd_binary_functions(const struct phd_binary *binary
 
 bool phd_binary_address_of(const struct phd_binary *binary, uint64_t offset, uint64_t *ret)
 {
-	for (size_t i = 0; i < binary->segment_count; i++) {
-		const struct segment *segment = &binary->segments[i];
-
-		if (offset >= segment->offset && offset - segment->offset < segment->size) {
-			*ret = segment->address + (offset - segment->offset);
-			return true;
-		}
-	}
-	return false;
+	return phd_elf_address_of(binary->file.elf, offset, ret);
 }
 
 const uint8_t *phd_binary_bytes(struct phd_binary *binary, uint64_t address, size_t *ret_size)

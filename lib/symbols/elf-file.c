@@ -10,9 +10,11 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "base/cleanup.h"
+#include "record/record.h"
 #include "symbols/file.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -83,6 +85,32 @@ int phd_elf_file_open(const char *path, struct phd_elf_file *ret, struct phd_err
 		file.build_id_size = size;
 	*ret = file;
 	return 0;
+}
+
+bool phd_elf_file_is_other_build(const struct phd_elf_file *file, const uint8_t *build_id,
+				 size_t size)
+{
+	/* The kernel reports no more of a long id. */
+	size_t own_size = MIN(file->build_id_size, PHD_BUILD_ID_MAX);
+
+	/* Older perf pads a short id with zeros. */
+	while (size > own_size && own_size && build_id[size - 1] == 0)
+		size--;
+	return size && (size != own_size || memcmp(build_id, file->build_id, size) != 0);
+}
+
+bool phd_elf_address_of(Elf *elf, uint64_t offset, uint64_t *ret)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && offset >= segment.p_offset &&
+		    offset - segment.p_offset < segment.p_filesz) {
+			*ret = segment.p_vaddr + (offset - segment.p_offset);
+			return true;
+		}
+	}
+	return false;
 }
 
 void phd_elf_file_detach(struct phd_elf_file *file)

@@ -23,6 +23,13 @@ void phd_elf_file_close(struct phd_elf_file *file);
 /* Closes only the descriptor. What has been read stays valid. */
 void phd_elf_file_detach(struct phd_elf_file *file);
 
+/* Whether a recorded build id is that of another file. False for one of size 0. */
+bool phd_elf_file_is_other_build(const struct phd_elf_file *file, const uint8_t *build_id,
+				 size_t size);
+
+/* Turns an offset in the file into an address. False if no segment loads that byte. */
+bool phd_elf_address_of(Elf *elf, uint64_t offset, uint64_t *ret);
+
 /* Finds the separate debug file of `file`, which is at `path` under `root`, where gdb would: by
  * build id, then by debuglink. Leaves `ret` alone if there is none of the same build. */
 void phd_elf_file_open_debug(const struct phd_elf_file *file, const char *root, const char *path,

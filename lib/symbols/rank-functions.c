@@ -19,23 +19,11 @@ struct entry {
 	double cpu_nsec;
 };
 
-static int compare_strings(const char *a, const char *b)
-{
-	return a == b ? 0 : strcmp(a, b);
-}
-
-static int compare_names(const struct phd_name *a, const struct phd_name *b)
-{
-	return compare_strings(a->function, b->function)
-		       ?: compare_strings(a->file, b->file)
-		       ?: PHD_COMPARE(a->offset, b->offset);
-}
-
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	return compare_names(&a->name, &b->name) ?: PHD_COMPARE(a->phase, b->phase);
+	return phd_name_compare(&a->name, &b->name) ?: PHD_COMPARE(a->phase, b->phase);
 }
 
 static void insert_ranked(struct phd_function_ranking *ranking,
@@ -113,7 +101,7 @@ int phd_rank_functions(struct phd_symbolizer *symbolizer, const struct phd_reser
 	qsort(entries, end - entries, sizeof(*entries), compare_entries);
 
 	for (struct entry *first = entries, *next = first; first < end; first = next) {
-		while (next < end && compare_names(&next->name, &first->name) == 0)
+		while (next < end && phd_name_compare(&next->name, &first->name) == 0)
 			next++;
 		score_function(first, next, reservoirs, total_nsec, ret);
 	}

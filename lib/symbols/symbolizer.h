@@ -18,6 +18,14 @@ struct phd_name {
 	bool has_offset;
 };
 
+/* An order in which those of one function are equal */
+static inline int phd_name_compare(const struct phd_name *a, const struct phd_name *b)
+{
+	return (a->function == b->function ? 0 : strcmp(a->function, b->function))
+		       ?: (a->file == b->file ? 0 : strcmp(a->file, b->file))
+		       ?: PHD_COMPARE(a->offset, b->offset);
+}
+
 struct phd_symbolizer;
 
 /* `live_pid` is the process if it runs on this machine now, and 0 for a trace. The cache must

@@ -94,9 +94,9 @@ static void put_start(FILE *out, const struct phd_start *start)
 
 static void put_other(FILE *out, const struct phd_record *record)
 {
-	static const char *const kinds[] = { "start",	"",	"tick",	  "loss", "exec",
-					     "mapping", "end",	"symbol", "gap",  "gap-end",
-					     "thread",	"work", "blocked" };
+	static const char *const kinds[] = { "start",	"",	"tick",	   "loss", "exec",
+					     "mapping", "end",	"symbol",  "gap",  "gap-end",
+					     "thread",	"work", "blocked", "stack" };
 	const struct phd_mapping *mapping = &record->mapping;
 
 	fprintf(out, "%s %u", kinds[record->kind], record->pid);
@@ -118,6 +118,8 @@ static void put_other(FILE *out, const struct phd_record *record)
 	if (record->kind == PHD_RECORD_BLOCKED)
 		fprintf(out, " %s %" PRIu64, phd_wait_name(record->blocked.wait),
 			record->blocked.length_nsec);
+	for (unsigned int i = 0; record->kind == PHD_RECORD_STACK && i < record->stack.depth; i++)
+		fprintf(out, " %" PRIx64, record->stack.frames[i]);
 	if (record->kind == PHD_RECORD_THREAD)
 		fprintf(out, " %u/%u '%s' of '%s'", record->thread.pid, record->thread.tid,
 			record->thread.name, record->thread.program);

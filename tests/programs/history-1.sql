@@ -9,6 +9,8 @@ CREATE TABLE targets (id INTEGER PRIMARY KEY, key INT UNIQUE, boot BLOB, run INT
 	uptime_msec INT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, target INT, number INT, path BLOB, build_id BLOB, UNIQUE
 	(target, number));
+CREATE TABLE stacks (id INTEGER PRIMARY KEY, target INT, phase_set TEXT, phase INT,
+ frames BLOB, UNIQUE (target, phase_set, phase));
 CREATE TABLE merges (id INTEGER PRIMARY KEY, target INT, phase_set TEXT, gone INT, kept INT, UNIQUE
 	(phase_set, gone));
 CREATE TABLE visits (id INTEGER PRIMARY KEY, target INT, level INT, ongoing INT, uptime_msec INT,

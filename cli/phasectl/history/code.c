@@ -3,9 +3,13 @@
  * anything, and generated code keeps its address. */
 #include "cli/phasectl/history/code.h"
 
+#include <sys/param.h>
+
+#include "base/hash.h"
 #include "cli/phasectl/target-names.h"
 #include "proc/clock.h"
 #include "record/address-space.h"
+#include "symbols/rank-callers.h"
 
 #define FILE_BYTES (UINT64_C(1) << 32)
 #define FILES_START (UINT64_C(1) << 47)
@@ -42,6 +46,43 @@ void past_code_add(struct phd_reservoir *reservoir, const struct past_visit *vis
 				  &(struct phd_weighted_sample){
 					  address_of(visit->target, visit->code[i]), time_nsec,
 					  weight / (double)visit->code_count });
+}
+
+void past_code_stacks(const struct past_target *target, const struct past_stacks *stacks,
+		      struct phd_stack_set *ret)
+{
+	uint64_t frames[PHD_STACK_DEPTH_MAX], now_nsec = phd_now_nsec();
+
+	phd_stack_set_init(ret);
+	for (size_t at = 0; stacks && at < stacks->places.count;) {
+		struct phd_stack stack = { frames, stacks->places.items[at++] };
+
+		for (unsigned int i = 0; i < stack.depth; i++)
+			frames[i] = address_of(target, stacks->places.items[at++]);
+		if (stack.depth)
+			phd_stack_set_add(ret, &stack, now_nsec, phd_hash_mix(at));
+	}
+}
+
+/* The history does not say how much each phase has run, but a brief one has few stacks. */
+static void rank_callers(struct past_target *target)
+{
+	for (size_t first = 0; first < target->stacks.count; first += PHD_PHASES_MAX) {
+		size_t count = MIN(target->stacks.count - first, PHD_PHASES_MAX);
+		PHD_AUTO(free)
+		struct phase_samples *samples = phase_samples_new(target->pid, count);
+		struct past_stacks *stacks = &target->stacks.items[first];
+		struct phd_name callers[PHD_PHASES_MAX];
+
+		for (size_t i = 0; i < count; i++) {
+			past_code_stacks(target, &stacks[i], &samples->stacks[i]);
+			samples->reservoirs[i].cpu_nsec = samples->stacks[i].count;
+		}
+		need_ok(phd_rank_callers(target->symbolizer, samples->reservoirs, samples->stacks,
+					 count, callers));
+		for (size_t i = 0; i < count; i++)
+			stacks[i].caller = callers[i];
+	}
 }
 
 static void map(struct phd_symbolizer *symbolizer, struct phd_mapping mapping, uint64_t start,
@@ -81,12 +122,15 @@ struct phd_symbolizer *past_code_symbolizer(struct history_reader *reader,
 		if (start < FILES_END && !phd_path_is_anonymous(file->mapping.path))
 			map(target->symbolizer, file->mapping, start, start + FILE_BYTES);
 	}
+	rank_callers(target);
 	return target->symbolizer;
 }
 
-struct phase_names *past_code_name(struct history_reader *reader, struct past_target *target,
+struct phase_names *past_code_name(struct history_reader *reader, struct past_phase phase,
 				   const struct phd_reservoir *reservoir)
 {
+	struct past_target *target = phase.target;
+	const struct past_stacks *stacks;
 	PHD_AUTO(free) struct phase_samples *samples = NULL;
 
 	if (!reservoir || !reservoir->count)
@@ -94,5 +138,10 @@ struct phase_names *past_code_name(struct history_reader *reader, struct past_ta
 
 	samples = phase_samples_new(target->pid, 1);
 	samples->reservoirs[samples->count++] = *reservoir;
+	stacks = past_target_stacks(target, phase.phase_set, phase.id);
+	samples->callers = stacks ? &stacks->caller : NULL;
+	snprintf(samples->programs->name, PHD_NAME_MAX, "%s",
+		 *phase.program ? phase.program : target->name);
+	samples->programs->other = strcmp(samples->programs->name, target->name) != 0;
 	return phase_samples_symbolize(samples, past_code_symbolizer(reader, target));
 }

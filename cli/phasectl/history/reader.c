@@ -85,6 +85,9 @@ static void free_target(struct past_target *target)
 	for (size_t i = 0; i < target->files.count; i++)
 		free((char *)target->files.items[i].mapping.path);
 	free(target->files.items);
+	for (size_t i = 0; i < target->stacks.count; i++)
+		free(target->stacks.items[i].places.items);
+	free(target->stacks.items);
 	phd_symbolizer_free_at(&target->symbolizer);
 	free(target);
 }
@@ -130,6 +133,54 @@ static void read_files(struct history_reader *reader, sd_bus_message *reply,
 	sd_bus_message_exit_container(reply);
 }
 
+const struct past_stacks *past_target_stacks(const struct past_target *target,
+					     const char *phase_set, uint32_t phase)
+{
+	for (size_t i = 0; i < target->stacks.count; i++)
+		if (target->stacks.items[i].phase == phase &&
+		    strcmp(target->stacks.items[i].phase_set, phase_set) == 0)
+			return &target->stacks.items[i];
+	return NULL;
+}
+
+static void read_places(sd_bus_message *reply, struct past_stacks *stacks)
+{
+	const uint64_t *places;
+	size_t size;
+
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_read_array(reply, 't', (const void **)&places, &size) > 0) {
+		uint64_t depth = MIN(size / sizeof(*places), PHD_STACK_DEPTH_MAX);
+
+		need_ok(PHD_LIST_APPEND(&stacks->places, depth));
+		for (size_t i = 0; i < depth; i++)
+			need_ok(PHD_LIST_APPEND(&stacks->places, places[i]));
+	}
+	sd_bus_message_exit_container(reply);
+}
+
+static void read_stacks(struct history_reader *reader, sd_bus_message *reply,
+			struct past_target *target)
+{
+	sd_bus_message_enter_container(reply, 'a', NULL);
+	while (sd_bus_message_enter_container(reply, 'r', NULL) > 0) {
+		struct past_stacks stacks = { 0 };
+		const char *phase_set = "";
+
+		sd_bus_message_read(reply, "su", &phase_set, &stacks.phase);
+		snprintf(stacks.phase_set, sizeof(stacks.phase_set), "%s", phase_set);
+		if (past_target_stacks(target, stacks.phase_set, stacks.phase)) {
+			sd_bus_message_skip(reply, "aat");
+		} else {
+			read_places(reply, &stacks);
+			need_ok(PHD_LIST_APPEND(&target->stacks, stacks));
+			drop_symbolizer(reader, target);
+		}
+		sd_bus_message_exit_container(reply);
+	}
+	sd_bus_message_exit_container(reply);
+}
+
 static struct past_target *read_target(struct history_reader *reader, sd_bus_message *reply)
 {
 #define AT(member) offsetof(struct past_target, member)
@@ -153,6 +204,7 @@ static struct past_target *read_target(struct history_reader *reader, sd_bus_mes
 		need(target->hh.tbl);
 	}
 	read_files(reader, reply, target);
+	read_stacks(reader, reply, target);
 	return target;
 }
 

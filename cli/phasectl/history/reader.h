@@ -28,6 +28,13 @@ struct past_target {
 		struct phd_mapping mapping; /* only its path, which it owns, and its build id */
 	})
 	files;
+	PHD_LIST(struct past_stacks {
+		char phase_set[PHD_SET_NAME_SIZE];
+		uint32_t phase;
+		PHD_LIST(uint64_t) places; /* each stack's depth, and then its places */
+		struct phd_name caller;	   /* which names the phase, once there is a symbolizer */
+	})
+	stacks;
 	struct phd_symbolizer *symbolizer; /* see code.h; NULL until it is needed */
 	void *user;			   /* for the caller */
 	UT_hash_handle hh;
@@ -79,6 +86,10 @@ void history_reader_release_at(struct history_reader *reader);
 /* The part of the visit that lies in the span */
 struct past_visit history_clip(const struct history_request *request,
 			       const struct past_visit *visit);
+
+/* NULL if the history has none for the phase. */
+const struct past_stacks *past_target_stacks(const struct past_target *target,
+					     const char *phase_set, uint32_t phase);
 
 /* The share that the visit's phase has of all the time in its set, the idle phase's left out. The
  * request must have asked for the totals. */

@@ -31,8 +31,10 @@ static void add_code(struct phase_sum *sum, const struct past_visit *visit, doub
 		sum->code = need(phd_reservoir_new());
 		sum->target = visit->target;
 	}
-	if (sum->target == visit->target)
-		past_code_add(sum->code, visit, length_usec);
+	if (sum->target != visit->target)
+		return;
+	past_code_add(sum->code, visit, length_usec);
+	memcpy(sum->program, visit->processes.items[0].name, sizeof(sum->program));
 }
 
 struct phase_sum *sums_add(struct phase_sum **sums, const struct sum_key *key,

@@ -2,7 +2,7 @@
 /* Adds up visits by phase. Every function exits when memory runs out. */
 #pragma once
 
-#include "cli/phasectl/history/reader.h"
+#include "cli/phasectl/history/code.h"
 
 /* Equal ids mean the same work only within one set. Zero it before filling it. */
 struct sum_key {
@@ -22,6 +22,7 @@ struct phase_sum {
 	/* The code is that of one target, since each numbers its files in its own way. */
 	struct past_target *target;
 	struct phd_reservoir *code; /* or NULL */
+	char program[PHD_NAME_MAX]; /* that did most in the last visit with code, or "" */
 	UT_hash_handle hh;
 };
 
@@ -32,3 +33,8 @@ void sums_free_at(struct phase_sum **sums);
 
 /* But for the share and the programs. The class is the one that it had for longest. */
 struct phd_phase_summary sum_summarise(const struct phase_sum *sum);
+
+static inline struct past_phase sum_phase(const struct phase_sum *sum)
+{
+	return (struct past_phase){ sum->target, sum->key.phase_set, sum->key.phase, sum->program };
+}

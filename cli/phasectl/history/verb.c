@@ -43,11 +43,17 @@ static bool runs_function(struct listing *listing, const struct past_visit *visi
 {
 	const char *glob = listing->options->values[OPTION_FUNCTION];
 	PHD_AUTO(free) char *function = NULL;
+	struct phd_stack_set stacks;
 
-	if (glob && code->count)
-		function = function_glob_choose(
-			glob, code, past_code_symbolizer(&listing->reader, visit->target), NULL);
-	return !glob || function;
+	if (!glob || !code->count)
+		return !glob;
+
+	past_code_stacks(visit->target,
+			 past_target_stacks(visit->target, visit->phase_set, visit->phase),
+			 &stacks);
+	function = function_glob_choose(
+		glob, code, &stacks, past_code_symbolizer(&listing->reader, visit->target), NULL);
+	return function;
 }
 
 static void add_to_sums(struct listing *listing, const struct past_visit *visit, bool chosen)
@@ -86,7 +92,11 @@ static void on_visit(void *userdata, const struct past_visit *visit)
 	} else if (chosen) {
 		if (listing->count == 1 && !listing->json)
 			print_visit_heading();
-		names = past_code_name(&listing->reader, visit->target, &code);
+		names = past_code_name(&listing->reader,
+				       (struct past_phase){ visit->target, visit->phase_set,
+							    visit->phase,
+							    visit->processes.items[0].name },
+				       &code);
 		print_visit(visit, names_of_phase(names, 0), listing->json);
 	}
 }
@@ -115,7 +125,7 @@ static void print_sums(struct listing *listing)
 	for (const struct phase_sum *sum = listing->sums; sum; sum = sum->hh.next) {
 		PHD_AUTO(phase_names_free)
 		struct phase_names *names =
-			past_code_name(&listing->reader, sum->target, sum->code);
+			past_code_name(&listing->reader, sum_phase(sum), sum->code);
 
 		print_sum(sum, share_of(listing, sum), names_of_phase(names, 0), listing->json);
 	}

@@ -75,7 +75,7 @@ static sd_bus_message *request_code(struct function_state *state, uint32_t phase
 	sd_bus_message *reply = NULL;
 
 	sd_bus_call_method(subscription->client.bus, subscription->owner, state->target->path,
-			   PHD_BUS_TARGET, "GetMappedCode", &error, &reply, "u", phase);
+			   PHD_BUS_TARGET, "GetStacks", &error, &reply, "u", phase);
 	if (sd_bus_error_has_names(&error, SD_BUS_ERROR_ACCESS_DENIED, SD_BUS_ERROR_UNKNOWN_METHOD))
 		report_unreadable(state, error.message ?: error.name);
 	return reply;
@@ -101,7 +101,8 @@ static void find_answer(struct function_state *state, struct function_answer *an
 		return;
 
 	reservoir = code.samples->reservoirs;
-	answer->function = function_glob_choose(filter->glob, reservoir, code.symbolizer, &share);
+	answer->function = function_glob_choose(filter->glob, reservoir, code.samples->stacks,
+						code.symbolizer, &share);
 	if (reservoir->cpu_nsec >= (double)SETTLED_CPU_NSEC)
 		answer->until_nsec = phd_now_nsec() + SETTLED_KEEP_NSEC;
 	else if (reservoir->count < SAMPLES_MIN && share <= 0.5)

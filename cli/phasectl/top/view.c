@@ -49,7 +49,7 @@ static const struct {
 
 static char *fit_first(const struct functions *functions, size_t width)
 {
-	return fit_name(functions ? functions->items[0].name : "-", width);
+	return fit_name(functions ? functions->name : "-", width);
 }
 
 /* clang-format off */

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* While a phase is new, one thread at a time has a stack event. It is the thread of the latest
+ * sample, so threads are chosen by their CPU time. */
+#include <sys/param.h>
+
+#include "perf/sampler-private.h"
+
+/* The period doubles with each batch, so a short phase soon has some stacks, and those of a longer
+ * one are spread out. It keeps in step with no timer. */
+#define PERIOD_LEAST_NSEC (910 * PHD_USEC)
+#define RETRY_NSEC (100 * PHD_MSEC)
+
+enum {
+	BATCH = 8, /* stacks from one thread */
+	DOUBLINGS_MAX = 4,
+	/* A thread is left once the others have run for this many periods. */
+	PATIENCE = 2 * BATCH,
+};
+
+static unsigned int count_stacks(const struct phd_sampler *sampler)
+{
+	const struct phd_sampler_listener *listener = &sampler->listener;
+
+	if (!sampler->options.takes_stacks || !sampler->settings.stacks)
+		return PHD_STACKS_ENOUGH;
+	return listener->count_stacks(listener->records.userdata);
+}
+
+/* A fork has its parent's view of the pool, and no mappings of its own. */
+static struct phd_place find_code(const void *userdata, uint64_t address)
+{
+	const struct phd_member *member = userdata;
+	const struct phd_code_pool *pool = &member->sampler->pool;
+
+	if (!member->sampler->settings.group)
+		return phd_space_find(&member->mappings.space, address);
+	if (!phd_code_pool_translate(pool, &member->view, &address))
+		return (struct phd_place){ 0 };
+	return phd_space_find(&pool->places, address);
+}
+
+static int deliver_stack(struct phd_member *member, struct phd_error *error)
+{
+	struct phd_sampler *sampler = member->sampler;
+	uint64_t frames[PHD_STACK_DEPTH_MAX];
+	struct phd_record record = { PHD_RECORD_STACK, .stack = { frames } };
+
+	record.stack.depth = phd_stack_event_take(
+		&sampler->stacks.event, (struct phd_code_locator){ find_code, member }, frames);
+	for (unsigned int i = 0; i < record.stack.depth && sampler->settings.group; i++)
+		if (!(frames[i] >> 63))
+			phd_code_pool_translate(&sampler->pool, &member->view, &frames[i]);
+
+	sampler->stacks.taken++;
+	return record.stack.depth ? phd_sampler_deliver(sampler, &record, error) : 0;
+}
+
+int phd_sampler_deliver_stacks(struct phd_sampler *sampler, const struct phd_member *sampled,
+			       const struct phd_sample *sample, struct phd_error *error)
+{
+	uint64_t until_nsec = sample->time_nsec - sampler->event_set.clock_offset_nsec;
+	struct phd_stack_sampling *stacks = &sampler->stacks;
+	struct phd_member *member;
+	int r = 0;
+
+	stacks->next_pid = sampled ? sampled->process->pid : 0;
+	stacks->next_tid = (pid_t)sample->tid;
+	if (stacks->next_tid != stacks->event.tid)
+		stacks->others_nsec += sample->span_nsec;
+
+	while (r >= 0 && phd_stack_event_has_stack(&stacks->event, until_nsec)) {
+		member = phd_member_find(sampler, stacks->event.pid);
+		if (member && count_stacks(sampler) < PHD_STACKS_ENOUGH &&
+		    phd_process_dumpable(member->process, stacks->event.tid) > 0)
+			r = deliver_stack(member, error);
+		else
+			phd_stack_event_close(&stacks->event);
+	}
+	return r;
+}
+
+void phd_member_stop_stacks(const struct phd_member *member)
+{
+	struct phd_stack_event *event = &member->sampler->stacks.event;
+
+	if (event->pid == member->process->pid)
+		phd_stack_event_close(event);
+}
+
+static bool may_take_stacks(const struct phd_member *member, pid_t tid)
+{
+	uid_t owner = member->sampler->options.owner;
+
+	return phd_process_dumpable(member->process, tid) > 0 &&
+	       (owner == PHD_ANYONE || phd_process_belongs(member->process, tid, owner));
+}
+
+/* The rights are checked again after the open, when no exec can slip between. */
+static void move_event(struct phd_sampler *sampler, uint64_t period_nsec, uint64_t now_nsec)
+{
+	struct phd_stack_sampling *stacks = &sampler->stacks;
+	const struct phd_member *member = phd_member_find(sampler, stacks->next_pid);
+
+	if (!member || now_nsec < stacks->retry_nsec)
+		return;
+
+	stacks->taken = stacks->others_nsec = 0;
+	stacks->event.unwinder = sampler->options.unwinder;
+	stacks->event.kernel = sampler->event_set.source.kernel;
+	if (may_take_stacks(member, stacks->next_tid) &&
+	    phd_stack_event_open(&stacks->event, stacks->next_pid, stacks->next_tid, period_nsec) ==
+		    0 &&
+	    may_take_stacks(member, stacks->next_tid)) {
+		phd_stack_event_start(&stacks->event);
+		return;
+	}
+	phd_stack_event_close(&stacks->event);
+	stacks->retry_nsec = now_nsec + RETRY_NSEC;
+}
+
+void phd_sampler_update_stacks(struct phd_sampler *sampler, uint64_t now_nsec)
+{
+	struct phd_stack_sampling *stacks = &sampler->stacks;
+	struct phd_stack_event *event = &stacks->event;
+	unsigned int count = count_stacks(sampler);
+	uint64_t period_nsec;
+
+	if (count >= PHD_STACKS_ENOUGH || sampler->mode == PHD_RATE_MODE_POLLING) {
+		phd_stack_event_close(event);
+		return;
+	}
+
+	period_nsec = PERIOD_LEAST_NSEC << MIN(count / BATCH, DOUBLINGS_MAX);
+	if (!event->tid ||
+	    (stacks->next_tid != event->tid &&
+	     (stacks->taken >= BATCH || stacks->others_nsec > PATIENCE * period_nsec)))
+		move_event(sampler, period_nsec, now_nsec);
+	phd_stack_event_set_period(event, period_nsec);
+	stacks->next_pid = 0;
+}
