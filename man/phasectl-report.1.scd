@@ -13,7 +13,7 @@ phasectl-report - draw the phases in a trace or a span of history as one HTML pa
 # DESCRIPTION
 
 Reads any file that *phasectl analyze* does, or standard input for *-*, and finds exactly the same
-phases. The page has their timeline, the table of phases with their programs and functions, the
+phases. The page has their timeline, the table of phases with their names and flame graphs, the
 counters, the similarity of chunks of code, the wavelet details with their thresholds, and the
 transitions, also counted by pair of phases. A part that the file cannot give says why.
 
@@ -45,22 +45,37 @@ only its own script and style, and names are only ever text.
 
 # ON THE PAGE
 
-All charts share one time axis, in seconds since the trace began. Point at a chart to read its values, and at
-a wavelet peak to see which test it failed. The dashed threshold is the least step that matters. A peak that
+All charts share one time axis, in seconds since the trace began. Point at a chart to read its values.
+
+The wavelet charts show steps in the natural logarithm of each rate, so 0.69 is a doubling. The dashed threshold is the
+least step that matters, and each peak past it has a mark, and its verdict in the table below. A peak that
 passes every test makes no transition if another scale or the code has already shown the change, or if it
 leads back to the phase's own level. A merged phase is drawn as the one that it proved to be. In samples, a
 rate per second is per second of CPU time.
 
+Processes are summed by name, with their share of the samples. One that ended within a second and had no transition is
+_too short_ for phases, and is drawn as running. A phone shows the main columns of each table, and a phase's rates in its panel.
+
+A click on a phase, in any chart or table
+	Choose it. Its visits light up, and a panel has its flame graph, its visits and the phases that follow it.
+	Escape or a second click ends the choice. A click on a function widens it, and the arrow keys move among them.
+
+A column's heading
+	Sort the table, and then reverse it.
+
+Tab to a chart; left and right arrows, Home, End; Enter
+	Read it, from one visit, peak or point to the next; choose the phase there.
+
 Drag, Ctrl+wheel, *+* and *-*
-	Zoom. The address then leads to that view.
+	Zoom. The address then leads to that view, and to the chosen phase.
 
 Shift+wheel, left and right arrows
-	Pan.
+	Pan. In a chart, the arrows need Shift.
 
 Double click, *0*
 	Show all.
 
-A row of the processes or of the transitions
+A row of the processes, the transitions or the visits
 	Show that process, or that visit.
 
 # HISTORY
@@ -80,8 +95,9 @@ The tables' counts stay exact, but charts are thinned, and zooming does not undo
   keeps its height.
 - Beyond 8,192 visits, short ones to one phase that lie close together become one bar. Forgotten phases share
   a row.
-- Of the wavelet peaks, the 4,096 that came nearest to passing stay.
-- The 24 busiest processes have curves, and 256 have functions. The page says how many it had no room for.
+- Of the wavelet peaks, the 4,096 that came nearest to passing keep the reason for their verdict.
+- The 24 busiest processes have curves and flame graphs, of up to 8,192 frames; the narrowest go first. 256 have
+  functions. The page says how many it had no room for, and the sums by name count those too.
 
 # EXIT STATUS
 

@@ -36,6 +36,8 @@ FLAGS = [
     "--no-first-run",
     "--remote-debugging-pipe",
 ]
+# The browser itself acts on these, and needs more than their names.
+BROWSER_KEYS = {"Enter": {"text": "\r"}, "Tab": {"windowsVirtualKeyCode": 9}}
 TROUBLES = ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening")
 
 
@@ -132,7 +134,7 @@ class Browser:
         self.drag(selector, 0.5, 0.5)
 
     def key(self, key):
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **BROWSER_KEYS.get(key, {}))
 
     def size(self, width, height):
         metrics = {"width": int(width), "height": int(height), "deviceScaleFactor": 1}

@@ -164,11 +164,11 @@ overwrite_page() {
 		ask "document.querySelector('#about').innerText" \
 		ask "[...document.querySelectorAll('#transitions tbody tr')].$cells" \
 		ask "[...document.querySelectorAll('#timeline .tick')].map(tick => tick.textContent)" \
-		ask "[...document.querySelectorAll('#processes tbody tr')].$cells.map(row => row[0])" >answers
+		ask "[...document.querySelectorAll('#process-members tbody tr')].$cells.map(row => row[0])" >answers
 	holds answers '.[0] | startswith("From 2023-11-15 05:42:00 to 2023-11-15 05:44:30")'
-	holds answers '.[1][:3] == [["2023-11-15 05:42:00.000", "1", "compute", "80 s", "store+0x1000"],
-		["2023-11-15 05:43:20.000", "2", "memory", "2 s", "store+0x5000"],
-		["2023-11-15 05:43:22.000", "3", "blocked", "3 s", ""]]'
+	holds answers '.[1][:3] == [["2023-11-15 05:42:00.000", "1 store+0x1000", "compute", "80 s"],
+		["2023-11-15 05:43:20.000", "2 store+0x5000", "memory", "2 s"],
+		["2023-11-15 05:43:22.000", "3 blocked", "blocked", "3 s"]]'
 	holds answers '(.[2] | index("05:43:00")) and .[3] == ["812", "950"]'
 
 	refuses 1 'no such visits' phasectl --user report --since now -o empty.html

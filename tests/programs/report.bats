@@ -2,55 +2,7 @@
 # phasectl report, judged by what a real browser makes of its pages.
 # shellcheck disable=SC2016 # jq and JavaScript have variables too
 
-load common
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-}
-
-# browse PAGE STEP...: leaves the answers in a file, for `answers`.
-browse() {
-	"$BATS_TEST_DIRNAME/browse.py" "$@" >answers.json
-}
-
-# answers FILTER [OPTION]...: jq's FILTER is true of the array of the answers.
-answers() {
-	jq -es "length > 0 and ($1)" "${@:2}" answers.json >/dev/null || { cut -c-2000 answers.json; false; }
-}
-
-# These print JavaScript, for the text of the first such element, of all of them, and of a table.
-text() {
-	echo "document.querySelector('$1').innerText"
-}
-
-texts() {
-	echo "[...document.querySelectorAll('$1')].map(node => node.textContent)"
-}
-
-rows() {
-	echo "[...document.querySelectorAll('$1 tbody tr:not(.below)')].map(row => [...row.cells].map(cell => cell.textContent))"
-}
-
-# counts ROWS MISSES: a table with a row a millisecond. MISSES is an awk expression of the row, i.
-counts() {
-	awk 'BEGIN {
-		print "time,instructions,cache-misses"
-		for (i = 1; i <= '"$1"'; i++)
-			printf "%.3f,1000000,%d\n", i / 1000, ('"$2"')
-	}'
-}
-
-# samples COUNT NAME PID: perf script with two phases. PID is an awk expression of the sample, i.
-samples() {
-	NAME=$2 awk 'BEGIN {
-		for (i = 0; i < '"$1"'; i++) {
-			phase = int(i / 500) % 2
-			printf "%16s %d/%d %12.6f: 1000000 cpu-clock: %x %s_%d+0x10 (/opt/%s)\n", ENVIRON["NAME"],
-				'"$3, $3"', 100 + i / 1000, 4194304 + 65536 * phase + 8 * (i % 5),
-				ENVIRON["NAME"], phase, ENVIRON["NAME"]
-		}
-	}'
-}
+load report
 
 @test "the phases and the transitions on the page are those of analyze, with every detector" {
 	local options name=0 steps=()
@@ -68,7 +20,8 @@ samples() {
 	browse "${steps[@]:1}"
 
 	answers '[map(values), $expected] | transpose | length == 7 and all(
-		.[0] as [$phases, $transitions] | .[1] as $events |
+		.[0] as [$rows, $transitions] | .[1] as $events |
+		($rows | map(if .[2] | endswith("%") then . else del(.[1]) end)) as $phases |
 		($events | map(select(.event == "summary")) | max_by(.samples)) as $summary |
 		($events | map(select(.event == "transition" and .pid == $summary.pid))) as $wanted |
 		($wanted | length) > 3 and
@@ -76,7 +29,7 @@ samples() {
 			($summary.phases | map([.phase, .class, .visits])) and
 		([($phases | sort_by(.[0] | tonumber)), $summary.phases] | transpose |
 			all((.[0][2] | rtrimstr("%") | tonumber) - 100 * .[1].share | fabs < 0.06)) and
-		($transitions | map(.[-7:] | [.[0], (.[1] | sub(".* as "; "")), .[2], .[6]])) ==
+		($transitions | map(.[-7:] | [.[0], (.[1] | sub(".* as "; "") | sub(" .*"; "")), .[2], .[6]])) ==
 			($wanted | map([(.from, .to | tostring), .class, (.detectors | join(", "))])) and
 		([$transitions, $wanted] | transpose | all((.[0][-8] | tonumber) - .[1].onset | fabs < 0.0006)))' --slurpfile expected expected.json
 }
@@ -115,22 +68,22 @@ samples() {
 	phasectl report private -o private.html
 	phasectl report public -o public.html
 	[[ $(stat -c %a private.html) == 600 && $(stat -c %a public.html) == 644 ]]
-	browse private.html ask "$(text '#about')" ask "$(rows '#phases')"
-	answers '(.[0] | test("Read as native")) and .[1][0][:2] == ["0", "idle"]'
+	browse private.html ask "$(text '#about')" ask "$(text '#facts')"
+	answers '(.[0] | test("Read as native")) and (.[1] | test("^[0-9]+ samples? in"))'
 }
 
 @test "each phase is named by its most distinctive functions" {
 	samples 2000 job 7 | phasectl report - -o page.html
-	browse page.html ask "$(texts '#phases .below')" ask "$(texts '#timeline .label')"
-	answers '.[0] == ["100% job_0", "100% job_1"] and (.[1] | unique) == ["job_0", "job_1"]'
+	browse page.html ask "$(texts '#phases .below')" ask "$(texts '#timeline .title')"
+	answers '(.[0] | sort) == ["100% job_0", "100% job_1"] and (.[1] | sort) == ["idle", "job_0", "job_1"]'
 }
 
 @test "a group's phases are named by their programs, and one thread never has a load above 1" {
 	{ samples 500 cc1 7 && samples 1000 '<b>ld' 8 | tail -n 500; } | sed -E 's/ ([0-9.]+:) 1000000 / [000] \1 1500000 /' |
 		phasectl report --set group=yes - -o page.html
-	browse page.html ask "$(texts '#phases .program')" ask "$(texts '#timeline .label')" \
+	browse page.html ask "$(texts '#phases .program')" ask "$(texts '#timeline .title')" \
 		ask 'Math.max(...page.curves.load[0].high)'
-	answers '.[0] == ["100% cc1", "100% <b>ld"] and .[1] == ["cc1", "<b>ld"] and .[2] == 1'
+	answers '(.[0] | sort) == ["100% <b>ld", "100% cc1"] and (.[1][:2] | sort | map(.[:3])) == ["<b>", "cc1"] and .[2] == 1'
 }
 
 @test "the similarity graph has the values of analyze --series" {
@@ -153,13 +106,26 @@ samples() {
 		click '#scales button:last-child' ask "$(text '#wavelet figcaption')" \
 		open heck.html ask 'page.curves.details.channels[0].threshold' ask "$(texts '#wavelet .threshold')"
 
-	answers '.[0] | test("cache-misses per instruction, scale 2, threshold ±0.4")'
+	answers '.[0] | test("Step in the logarithm of cache-misses per instruction, scale 2, threshold ±0.4 .×1.5")'
 	# log((19 + 1) / (9 + 1)), with the floor of one miss in 1,000 instructions
-	answers '.[1] | test("^0.200.*A peak of 0.693 passed every test"; "p")'
+	answers '.[1] | test("^0.200.*A peak of 0.693 .×2. passed every test"; "p")'
 	answers '.[2] | test("is no edge: no level holds")'
 	answers '.[3] | test("scale 5")'
 	answers ".[4] == $(phasectl analyze --json --series --detector heck table |
 		jq 'select(.series == "threshold").value') and (.[5] | length) == 2"
+}
+
+@test "each peak past the threshold has its verdict, at every scale" {
+	local scale steps=()
+	counts 2400 '(int(i / 200) % 2 + 1) * 9000' | phasectl report - -o page.html
+	for scale in 2 3 4 5; do
+		steps+=(click "[data-key=\"scale $scale\"]" ask 'byId("peaks").querySelector(".more").click()'
+			ask "[$(rows '#peaks'), $(texts '#wavelet circle').length]" ask 'tableStates.clear()')
+	done
+	browse page.html "${steps[@]}"
+	answers 'map(values) | length == 4 and all(.[1] == 11 and (.[0] | length) == 11) and
+		(.[0][0] | all(.[3] == "It passed every test")) and
+		(.[3][0] | all(.[3] | test("a change that was already reported")))'
 }
 
 @test "a peak fails the test of noise exactly when it is under the threshold shown" {
@@ -197,11 +163,26 @@ samples() {
 @test "thousands of processes fit, the busiest first, and each can be found" {
 	samples 62000 job 'i < 2000 ? 9000 : int(i / 20)' | phasectl report - -o page.html
 	(($(stat -c %s page.html) < 2000000))
-	browse page.html ask "$(text '#processes .note')" ask "$(text '#process')" \
+	browse page.html ask "$(text '#process-members .note')" ask "$(text '#process')" \
 		ask 'Object.assign(byId("filter"), { value: "3071" }).dispatchEvent(new Event("input"))' \
 		click '#processes tbody tr' ask "$(text '#process')" ask "$(text '#counters .note')"
 	answers '(.[0] | test("8 of 3,001")) and .[1] == "job[9000]" and .[3] == "job[3071]" and
 		(.[4] | test("Only the 24 busiest"))'
+}
+
+@test "processes are summed by name, and one that is too short for phases is not idle" {
+	{ samples 300 sh 7 && samples 900 sum '1000 + int(i / 4)' | tail -n 600; } | phasectl report - -o page.html
+	browse page.html ask "$(rows '#process-names')" click '#process-names tbody tr' \
+		ask "$(text main)" ask "$(texts '#processes tbody tr[aria-current=true] .idle')" \
+		ask "$(text '#process-members .note')"
+	answers '.[0] | map(.[:5]) == [["sum", "150", "66.7%", "600", "too short"], ["sh", "PID 7", "33.3%", "300", "1"]]'
+	answers '(.[1] | test("too short for phases") and (test("idle") | not)) and .[2] == [] and (.[3] | test("5 of 150"))'
+}
+
+@test "a name's sum counts the processes for which the page has no room" {
+	samples 10000 job '1000 + int(i / 2)' | phasectl report - -o page.html
+	browse page.html ask "$(rows '#process-names')" ask "$(text '#processes')"
+	answers '.[0][0][:4] == ["job", "5,000", "100.0%", "10,000"] and (.[1] | test("no room for"))'
 }
 
 @test "a drag, the keys and the address move every chart's axis together" {

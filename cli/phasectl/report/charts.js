@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The charts. Each has a `height`, and may have a `title`. draw() returns its shapes for a scene,
- * which is the process, the view and the bars; probe() says what lies at a time and a height. */
+ * which is the process, the view and the bars; probe() says what lies at a time and a height.
+ * stops() may give the times at which the arrow keys stop. */
 
 const PLOT_TOP = 7;
 const CHARACTER_WIDTH = 7;
@@ -8,29 +9,34 @@ const HOVER_PIXELS = 5;
 const HEADROOM = 1.08;
 const USUAL_SHARE = 0.97;
 const SPIKE_FACTOR = 4;
+/* With no more phases than this, each row of the timeline has a line for its name. */
+const NAMED_ROWS = 12;
+const NAME_HEIGHT = 15;
 
-/* In the order of enum phd_peak_status */
-const PEAK_FAILURES = [
-	"it is missing at the next finer scale",
-	"no level holds on each side",
-	"it does not clear the noise",
-	"earlier peaks have all heights",
-	"another edge scores as well",
-	"the CPU's frequency or the scheduler explains it",
-	"a fast loop has peaks as high",
-];
+/* As much of it as fits, or false */
+function fitText(text, pixels) {
+	const room = Math.floor(pixels / CHARACTER_WIDTH);
 
-/* Only a bar that is nearly all one phase's time gets a label. */
-function drawLabels(bars, view, { colour }, text, middle) {
+	return text.length <= room ? text : room > 8 && `${text.slice(0, room - 1)}…`;
+}
+
+/* Only a bar that is nearly all one phase's time gets a label: the first of `texts` that fits. */
+function drawLabels(bars, view, phase, texts, middle) {
 	return bars.map(({ left, right, time }) => {
 		const solid = time > 0.9 * (right - left) * view.pixel;
-		const room = Math.floor((right - left - 5) / CHARACTER_WIDTH);
-		const fitting = text.length <= room ? text : room > 5 && `${text.slice(0, room - 1)}…`;
+		const fitting = texts.map(text => fitText(text, right - left - 5)).find(Boolean);
 
 		return fitting && solid && svg("svg", { x: left, width: right - left }, svg("text", {
-			class: `label ${colour}`, x: "50%", y: middle + 4, "text-anchor": "middle",
+			class: `label ${styleOf(phase)}`, x: "50%", y: middle + 4, "text-anchor": "middle",
 		}, fitting));
 	});
+}
+
+/* The middle of what is in view of each visit */
+function visitStops(view) {
+	return page.process.visits.filter(({ start, end }) => end > start && view.shows(start, end))
+		.map(({ start, end }) => (Math.max(start, view.from) + Math.min(end, view.to)) / 2)
+		.sort((a, b) => a - b);
 }
 
 function ribbonChart() {
@@ -43,32 +49,40 @@ function ribbonChart() {
 		draw: ({ view, bars }) => [
 			svg("text", { x: LEFT - 6, y: 14, "text-anchor": "end" }, "Phase"),
 			drawRibbon(bars, 0, height),
-			[...bars].map(([phase, own]) => drawLabels(own, view, phase, phase.label, height / 2)),
+			[...bars].map(([phase, own]) => drawLabels(own, view, phase,
+				[`${phase.label} ${nameOf(phase)}`.trim(), phase.label], height / 2)),
 		],
+		stops: visitStops,
 		probe: () => ({}),
 	};
 }
 
 function timelineChart(process) {
 	const phases = [...process.phases.values()];
-	const row = clamp(Math.floor(420 / phases.length), 4, 20), every = Math.ceil(12 / row);
-	const gap = row >= 12 ? 2 : 0.5;
+	const title = phases.length <= NAMED_ROWS && phases.some(phase => phase.name) ? NAME_HEIGHT : 0;
+	const bar = clamp(Math.floor(420 / phases.length), 4, title ? 16 : 20), row = title + bar;
+	const every = Math.ceil(12 / row), gap = bar >= 12 ? 2 : 0.5;
 
-	const drawRow = (phase, i, { view, bars }) => svg("g", { "data-phase": phase.label },
-		(i % every === 0 && i < phases.length - every || i === phases.length - 1) && [
-			svg("text", { x: LEFT - 6, y: (i + 0.5) * row + 4, "text-anchor": "end" },
-				phase.phase ? phase.label : "idle 0"),
-			svg("path", { class: "grid", d: `M${LEFT} ${(i + 0.5) * row}H${view.right}` }),
-		],
-		drawBars(phase, bars.get(phase) || [], i * row + gap, row - 2 * gap),
-		row >= 16 &&
-			drawLabels(bars.get(phase) || [], view, phase, nameOf(phase), (i + 0.5) * row));
+	const drawRow = (phase, i, { view, bars }) => {
+		const top = i * row + title, middle = top + bar / 2, own = bars.get(phase) || [];
+
+		return svg("g", { "data-phase": phase.label },
+			(i % every === 0 && i < phases.length - every || i === phases.length - 1) && [
+				svg("text", { x: LEFT - 6, y: middle + 4, "text-anchor": "end" }, phase.label),
+				svg("path", { class: "grid", d: `M${LEFT} ${middle}H${view.right}` }),
+			],
+			title && svg("text", { class: `title ${styleOf(phase)}`, x: LEFT, y: top - 2 },
+				fitText(nameOf(phase), view.right - LEFT)),
+			drawBars(phase, own, top + gap, bar - 2 * gap),
+			!title && bar >= 16 && drawLabels(own, view, phase, [nameOf(phase)], middle));
+	};
 
 	return {
 		name: "A row for each phase",
 		height: row * phases.length + 2,
 		axis: true,
 		draw: scene => phases.map((phase, i) => drawRow(phase, i, scene)),
+		stops: visitStops,
 		probe: (time, y) => ({ phase: phases[Math.floor(y / row)] }),
 	};
 }
@@ -187,73 +201,4 @@ function similarityChart(series, setup) {
 			drawThreshold(view, y(setup.threshold)),
 		],
 	});
-}
-
-function isEdge(peak) {
-	return peak.status === PEAK_FAILURES.length;
-}
-
-/* Refused peaks that would lie on one another are drawn once. */
-function drawPeaks(peaks, threshold, view, y) {
-	const places = new Map();
-
-	for (const peak of peaks.filter(({ time }) => view.shows(time, time)))
-		places.set(`${Math.round(view.x(peak.time) / 4)} ${Math.round(y(peak.height) / 4)}`, peak);
-
-	return [...places.values()].sort((a, b) => a.status - b.status).map(peak => [
-		peak.noise > threshold && y(peak.noise) > PLOT_TOP && svg("path", {
-			class: "noise",
-			d: `M${view.x(peak.time) - 4} ${y(Math.sign(peak.height) * peak.noise)}h8`,
-		}),
-		svg("circle", {
-			class: isEdge(peak) ? "edge" : "refused",
-			cx: view.x(peak.time),
-			cy: y(peak.height),
-			r: isEdge(peak) ? 4 : 2.5,
-		}),
-	]);
-}
-
-function describePeak(peak) {
-	return [
-		`A peak of ${formatQuantity(peak.height)} ` + (isEdge(peak) ? "passed every test."
-			: `is no edge: ${PEAK_FAILURES[peak.status]}.`),
-		peak.noise !== null && `${formatQuantity(peak.counted)} of it counted, against a noise ` +
-			`threshold of ${formatQuantity(peak.noise)}.`,
-	];
-}
-
-function detailChart(details, scale, channel, setup) {
-	const { threshold } = details.channels[channel];
-	const peaks = details.peaks.filter(peak => peak.scale === scale && peak.channel === channel);
-	const chart = seriesChart({
-		title: rateTitleOf(details.channels[channel], setup),
-		series: details.scales.get(scale)[channel],
-		height: 96,
-		bridge: setup.detector === "heck" ? Infinity : bridgeOf(setup),
-		read: readRange,
-		range(steps) {
-			const most = HEADROOM *
-				Math.max(threshold, largest(steps, "low"), largest(steps, "high"));
-
-			return most ? [-most, most] : [-1, 1];
-		},
-		paint: (steps, view, y) => [
-			drawRange(steps, view, y, "detail"),
-			drawThreshold(view, y(threshold)),
-			drawThreshold(view, y(-threshold)),
-			drawPeaks(peaks, threshold, view, y),
-		],
-	});
-
-	chart.title[1] += `, scale ${scale}, threshold ±${formatQuantity(threshold)}`;
-	return {
-		...chart,
-		probe(time, y, view) {
-			const peak = nearest(peaks, item => Math.abs(item.time - time),
-				HOVER_PIXELS * view.pixel);
-
-			return { ...chart.probe(time, y, view), remarks: peak && describePeak(peak) };
-		},
-	};
 }

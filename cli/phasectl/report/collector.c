@@ -35,22 +35,34 @@ static void on_event(void *userdata, const struct phd_event *event)
 	report_process_take_event(collector->latest, event);
 }
 
+static void make_flame_graphs(struct collector *collector, struct report_process *process)
+{
+	PHD_AUTO(free) struct phase_samples *samples = phase_samples_copy(process->tracker, NULL);
+
+	flame_graphs_make(&process->flame_graphs, samples,
+			  names_symbolizer(&collector->names, process->pid), PROCESS_BUCKETS_MAX);
+}
+
 static void on_end(void *userdata, const struct phd_tracker *tracker)
 {
 	struct collector *collector = userdata;
 	struct report_process *process = PHD_TAKE(collector->latest);
 	PHD_AUTO(phase_names_free) struct phase_names *names = NULL;
+	bool drawn = collector->drawn_count < COLLECTOR_DRAWN_MAX ||
+		     compare_processes(&process, &collector->drawn[COLLECTOR_DRAWN_MAX - 1]) < 0;
 
 	HASH_DEL(collector->running, process);
-	if (process->number < NAMED_PROCESSES || collector->drawn_count < COLLECTOR_DRAWN_MAX ||
-	    compare_processes(&process, &collector->drawn[COLLECTOR_DRAWN_MAX - 1]) < 0)
+	if (process->number < NAMED_PROCESSES || drawn)
 		names = names_of_tracker(&collector->names, tracker);
+	if (drawn)
+		make_flame_graphs(collector, process);
 	report_process_finish(process, names);
 	collector_keep(collector, process);
 }
 
 void collector_keep(struct collector *collector, struct report_process *process)
 {
+	name_sums_add(&collector->name_sums, process->name, process->samples);
 	collector->drawn[collector->drawn_count++] = process;
 	qsort(collector->drawn, collector->drawn_count, sizeof(struct report_process *),
 	      compare_processes);
@@ -83,6 +95,7 @@ void collector_free(struct collector *collector)
 	for (size_t i = 0; i < collector->ended_count; i++)
 		report_process_free(collector->ended[i]);
 	phd_analysis_free(collector->analysis);
+	name_sums_free(collector->name_sums);
 	names_release(&collector->names);
 	free(collector);
 }

@@ -2,6 +2,7 @@
 /* Finds the phases in a trace's records as `analyze` does, and keeps what a page can show. */
 #pragma once
 
+#include "cli/phasectl/report/name-sums.h"
 #include "cli/phasectl/report/process.h"
 #include "phase/analysis.h"
 
@@ -18,6 +19,7 @@ struct collector {
 	struct report_process *latest;	/* that of the current record */
 
 	uint64_t processes, samples;
+	struct name_sum *name_sums;
 	uint64_t drawn_samples; /* of the processes that have curves */
 
 	struct report_process *ended[2 * COLLECTOR_PROCESSES_MAX];

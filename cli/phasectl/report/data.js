@@ -3,6 +3,9 @@
 
 const COLOURS = 9;
 const USEC = 1e-6;
+/* A process that ends sooner, and has had no transition, was not idle: it was too short to tell. */
+const BRIEF_SECONDS = 1;
+const BRIEF_PHASE = { label: "–", colour: "running", class: "too short for phases" };
 
 /* Undoes packer.c. */
 function unpack(value, shapes) {
@@ -67,22 +70,30 @@ function readDetails(details, origin) {
 	};
 }
 
+function readFrames({ names, frames }) {
+	return rowsOf(frames, ["phase", "depth", "name", "share"])
+		.map(frame => ({ ...frame, name: names[frame.name], share: frame.share / 1000 }));
+}
+
 function readCurves(curves, origin) {
 	return {
 		load: readSeries(curves.load, origin),
 		counters: readSeries(curves.counters, origin),
 		similarity: readSeries(curves.similarity, origin)[0],
 		details: curves.details && readDetails(curves.details, origin),
+		frames: readFrames(curves.flame_graphs),
 	};
 }
 
-/* The phases with most time get colours of their own. -1 stands for those that were forgotten. */
-function readPhases(process) {
-	const phases = new Map(process.phases.map(phase =>
+/* The largest come first, and get colours of their own. -1 stands for those that were forgotten. */
+function readPhases(process, brief) {
+	const phases = new Map([...process.phases].sort((a, b) => b.time - a.time).map(phase =>
 		[phase.phase, { ...phase, label: String(phase.phase), colour: "idle" }]));
 
-	[...phases.values()].filter(phase => phase.phase).sort((a, b) => b.time - a.time)
+	[...phases.values()].filter(phase => phase.phase)
 		.forEach((phase, rank) => { phase.colour = `c${rank % COLOURS}`; });
+	if (brief)
+		Object.assign(phases.get(0), BRIEF_PHASE);
 	return phases.set(-1, { phase: -1, label: "old", colour: "forgotten" });
 }
 
@@ -107,8 +118,9 @@ function readVisits(process, phases, origin) {
 	}));
 }
 
-function readProcess(process, index, origin) {
-	const phases = readPhases(process), start = process.start - origin;
+function readProcess(process, index, origin, about) {
+	const brief = !about.history && !process.transitions && process.duration < BRIEF_SECONDS;
+	const phases = readPhases(process, brief), start = process.start - origin;
 	const visits = readVisits(process, phases, start);
 
 	if (!visits.some(visit => visit.phase.phase < 0))
@@ -116,6 +128,7 @@ function readProcess(process, index, origin) {
 	return {
 		...process,
 		index,
+		brief,
 		start,
 		end: start + process.duration,
 		phases,
@@ -137,7 +150,8 @@ function readTrace(text) {
 	return {
 		about,
 		origin,
+		end: Math.max(...processes.map(({ start, duration }) => start + duration)) - origin,
 		drawn: curves.filter(Boolean).length,
-		processes: processes.map((process, i) => readProcess(process, i, origin)),
+		processes: processes.map((process, i) => readProcess(process, i, origin, about)),
 	};
 }

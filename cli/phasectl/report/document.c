@@ -117,8 +117,8 @@ static struct json_object *describe_source(struct trace_info info)
 	return source;
 }
 
-static void write_about(struct packer *packer, const struct collector *collector,
-			const char *file_name, const struct trace_info *info)
+static void write_about(struct packer *packer, struct collector *collector, const char *file_name,
+			const struct trace_info *info)
 {
 	PHD_AUTO(json_object_put) struct json_object *about = json_new_object();
 	char text[PATH_MAX];
@@ -127,6 +127,7 @@ static void write_about(struct packer *packer, const struct collector *collector
 	json_set_text(about, "version", PACKAGE_VERSION);
 	json_set_number(about, "processes", collector->processes);
 	json_set_number(about, "samples", collector->samples);
+	json_set(about, "names", name_sums_describe(&collector->name_sums));
 	if (info)
 		json_set(about, "source", describe_source(*info));
 	else

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Lays the page out for one process and one range of time. */
+/* Lays the page out for one process, one range of time and perhaps one chosen phase. */
 
 const LEAST_VIEW_SECONDS = 20 * USEC;
 const PRINT_WIDTH = 760;
@@ -7,6 +7,8 @@ const PRINT_WIDTH = 760;
 const page = {
 	trace: null,
 	process: null,
+	chosen: null,
+	visit: null,
 	curves: null,
 	scale: 0,
 	view: null,
@@ -21,12 +23,18 @@ function makeCaption([name, unit], readout) {
 }
 
 function makeFigure(chart) {
-	const drawing = svg("svg", { role: "img", "aria-label": chart.name });
+	const drawing = svg("svg", {
+		role: "application",
+		tabindex: 0,
+		"aria-label": `${chart.name}. The arrow keys read it, and Enter chooses a phase.`,
+		"data-key": `chart ${page.figures.length}`,
+	});
 	const readout = html("output", { "aria-live": "off" });
 	const figure = { chart, drawing, readout, cursor: svg("rect", { height: chart.height }) };
 
 	page.figures.push(figure);
 	followPointer(figure);
+	followKeys(figure);
 	return html("figure", {}, chart.title && makeCaption(chart.title, readout), drawing);
 }
 
@@ -38,25 +46,21 @@ function showSection(id, parts) {
 	replace(contentOf(id), flat.map(part => (part.draw ? makeFigure(part) : part)));
 }
 
+function chooseScale(scale) {
+	page.scale = scale;
+	showCharts();
+	show(page.view.from, page.view.to);
+}
+
 function showScales() {
 	const details = page.curves && page.curves.details;
 	const scales = details && details.scales.size > 1 ? [...details.scales.keys()] : [];
 
 	replace(byId("scales"), scales.length > 0 && html("span", { class: "quiet hint" }, "Scale"),
-		scales.map(scale => {
-			const button = html("button", {
-				"aria-pressed": scale === page.scale,
-				title: `Compares about ${2 ** scale} bins on each side`,
-			}, String(scale));
-
-			button.addEventListener("click", () => {
-				page.scale = scale;
-				showCharts();
-				show(page.view.from, page.view.to);
-				byId("scales").querySelector("[aria-pressed=true]").focus();
-			});
-			return button;
-		}));
+		scales.map(scale => button(`scale ${scale}`, {
+			"aria-pressed": scale === page.scale,
+			title: `Compares about ${2 ** scale} bins on each side`,
+		}, () => chooseScale(scale), String(scale))));
 }
 
 function showCharts() {
@@ -80,7 +84,8 @@ function drawAll() {
 		drawing.setAttribute("viewBox", `0 0 ${view.width} ${height}`);
 		replace(drawing, chart.draw(scene), chart.axis && drawAxis(view, chart.height - 2), cursor);
 	}
-	replace(contentOf("transitions"), transitionTable(process, view, page.trace.origin, showVisit));
+	replace(contentOf("transitions"), transitionTable(page));
+	replace(byId("peaks"), peakTable(page));
 	hideHover();
 }
 
@@ -94,7 +99,7 @@ function show(from, to) {
 
 	page.view = new View(first, first + length, width, setup.timed);
 	for (const id of ["earlier", "farther", "later", "whole"])
-		byId(id).disabled = length > whole - USEC;
+		byId(id).setAttribute("aria-disabled", length > whole - USEC);
 	drawAll();
 }
 
@@ -102,12 +107,47 @@ function show(from, to) {
 function go(from, to) {
 	show(from, to);
 	history.replaceState(null, "", `#process=${page.process.index}` +
+		(page.chosen ? `&phase=${page.chosen.phase}` : "") +
 		`&from=${page.view.from.toFixed(6)}&to=${page.view.to.toFixed(6)}`);
 }
 
-function showVisit({ start, end }) {
+/* Phases that were forgotten are not one phase, and a brief process has none. */
+function setChoice(phase) {
+	const previous = page.chosen;
+
+	page.chosen = phase && phase.phase >= 0 && !page.process.brief ? phase : null;
+	replace(contentOf("phases"), phaseTable(page.process));
+	replace(contentOf("links"), linkTable(page.process));
+	showChoice(previous);
+}
+
+/* The panel must not cover what was just used to open it. */
+function revealFocus() {
+	if (document.activeElement.closest("section:not(#choice) tr"))
+		document.activeElement.scrollIntoView({ block: "nearest" });
+}
+
+function choosePhase(phase) {
+	page.visit = null;
+	setChoice(phase);
+	go(page.view.from, page.view.to);
+	revealFocus();
+}
+
+function togglePhase(phase) {
+	choosePhase(phase === page.chosen ? null : phase);
+}
+
+function chooseVisit(visit) {
+	const { start, end, phase } = visit;
+
+	page.visit = visit;
+	if (phase === page.chosen)
+		showVisits();
+	else
+		setChoice(phase);
 	go(start - (end - start) / 2, end + (end - start) / 2);
-	byId("title").scrollIntoView();
+	revealFocus();
 }
 
 function zoom(factor, time = (page.view.from + page.view.to) / 2) {
@@ -128,7 +168,7 @@ function bestScale(details) {
 	return [...details.scales.keys()].sort((a, b) => edges(b) - edges(a))[0];
 }
 
-function describeProcess({ samples, duration, transitions, phases, lost, setup }) {
+function describeProcess({ samples, duration, transitions, phases, lost, setup, brief }) {
 	const running = [...phases.keys()].filter(id => id > 0).length;
 
 	if (isHistory()) {
@@ -142,8 +182,8 @@ function describeProcess({ samples, duration, transitions, phases, lost, setup }
 		`${formatCount(samples, setup.addresses ? "sample" : "row")} in ` +
 			formatDuration(duration),
 		lost && `${formatNumber(lost)} lost`,
-		(phases.has(-1) ? "over " : "") + formatCount(running, "phase"),
-		formatCount(transitions, "transition"),
+		brief ? BRIEF_PHASE.class : (phases.has(-1) ? "over " : "") + formatCount(running, "phase"),
+		!brief && formatCount(transitions, "transition"),
 		[`detector ${setup.detector}`, ...changes.map(pair => pair.join("="))].join(", "),
 	].filter(Boolean).join(" · ");
 }
@@ -155,29 +195,22 @@ function chooseProcess(process) {
 
 	replace(byId("process"), process.name, process.pid > 0 && `[${process.pid}]`);
 	replace(byId("facts"), describeProcess(process));
-	replace(contentOf("phases"), phaseTable(process));
-	replace(contentOf("links"), linkTable(process));
-	for (const row of contentOf("processes").querySelectorAll("tbody tr"))
-		row.setAttribute("aria-current", Number(row.dataset.index) === process.index);
+	page.visit = null;
+	setChoice(null);
+	showProcesses();
 	showCharts();
 }
 
-function showProcesses() {
-	const { processes, about } = page.trace, sought = byId("filter").value.toLowerCase();
-	const found = processes.filter(({ name, pid }) =>
-		`${name} ${pid}`.toLowerCase().includes(sought));
-	const others = about.processes - processes.length;
-	const choose = process => {
-		chooseProcess(process);
-		go(0, Infinity);
-	};
+/* The table may be long, so the page moves on to what has changed. */
+function switchProcess(process) {
+	chooseProcess(process);
+	go(0, Infinity);
+	contentOf("timeline").scrollIntoView({ block: "nearest" });
+}
 
-	replace(contentOf("processes"),
-		processTable(found, Math.max(...processes.map(({ end }) => end)), choose,
-			process => process === page.process),
-		others > 0 && note(`The page has no room for ${formatNumber(others)} more, with fewer ` +
-			`${isHistory() ? "visits" : "samples"} than these; `,
-		code(isHistory() ? "phasectl history" : "phasectl analyze"), " lists them all."));
+function showProcesses() {
+	if (page.trace.about.processes > 1)
+		replace(contentOf("processes"), processTables(byId("filter").value));
 }
 
 function showAbout({ file, version, processes, samples, source }) {
@@ -193,9 +226,7 @@ function showAbout({ file, version, processes, samples, source }) {
 	replace(byId("version"), `Made by phasectl ${version}.`);
 }
 
-function showAboutHistory({ about: { file, version }, processes }) {
-	const end = Math.max(...processes.map(process => process.end));
-
+function showAboutHistory({ about: { file, version }, end }) {
 	document.title = byId("title").textContent = file ? `History of ${file}` : "History";
 	replace(byId("about"), `From ${formatDate(0, 0)} to ${formatDate(end, 0)}, in the time zone ` +
 		`${Intl.DateTimeFormat().resolvedOptions().timeZone}.`);
@@ -208,6 +239,7 @@ function followAddress() {
 	const wanted = new URLSearchParams(location.hash.slice(1)), { processes } = page.trace;
 
 	chooseProcess(processes[Number(wanted.get("process"))] || processes[0]);
+	setChoice(wanted.has("phase") && page.process.phases.get(Number(wanted.get("phase"))));
 	show(clamp(Number(wanted.get("from")) || 0, 0, page.process.end),
 		Number(wanted.get("to")) || Infinity);
 }
@@ -224,10 +256,7 @@ function openPage() {
 	}
 
 	document.querySelector("main").hidden = false;
-	if (page.trace.about.processes > 1) {
-		byId("processes").hidden = false;
-		showProcesses();
-	}
+	byId("processes").hidden = page.trace.about.processes === 1;
 	followAddress();
 	followControls();
 }

@@ -105,12 +105,16 @@ function barsOf(visits, view) {
 	return new Map([...bars].sort(([a], [b]) => (b.time || Infinity) - (a.time || Infinity)));
 }
 
+function styleOf(phase) {
+	return phase === page.chosen ? `${phase.colour} chosen` : phase.colour;
+}
+
 function drawBars(phase, bars, top, height) {
 	return [false, true].map(pooled => {
 		const d = bars.filter(bar => bar.pooled === pooled)
 			.map(({ left, right }) => `M${left} ${top}H${right}v${height}H${left}z`).join("");
 
-		return d && svg("path", { class: `bars ${phase.colour}${pooled ? " pooled" : ""}`, d });
+		return d && svg("path", { class: `bars ${styleOf(phase)}${pooled ? " pooled" : ""}`, d });
 	});
 }
 

@@ -105,6 +105,7 @@ void report_process_drop_curves(struct report_process *process)
 	rates_release(&process->rates);
 	time_series_release(&process->similarity);
 	details_release(&process->details);
+	flame_graphs_release(&process->flame_graphs);
 	process->drawn = false;
 }
 
@@ -177,8 +178,12 @@ struct json_object *report_phase_describe(const struct phd_phase_summary *summar
 	/* The page works these out. */
 	json_object_object_del(phase, "share");
 	json_object_object_del(phase, "mean_length");
-	if (functions)
+	if (functions) {
+		PHD_AUTO(free) char *name = fit_name(functions->name, FUNCTION_NAME_WIDTH);
+
+		json_set_text(phase, "name", name);
 		json_set(phase, "functions", describe_functions(functions));
+	}
 	if (waits)
 		json_set(phase, "memory_functions", describe_functions(waits));
 	return phase;
@@ -206,6 +211,7 @@ void report_process_summarise(struct report_process *process, const char *name, 
 {
 	struct json_object *summary = json_new_object();
 
+	snprintf(process->name, sizeof(process->name), "%s", name);
 	json_set_number(summary, "pid", process->pid);
 	json_set_text(summary, "name", name);
 	json_set_number(summary, "start_usec", process->start_nsec / PHD_USEC);
@@ -239,6 +245,7 @@ size_t report_process_buckets(const struct report_process *process)
 
 	for (int i = 0; i < PHD_SPLINE_SCALES; i++)
 		buckets = MAX(buckets, process->details.scales[i].buckets.count);
+	buckets = MAX(buckets, process->flame_graphs.frames.count);
 	return MAX(buckets, process->similarity.buckets.count);
 }
 
@@ -253,5 +260,6 @@ struct json_object *report_process_describe_curves(struct report_process *proces
 	json_set(curves, "details",
 		 details_describe(&process->details, &process->rates.source.layout, origin_nsec,
 				  limit));
+	json_set(curves, "flame_graphs", flame_graphs_describe(&process->flame_graphs, limit));
 	return curves;
 }

@@ -4,8 +4,10 @@
 
 #include <uthash.h>
 
+#include "base/text.h"
 #include "cli/events/names.h"
 #include "cli/phasectl/report/details.h"
+#include "cli/phasectl/report/flame-graph.h"
 #include "cli/phasectl/report/rates.h"
 #include "cli/phasectl/report/visit-log.h"
 
@@ -16,7 +18,8 @@ enum {
 
 struct report_process {
 	uint32_t pid;
-	uint64_t number; /* in the order of their starts */
+	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)]; /* once it has ended */
+	uint64_t number;	 /* in the order of their starts */
 	uint64_t start_nsec, samples, transitions, lost;
 	size_t limit; /* of the buckets in each series; the caller keeps it up to date */
 
@@ -34,6 +37,7 @@ struct report_process {
 	struct rates rates;
 	struct time_series similarity;
 	struct details details;
+	struct flame_graphs flame_graphs;
 };
 
 /* `tracker` has just taken `start`, and finds the process's phases. */

@@ -76,13 +76,13 @@ function waveletParts({ process: { setup }, curves: { details }, scale }) {
 		note(setup.detector === "heck"
 			? "The detail at the scale where peaks persist longest, after Heck. Each peak beyond " +
 			"the dashed threshold marks a phase."
-			: "The step in the logarithm of each rate, as the detector saw it; 0.69 is a " +
-			"doubling. A peak beyond the dashed threshold is tested further: ● passed every " +
-			"test, ○ failed one (point at it to see which), and ━ is its threshold of noise, " +
-			"where that is higher.",
+			: "These are not rates, but steps in their natural logarithms: 0 is no change, 0.69 " +
+			"a doubling and −0.69 a halving. A peak beyond the dashed threshold is tested " +
+			"further: ● passed every test, ○ did not, and ━ is its threshold of noise, where " +
+			"that is higher.",
 		details.peaks.length < details.peaksSeen &&
 			` Of ${formatNumber(details.peaksSeen)} peaks, the ` +
-			`${formatNumber(details.peaks.length)} that came nearest to passing are marked.`,
+			`${formatNumber(details.peaks.length)} that came nearest to passing have a reason.`,
 		pooledNote(details.scales.get(scale)[0], "values, and shows their extremes")),
 	];
 }

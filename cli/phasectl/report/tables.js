@@ -1,72 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The tables: processes, phases, what follows what, and transitions. */
+/* The tables of one process: its phases, what follows what, and its transitions. */
 
 const MATRIX_PHASES = 16;
 const PHASES_SHOWN = 24;
 const PROGRAMS_SHOWN = 3;
+const TRANSITIONS_SHOWN = 20;
 
-/* A column is [heading, what a row shows in it, its class]. A row may be chosen, with `choose`,
- * and `below` may give it a second line. */
-function table(columns, items, { choose, below = () => null } = {}) {
-	const rowOf = item => {
-		const row = html("tr", choose ? { tabindex: 0 } : {}, columns.map(([, cell, style = ""]) =>
-			html("td", { class: style }, cell(item))));
-
-		if (choose) {
-			row.addEventListener("click", () => choose(item));
-			row.addEventListener("keydown", event => event.key === "Enter" && choose(item));
-		}
-		return [row, below(item) && html("tr", { class: "below" }, html("td", {}),
-			html("td", { class: "left prose", colspan: columns.length - 1 }, below(item)))];
-	};
-
-	return html("div", { class: "scroll" }, html("table", {},
-		html("thead", {}, html("tr", {}, columns.map(([heading, , style = ""]) =>
-			html("th", { class: style, scope: "col" }, heading)))),
-		html("tbody", {}, items.map(rowOf))));
+function chip(phase) {
+	return html("span", { class: `chip ${phase.colour}` }, phase.label);
 }
 
-/* Shows the first `count` items, and more on request. */
-function longTable(items, count, draw) {
-	const holder = html("div", {}, draw(items.slice(0, count)));
-
-	if (items.length > count) {
-		const more = html("button", { class: "more" }, "Show more");
-
-		more.addEventListener("click", () => holder.replaceWith(longTable(items, 4 * count, draw)));
-		holder.append(note(more, ` ${formatNumber(count)} of ${formatNumber(items.length)}`));
-	}
-	return holder;
-}
-
-function drawLife(process, view) {
-	return svg("svg", {
-		viewBox: `${LEFT} 0 ${view.right - LEFT} 1`,
-		preserveAspectRatio: "none",
-		"aria-hidden": true,
-	}, drawRibbon(barsOf(process.visits, view), 0, 1));
-}
-
-function processTable(processes, end, choose, isChosen) {
-	const view = new View(0, end || USEC, 800, true);
-	const columns = [
-		["PID", process => String(process.pid)],
-		["Name", process => process.name, "left"],
-		[isHistory() ? "Visits" : "Samples", process => formatNumber(process.samples)],
-		["Transitions", process => formatNumber(process.transitions)],
-		[`Its phases, over ${isHistory() ? "these" : "the trace's"} ${formatDuration(end)}`,
-			process => drawLife(process, view), "life"],
-	];
-
-	return longTable(processes, 8, shown => {
-		const drawn = table(columns, shown, { choose });
-
-		drawn.querySelectorAll("tbody tr").forEach((row, i) => {
-			row.dataset.index = shown[i].index;
-			row.setAttribute("aria-current", isChosen(shown[i]));
-		});
-		return drawn;
-	});
+/* `place` tells it from the other buttons of that phase. */
+function phaseButton(phase, place) {
+	return button(`${place} ${phase.phase}`, {
+		class: `chip ${phase.colour}`,
+		title: nameOf(phase),
+		"aria-pressed": phase === page.chosen,
+	}, () => togglePhase(phase), phase.label);
 }
 
 /* Its main programs, where several ran, and then its most distinctive functions */
@@ -77,8 +27,17 @@ function namesOf(phase) {
 		...(phase.functions || []).map(item => ({ ...item, kind: "function" }))];
 }
 
+/* A phase that runs no code goes by its class. */
 function nameOf(phase) {
-	return namesOf(phase).length ? namesOf(phase)[0].name : "";
+	return phase.name || (phase.phase === 0 || phase.class === "blocked" ? phase.class : "");
+}
+
+function drawName(phase) {
+	return phase.name ? code(phase.name) : html("span", { class: "quiet" }, nameOf(phase));
+}
+
+function describePhase(phase) {
+	return [chip(phase), " ", drawName(phase)];
 }
 
 function listShares(items) {
@@ -106,32 +65,45 @@ function memoryNote(phases) {
 			" The functions that wait have their shares of the phase's waiting.");
 }
 
+function rateColumn(key) {
+	const [title, unit] = rateTitle(key);
+
+	return {
+		...valueColumn(title, phase => phase.rates[key], value => formatRate(key, value), "wide"),
+		unit,
+	};
+}
+
 function phaseTable(process) {
 	const phases = [...process.phases.values()].filter(phase => phase.phase >= 0);
-	const keys = new Set(phases.flatMap(phase => Object.keys(phase.rates)));
-	const rateColumn = key => {
-		const [name, unit] = rateTitle(key);
-
-		return [[html("span", { class: "rate" }, name), html("small", {}, unit)],
-			phase => formatRate(key, phase.rates[key])];
-	};
-	const columns = [
-		["Phase", chip, "left"],
-		["Class", phase => phase.class, "left"],
-		["Share", phase => formatPercent(phase.time / process.duration || 0)],
-		["Time", phase => formatDuration(phase.time)],
-		["Visits", phase => formatNumber(phase.visits)],
-		["Mean length", phase => formatDuration(phase.time / phase.visits)],
-		...[...keys].map(rateColumn),
-	];
-	const below = phase => nameOf(phase) && listNames(phase);
+	const rates = new Set(phases.flatMap(phase => Object.keys(phase.rates)));
+	const named = phases.some(phase => phase.name);
 	const programs = phases.some(phase => phase.programs) ? "its programs, in bold, and " : "";
 
-	if (phases.length > PHASES_SHOWN)
-		phases.sort((a, b) => b.time - a.time);
+	if (process.brief) {
+		return note(`This process ran for ${formatDuration(process.duration)}, which is too ` +
+			"short for phases. With ", code("--set group=yes"),
+		", all the processes have one stream of phases.");
+	}
 	return [
-		longTable(phases, PHASES_SHOWN, shown => table(columns, shown, { below })),
-		phases.some(nameOf) && note(`Under each phase are ${programs}the functions that ` +
+		table("phase-table", [
+			{ title: "Phase", style: "left tight", value: phase => phase.phase, cell: chip },
+			named && { title: "Name", style: "left name", value: nameOf, cell: drawName },
+			valueColumn("Class", phase => phase.class, String, named ? "left wide" : "left"),
+			valueColumn("Share", phase => phase.time / process.duration || 0, formatPercent),
+			valueColumn("Time", phase => phase.time, formatDuration, "wide"),
+			valueColumn("Visits", phase => phase.visits, formatNumber),
+			valueColumn("Mean length", phase => phase.time / phase.visits, formatDuration),
+			...[...rates].map(rateColumn),
+		], phases, {
+			sort: "Share",
+			limit: PHASES_SHOWN,
+			key: phase => phase.phase,
+			choose: togglePhase,
+			isChosen: phase => phase === page.chosen,
+			below: phase => namesOf(phase).length > 0 && listNames(phase),
+		}),
+		named && note(`Under each phase are ${programs}the functions that ` +
 			(isHistory() ? "ran most" : "tell it apart best") +
 			", with their shares of its CPU time."),
 		process.transitions > 0 && !isHistory() && memoryNote(phases),
@@ -148,20 +120,37 @@ function linkMatrix(phases, links) {
 		return link && [heat, formatNumber(link.count)];
 	};
 
-	return table([["From ↓  To →", chip, "left"],
-		...phases.map(to => [chip(to), from => cell(from, to)])], phases);
+	return table("link-matrix", [
+		{
+			title: "From ↓  To →",
+			style: "left name",
+			cell: from => [phaseButton(from, "from"),
+				html("span", { class: "wide" }, " ", drawName(from))],
+		},
+		...phases.map(to => ({ title: phaseButton(to, "to"), cell: from => cell(from, to) })),
+	], phases);
 }
 
-function linkList(process) {
-	const successors = from => process.links.filter(link => link.from === from.phase)
+function linkList({ links, phases }) {
+	const successors = from => links.filter(link => link.from === from.phase)
 		.sort((a, b) => b.count - a.count).map(link => html("span", { class: "pair" },
-			chip(process.phases.get(link.to)), ` ×${formatNumber(link.count)}`));
+			phaseButton(phases.get(link.to), `after ${from.phase}`),
+			` ×${formatNumber(link.count)}`));
 
-	return longTable([...process.phases.values()], PHASES_SHOWN, shown =>
-		table([["From", chip, "left"], ["To", successors, "left prose"]], shown));
+	return table("link-list", [
+		{
+			title: "From",
+			style: "left",
+			value: from => from.phase,
+			cell: from => phaseButton(from, "from"),
+		},
+		{ title: "To", style: "left prose", cell: successors },
+	], [...phases.values()], { limit: PHASES_SHOWN });
 }
 
 function linkTable(process) {
+	if (process.brief)
+		return note("This process was too short for phases.");
 	if (!process.transitions)
 		return note(`This process never left ${isHistory() ? "its" : "the idle"} phase.`);
 
@@ -178,33 +167,56 @@ function linkTable(process) {
 function describeTarget({ to, phase }) {
 	if (phase.phase < 0)
 		return chip({ ...phase, label: String(to) });
-	return [chip(phase),
+	return [describePhase(phase),
 		to !== phase.phase && html("span", { class: "quiet" }, ` announced as ${to}`)];
 }
 
-function transitionTable(process, view, origin, choose) {
+function lengthColumn() {
+	return {
+		title: "Lasts",
+		value: visit => visit.time,
+		cell: visit => formatDuration(visit.time) +
+			(visit.count > 1 ? ` in ${formatNumber(visit.count)} visits` : ""),
+	};
+}
+
+/* The options of a table whose rows are visits */
+function visitChoice() {
+	return {
+		key: visit => visit.sequence,
+		choose: chooseVisit,
+		isChosen: visit => visit === page.visit,
+	};
+}
+
+function transitionColumns(origin) {
+	const start = visit => visit.start;
+	const to = { style: "left name", value: visit => visit.phase.phase, cell: describeTarget };
+	const kind = valueColumn("Class", visit => visit.class, String, "left wide");
+
+	return isHistory() ? [
+		valueColumn("Start", start, time => formatDate(time, 3), "left date"),
+		{ ...to, title: "Phase" },
+		kind,
+		lengthColumn(),
+	] : [
+		valueColumn("No.", visit => visit.sequence, formatNumber, "wide"),
+		valueColumn("Onset (s)", start, time => formatNumber(time, 3)),
+		origin > 0 &&
+			valueColumn("Source's clock", start, time => (origin + time).toFixed(3), "wide"),
+		valueColumn("From", visit => visit.from, String, "wide"),
+		{ ...to, title: "To" },
+		kind,
+		lengthColumn(),
+		valueColumn("Seen after", visit => visit.delay, formatDuration, "wide"),
+		valueColumn("Confidence", visit => visit.confidence, value => value.toFixed(2), "wide"),
+		valueColumn("Detectors", visit => visit.detectors.join(", "), String, "left wide"),
+	];
+}
+
+function transitionTable({ process, view, trace }) {
 	const visits = process.visits.filter(visit => visit.sequence || isHistory());
 	const shown = visits.filter(visit => view.shows(visit.start, visit.start));
-	const lasts = ["Lasts", visit => formatDuration(visit.time) +
-		(visit.count > 1 ? ` in ${formatNumber(visit.count)} visits` : "")];
-	const columns = isHistory() ? [
-		["Start", visit => formatDate(visit.start, 3), "left"],
-		["Phase", describeTarget, "left"],
-		["Class", visit => visit.class, "left"],
-		lasts,
-		["The phase's main function", visit => code(nameOf(visit.phase)), "left"],
-	] : [
-		["No.", visit => formatNumber(visit.sequence)],
-		["Onset (s)", visit => formatNumber(visit.start, 3)],
-		origin > 0 && ["Source's clock", visit => (origin + visit.start).toFixed(3)],
-		["From", visit => String(visit.from)],
-		["To", describeTarget, "left"],
-		["Class", visit => visit.class, "left"],
-		lasts,
-		["Seen after", visit => formatDuration(visit.delay)],
-		["Confidence", visit => visit.confidence.toFixed(2)],
-		["Detectors", visit => visit.detectors.join(", "), "left"],
-	].filter(Boolean);
 
 	if (!shown.length)
 		return note(visits.length ? "There is no transition in view." : "There was no transition.");
@@ -212,6 +224,7 @@ function transitionTable(process, view, origin, choose) {
 		shown.length < visits.length && note("Those in view."),
 		visits.length < process.transitions &&
 			note("Of short visits that were pooled, the first is listed."),
-		longTable(shown, 50, some => table(columns, some, { choose })),
+		table("transition-table", transitionColumns(trace.origin), shown,
+			{ limit: TRANSITIONS_SHOWN, ...visitChoice() }),
 	];
 }

@@ -18,9 +18,39 @@ function svg(tag, attributes, ...children) {
 	return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+function focusKey(holder, key) {
+	const found = [...holder.querySelectorAll("[data-key]")].find(node => node.dataset.key === key);
+
+	if (found)
+		found.focus({ preventScroll: true });
+}
+
+/* If one of the old children had the focus, the new one with the same `data-key` gets it. */
 function replace(node, ...children) {
+	const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
+
 	node.replaceChildren();
 	fill(node, {}, children);
+	if (key)
+		focusKey(node, key);
+}
+
+function button(key, attributes, action, ...children) {
+	const node = html("button", { ...attributes, "data-key": key }, children);
+
+	node.addEventListener("click", action);
+	return node;
+}
+
+/* Lets an element act like a button. */
+function whenActivated(node, action) {
+	node.addEventListener("click", action);
+	node.addEventListener("keydown", event => {
+		if (event.key === "Enter" || event.key === " ") {
+			event.preventDefault();
+			action();
+		}
+	});
 }
 
 function byId(id) {
@@ -41,6 +71,10 @@ function code(text) {
 
 function clamp(value, least, most) {
 	return Math.min(Math.max(value, least), most);
+}
+
+function sumOf(items, value) {
+	return items.reduce((sum, item) => sum + value(item), 0);
 }
 
 function formatNumber(value, decimals = 0) {
@@ -130,8 +164,4 @@ function formatBytes(bytes) {
 
 function formatRate(key, value) {
 	return key === "data_bytes" && value > 0 ? formatBytes(value) : formatQuantity(value);
-}
-
-function chip(phase) {
-	return html("span", { class: `chip ${phase.colour}` }, phase.label);
 }

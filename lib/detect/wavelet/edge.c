@@ -309,7 +309,9 @@ bool phd_edge_find(const struct phd_bins *bins, int64_t start, struct phd_peak_l
 	for (int scale = bins->channels.binning->scale; scale <= PHD_SPLINE_SCALES; scale++) {
 		int64_t bin = bins->count - 2 - phd_spline_delay(scale);
 
-		for (unsigned int i = 0; bin > start && i < bins->channels.watched; i++) {
+		/* A peak before the segment can be no edge, but the log says why. */
+		for (unsigned int i = 0; bin > (peak_log ? 0 : start) && i < bins->channels.watched;
+		     i++) {
 			enum phd_peak_status status;
 			struct peak peak;
 
@@ -323,7 +325,7 @@ bool phd_edge_find(const struct phd_bins *bins, int64_t start, struct phd_peak_l
 					      .past = past,
 					      .bin = bin,
 					      .step = phd_bins_coefficient(bins, i, scale, bin) };
-			status = test_peak(&peak, &best);
+			status = bin > start ? test_peak(&peak, &best) : PHD_PEAK_REPORTED;
 			if (peak_log)
 				log_peak(peak_log, &peak, status);
 		}

@@ -13,6 +13,7 @@ struct phd_edge {
 
 /* The first test that a peak failed, in the order of the tests. */
 enum phd_peak_status {
+	PHD_PEAK_REPORTED,  /* it lies before the segment, whose start was reported as a change */
 	PHD_PEAK_RAMP,	    /* it is missing at the next finer scale */
 	PHD_PEAK_SPIKE,	    /* no level holds on each side */
 	PHD_PEAK_NOISE,	    /* it does not clear the noise */
