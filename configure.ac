@@ -33,6 +33,7 @@ AC_DEFUN([PHD_NEED_LIBRARY],
 PHD_NEED_LIBRARY([PFM], [pfm], [pfm_initialize])
 PHD_NEED_LIBRARY([CSV], [csv], [csv_parse])
 PHD_NEED_LIBRARY([IBERTY], [iberty], [cplus_demangle])
+AC_CHECK_HEADER([elfutils/debuginfod.h], [], [AC_MSG_ERROR([libdebuginfod is missing])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is missing])])
 
 AC_ARG_ENABLE([advise], [AS_HELP_STRING([--enable-advise],

@@ -4,6 +4,7 @@ phasectl_SOURCES += \
 	cli/events/function-glob.c cli/events/function-glob.h \
 	cli/events/memory-share.c \
 	cli/events/memory-share.h \
+	cli/events/missing-names.c cli/events/missing-names.h \
 	cli/events/names.c cli/events/names.h \
 	cli/events/phase-name.c cli/events/phase-name.h \
 	cli/events/print.c cli/events/print.h \

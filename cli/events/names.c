@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cli/common/message.h"
 #include "cli/events/memory-share.h"
+#include "cli/events/missing-names.h"
 #include "cli/events/phase-name.h"
 #include "symbols/demangle.h"
 #include "symbols/rank-callers.h"
@@ -230,6 +231,8 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 		phd_reservoir_keep_waits(&waits->reservoirs[waits->count]);
 	}
 	names->waits = phase_samples_rank_by_share(waits, symbolizer);
+	if (names->count && samples->age_nsec == UINT64_MAX)
+		names->missing = missing_names_explain(samples, symbolizer);
 	return names;
 }
 
@@ -305,8 +308,10 @@ const struct functions *names_of_waits(const struct phase_names *names,
 
 void phase_names_free(struct phase_names *names)
 {
-	if (names)
+	if (names) {
 		phase_names_free(names->waits);
+		free(names->missing);
+	}
 	for (size_t i = 0; names && i < names->count; i++) {
 		free(names->phases[i].name);
 		free(names->phases[i].caller);

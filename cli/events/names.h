@@ -48,6 +48,7 @@ struct functions {
 /* The functions of each phase of one process */
 struct phase_names {
 	struct phase_names *waits; /* with shares of the time that waits for memory; may be NULL */
+	char *missing; /* as in missing-names.h; NULL for the two phases of a transition */
 	size_t count;
 	struct functions phases[];
 };

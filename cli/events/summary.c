@@ -250,6 +250,8 @@ void print_phases(FILE *stream, const struct phd_phase_summary *phases, size_t c
 		print_names(&listing, "PROGRAMS", programs_of);
 	print_names(&listing, "FUNCTIONS", functions_of);
 	print_names(&listing, "WAITING FOR MEMORY", waits_of);
+	if (names && names->missing)
+		fprintf(stream, "%s\n", names->missing);
 }
 
 struct json_object *functions_json(const struct functions *functions)
@@ -324,6 +326,8 @@ static struct json_object *summary_json(const struct summary *summary, const cha
 		json_set_time(object, "unobserved", summary->unobserved_nsec);
 	json_set_number(object, "transitions", summary->transitions);
 	json_set(object, "phases", phases_json(summary->phases, summary->count, names));
+	if (names && names->missing)
+		json_set_text(object, "missing_names", names->missing);
 	json_set_fields(forecast, phd_forecast_fields(&summary->forecast));
 	json_set(object, "forecast", forecast);
 	return object;

@@ -39,7 +39,7 @@ static bool was_sampled(const struct annotator *annotator, const struct phd_symb
 	return false;
 }
 
-static int write_jit_map(const struct annotator *annotator, struct phd_process_root *root,
+static int write_jit_map(struct annotator *annotator, struct phd_process_root *root,
 			 struct phd_writer *writer, const struct phd_record *end,
 			 struct phd_error *error)
 {
@@ -52,7 +52,10 @@ static int write_jit_map(const struct annotator *annotator, struct phd_process_r
 	for (size_t i = 0; i < symbols.count && r >= 0; i++) {
 		const struct phd_symbol_range *symbol = &symbols.all[i];
 
-		if (!was_sampled(annotator, symbol))
+		/* Two members may have other code at one address. */
+		if (!was_sampled(annotator, symbol) ||
+		    (annotator->processes.count > 1 &&
+		     !phd_process_list_find_jit(&annotator->processes, symbol->start)))
 			continue;
 		snprintf(path, sizeof(path), PHD_JIT_PREFIX "%s", symbol->name);
 		record.mapping =

@@ -19,6 +19,8 @@ static void print_target(const struct target *target, const struct phase_names *
 	json_set_text(object, "name", target->name);
 	json_set_number(object, "phase", target->phase);
 	json_set(object, "phases", phases_json(target->phases.items, target->phases.count, names));
+	if (names && names->missing)
+		json_set_text(object, "missing_names", names->missing);
 	json_print(object, stdout);
 }
 

@@ -3,6 +3,7 @@
  * CLOCK_MONOTONIC, whatever our time namespace, and PIDs are those of our PID namespace. */
 #pragma once
 
+#include <linux/bpf.h>
 #include <linux/types.h>
 
 #include "perf/register-mask.h"
@@ -62,6 +63,7 @@ struct phd_bpf_record {
 	__u16 cpu, kind;
 	__u16 core_type, registers; /* the second as in its member */
 	__u64 totals[PHD_BPF_COUNTERS];
+	struct bpf_stack_build_id place; /* of the address, if the process is a group's and young */
 };
 
 /* They are in the order of the kernel's struct pt_regs. */

@@ -51,7 +51,8 @@ struct task_struct {
 #pragma clang attribute pop
 
 enum {
-	PID_NAMESPACE_LEVELS = 33
+	PID_NAMESPACE_LEVELS = 33,
+	YOUNG_NSEC = 1000000000,
 };
 
 struct {
@@ -194,6 +195,17 @@ static __always_inline void add_counts(const struct phd_bpf_client *client, stru
 			 sizeof(record->totals));
 }
 
+/* A process that has just started may be gone before its mappings can be read. */
+static __always_inline void add_place(struct bpf_perf_event_data *context,
+				      struct phd_bpf_record *record)
+{
+	struct task_struct *task = current_task();
+
+	if (bpf_ktime_get_ns() - BPF_CORE_READ(task, group_leader, start_time) < YOUNG_NSEC)
+		bpf_get_stack(context, &record->place, sizeof(record->place),
+			      BPF_F_USER_STACK | BPF_F_USER_BUILD_ID);
+}
+
 SEC("perf_event")
 int on_tick(struct bpf_perf_event_data *context)
 {
@@ -218,6 +230,8 @@ int on_tick(struct bpf_perf_event_data *context)
 	record->tid = number_of(shared, current_task());
 	record->period_nsec = cpu->period_nsec;
 	add_counts(client, cpu, record);
+	if (client->follows_forks && record->kind == PHD_BPF_USER_SAMPLE)
+		add_place(context, record);
 	if (record->registers && record->kind == PHD_BPF_USER_SAMPLE)
 		submit_with_registers(shared, context, &sample);
 	else

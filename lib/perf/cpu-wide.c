@@ -78,6 +78,8 @@ static bool decode_sample(struct phd_cpu_wide_client *client, const struct phd_b
 	record->sample.cpu = raw->cpu;
 	record->sample.kernel = raw->kind == PHD_BPF_KERNEL_SAMPLE;
 	record->sample.core_type = raw->core_type;
+	if (raw->place.status == BPF_STACK_BUILD_ID_VALID)
+		record->place = (struct phd_build_place){ raw->place.build_id, raw->place.offset };
 
 	phd_cpu_wide_estimator_add(&subscription->estimator, raw);
 	if (!phd_cpu_wide_thin(&subscription->thinning[raw->core_type], client->period_nsec,

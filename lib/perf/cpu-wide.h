@@ -8,6 +8,7 @@
 #include "perf/event-set.h"
 #include "perf/registers.h"
 #include "proc/process.h"
+#include "record/code-pool.h"
 
 enum phd_cpu_wide_kind {
 	PHD_CPU_WIDE_SAMPLE,
@@ -23,6 +24,7 @@ struct phd_cpu_wide_record {
 	uint64_t time_nsec;
 	struct phd_sample sample;
 	struct phd_registers registers;
+	struct phd_build_place place; /* of the sample */
 };
 
 /* One for each sampler, zeroed but for the first six. */

@@ -20,6 +20,14 @@ void phd_mappings_release(struct phd_mappings *mappings)
 	phd_space_release(&mappings->space);
 }
 
+/* Only the whole list tells whether that is the file's code, moved to huge pages. */
+static bool covers_file(const struct phd_mappings *mappings, const struct phd_mapping *mapping)
+{
+	const struct phd_module *module = phd_space_find(&mappings->space, mapping->start).module;
+
+	return module && !phd_path_has_no_file(module->path) && phd_path_has_no_file(mapping->path);
+}
+
 int phd_mappings_take(struct phd_mappings *mappings, const struct phd_record *record,
 		      struct phd_error *error)
 {
@@ -30,6 +38,8 @@ int phd_mappings_take(struct phd_mappings *mappings, const struct phd_record *re
 			!phd_space_find(&mappings->space, record->sample.address).module;
 		return 0;
 	}
+	if (record->kind == PHD_RECORD_MAPPING)
+		mappings->outdated |= covers_file(mappings, &record->mapping);
 	return phd_space_take(&mappings->space, record) < 0 ? phd_error_set(error, -ENOMEM, "%m")
 							    : 0;
 }

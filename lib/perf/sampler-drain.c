@@ -33,7 +33,8 @@ static void extend_to_stall(struct phd_sampler *sampler, struct phd_sample *samp
 
 static int take_sample(struct phd_sampler *sampler, struct phd_member *member,
 		       struct phd_record *record, struct phd_usage usage,
-		       const struct phd_registers *registers, struct phd_error *error)
+		       const struct phd_registers *registers, struct phd_build_place place,
+		       struct phd_error *error)
 {
 	struct phd_sample *sample = &record->sample;
 	int r;
@@ -52,7 +53,7 @@ static int take_sample(struct phd_sampler *sampler, struct phd_member *member,
 
 	if (member)
 		phd_member_estimate_memory(member, registers, sample);
-	r = phd_sampler_deliver_sample(sampler, member, record, error);
+	r = phd_sampler_deliver_sample(sampler, member, record, place, error);
 	if (r)
 		return MIN(r, 0);
 
@@ -72,7 +73,8 @@ static int on_record(void *userdata, struct phd_record *record, const struct phd
 
 	switch (record->kind) {
 	case PHD_RECORD_SAMPLE:
-		return take_sample(member->sampler, member, record, *usage, registers, error);
+		return take_sample(member->sampler, member, record, *usage, registers,
+				   (struct phd_build_place){ 0 }, error);
 	case PHD_RECORD_EXEC:
 		return phd_member_take_exec(member, record->name, record->time_nsec, error);
 	case PHD_RECORD_MAPPING:
@@ -136,7 +138,7 @@ static int take_cpu_wide(struct phd_sampler *sampler, const struct phd_cpu_wide_
 	case PHD_CPU_WIDE_SAMPLE:
 		return take_sample(sampler, member, &record,
 				   (struct phd_usage){ span_nsec, span_nsec }, &taken->registers,
-				   error);
+				   taken->place, error);
 	case PHD_CPU_WIDE_FORK:
 		phd_sampler_take_child(sampler, phd_member_find(sampler, taken->parent), taken->pid,
 				       taken->time_nsec);

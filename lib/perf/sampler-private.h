@@ -207,7 +207,8 @@ int phd_member_deliver_mappings(struct phd_member *member, uint64_t now_nsec,
 /* Delivers a sample, after whatever explains it. `member` is NULL if the process has gone. Returns
  * 1 if its thread is not chosen. */
 int phd_sampler_deliver_sample(struct phd_sampler *sampler, struct phd_member *member,
-			       struct phd_record *record, struct phd_error *error);
+			       struct phd_record *record, struct phd_build_place place,
+			       struct phd_error *error);
 
 /* The threads had no events for a while, so anything may have changed. */
 int phd_sampler_resynchronise(struct phd_sampler *sampler, uint64_t now_nsec,

@@ -279,13 +279,14 @@ static int explain_sample(struct phd_member *member, struct phd_record *record,
 }
 
 int phd_sampler_deliver_sample(struct phd_sampler *sampler, struct phd_member *member,
-			       struct phd_record *record, struct phd_error *error)
+			       struct phd_record *record, struct phd_build_place place,
+			       struct phd_error *error)
 {
 	int r = member ? explain_sample(member, record, error)
 		       : strcmp(sampler->settings.threads, "*") != 0;
 
-	if (!member && !record->sample.kernel)
-		record->sample.address = PHD_POOL_UNKNOWN;
+	if (!record->sample.kernel && (!member || record->sample.address == PHD_POOL_UNKNOWN))
+		record->sample.address = phd_code_pool_find(&sampler->pool, place);
 	r = r ?: phd_sampler_deliver_stacks(sampler, member, &record->sample, error);
 	return r ?: phd_sampler_deliver(sampler, record, error);
 }

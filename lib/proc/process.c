@@ -78,6 +78,11 @@ static int read_task(int directory, const char *folder, pid_t id, struct phd_tas
 	return 0;
 }
 
+int phd_task_of(pid_t pid, struct phd_task *ret)
+{
+	return read_task(AT_FDCWD, "/proc/", pid, ret);
+}
+
 int phd_process_task(const struct phd_process *process, pid_t tid, struct phd_task *ret)
 {
 	return read_task(process->directory, "task/", tid, ret);
@@ -230,7 +235,7 @@ uint64_t phd_start_nsec(pid_t pid)
 {
 	struct phd_task task;
 
-	return read_task(AT_FDCWD, "/proc/", pid, &task) < 0 ? 0 : task.start_nsec;
+	return phd_task_of(pid, &task) < 0 ? 0 : task.start_nsec;
 }
 
 bool phd_shares_pid_namespace(pid_t pid)

@@ -49,6 +49,9 @@ void phd_raise_limits(void);
 /* The PID that the kernel handed out last, or 0. */
 pid_t phd_newest_pid(void);
 
+/* Describes the process that has this PID now. Returns 0 or a negative errno. */
+int phd_task_of(pid_t pid, struct phd_task *ret);
+
 /* When the process that has this PID now started, or 0. */
 uint64_t phd_start_nsec(pid_t pid);
 

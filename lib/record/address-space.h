@@ -77,6 +77,13 @@ static inline bool phd_path_is_anonymous(const char *path)
 	return path[0] != '/' ? path[0] != '[' : path[1] == '/';
 }
 
+/* The same, or memory from MAP_HUGETLB, which the kernel lists as a deleted file */
+static inline bool phd_path_has_no_file(const char *path)
+{
+	return phd_path_is_anonymous(path) ||
+	       strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) == 0;
+}
+
 static inline bool phd_path_is_memfd(const char *path)
 {
 	return strncmp(path, "/memfd:", strlen("/memfd:")) == 0;

@@ -108,3 +108,19 @@ bool phd_code_pool_translate(const struct phd_code_pool *pool, const struct phd_
 		*address = PHD_POOL_UNKNOWN;
 	return region;
 }
+
+uint64_t phd_code_pool_find(const struct phd_code_pool *pool, struct phd_build_place place)
+{
+	const struct phd_regions *places = &pool->places.regions;
+
+	for (unsigned int i = 0; place.build_id && i < places->count; i++) {
+		const struct phd_region *region = &places->items[i];
+		const struct phd_module *module = region->place.module;
+		uint64_t within = place.offset - region->place.offset;
+
+		if (module->build_id_size && within < region->end - region->start &&
+		    memcmp(module->build_id, place.build_id, module->build_id_size) == 0)
+			return region->start + within;
+	}
+	return PHD_POOL_UNKNOWN;
+}

@@ -26,3 +26,13 @@ int phd_code_pool_add(struct phd_code_pool *pool, struct phd_regions *view,
  * be taken for other code. */
 bool phd_code_pool_translate(const struct phd_code_pool *pool, const struct phd_regions *view,
 			     uint64_t *address);
+
+/* Code by its file's build id, which is padded with zeros to PHD_BUILD_ID_MAX, or NULL if unknown
+ */
+struct phd_build_place {
+	const uint8_t *build_id;
+	uint64_t offset;
+};
+
+/* The pooled address of a place that any process has mapped, or else PHD_POOL_UNKNOWN. */
+uint64_t phd_code_pool_find(const struct phd_code_pool *pool, struct phd_build_place place);

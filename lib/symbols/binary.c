@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "proc/elf-id.h"
+#include "symbols/mini-debug-info.h"
 
 struct segment {
 	uint64_t address, offset, size;
@@ -14,6 +15,7 @@ struct segment {
 
 struct phd_binary {
 	struct phd_elf_file file, debug;
+	struct phd_mini_debug_info mini;
 	struct segment *segments;
 	size_t segment_count;
 	struct segment frame_index; /* .eh_frame_hdr */
@@ -51,6 +53,20 @@ static int read_segments(struct phd_binary *binary)
 	return 0;
 }
 
+static int read_functions(struct phd_binary *binary, const char *root, const char *path)
+{
+	Elf *elf = binary->file.elf;
+	size_t strings;
+
+	phd_elf_file_open_debug(&binary->file, root, path, &binary->debug);
+	if (!binary->debug.elf && !phd_elf_find_table(elf, SHT_SYMTAB, &strings)) {
+		phd_mini_debug_info_read(&binary->mini, elf);
+		if (!binary->mini.elf)
+			phd_elf_file_fetch_debug(&binary->file, &binary->debug);
+	}
+	return phd_functions_read(&binary->functions, elf, binary->debug.elf, binary->mini.elf);
+}
+
 int phd_binary_open(const char *root, const char *path, struct phd_binary **ret,
 		    struct phd_error *error)
 {
@@ -68,10 +84,8 @@ int phd_binary_open(const char *root, const char *path, struct phd_binary **ret,
 		return r;
 	if (!phd_elf_read_build_id(binary->file.fd, &binary->digest))
 		phd_elf_read_digest(binary->file.fd, &binary->digest);
-	phd_elf_file_open_debug(&binary->file, root, path, &binary->debug);
 
-	r = read_segments(binary)
-		    ?: phd_functions_read(&binary->functions, binary->file.elf, binary->debug.elf);
+	r = read_segments(binary) ?: read_functions(binary, root, path);
 	if (r < 0)
 		return phd_error_set(error, r, "cannot read %s: %m", path);
 
@@ -84,6 +98,7 @@ void phd_binary_free(struct phd_binary *binary)
 	if (!binary)
 		return;
 	phd_functions_release(&binary->functions);
+	phd_mini_debug_info_release(&binary->mini);
 	phd_elf_file_close(&binary->debug);
 	phd_elf_file_close(&binary->file);
 	free(binary->segments);

@@ -11,7 +11,7 @@
 struct phd_binary;
 
 /* `root` goes before the path: it is "", or a folder such as /proc/PID/root. Debug files are sought
- * inside and outside it, and never on the network. Fails as phd_elf_file_open() does. */
+ * inside and outside it, and then in DEBUGINFOD_URLS. Fails as phd_elf_file_open() does. */
 int phd_binary_open(const char *root, const char *path, struct phd_binary **ret,
 		    struct phd_error *error);
 

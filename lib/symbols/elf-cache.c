@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "symbols/elf-cache.h"
 
+#include <limits.h>
 #include <utlist.h>
 
+#include "symbols/debuginfod.h"
 #include "symbols/file.h"
 
 enum {
@@ -19,6 +21,7 @@ static void evict_unused(struct phd_elf_cache *cache, unsigned int keep)
 			continue;
 		DL_DELETE(cache->entries, entry);
 		phd_binary_free(entry->binary);
+		free(entry->debug_package);
 		free(entry);
 	}
 }
@@ -27,6 +30,7 @@ void phd_elf_cache_release(struct phd_elf_cache *cache)
 {
 	evict_unused(cache, 0);
 	assert(!cache->entries);
+	phd_binary_free(cache->vdso);
 	phd_kernel_release(&cache->kernel);
 }
 
@@ -84,4 +88,24 @@ struct phd_elf_cache_entry *phd_elf_cache_get(struct phd_elf_cache *cache, const
 	DL_PREPEND(cache->entries, entry);
 	entry->references++;
 	return entry;
+}
+
+struct phd_elf_cache_entry *phd_elf_cache_get_copy(struct phd_elf_cache *cache,
+						   const uint8_t *build_id, size_t size)
+{
+	struct phd_elf_cache_entry *entry = NULL;
+	PHD_AUTO(free) char *fetched = NULL;
+	char id[PHD_BUILD_ID_TEXT_MAX], path[PATH_MAX];
+	const char *home = getenv("HOME");
+
+	if (!size || phd_id_is_digest(build_id, size))
+		return NULL;
+
+	phd_build_id_spell(build_id, size, id);
+	snprintf(path, sizeof(path), "%s/.debug/.build-id/%.2s/%s/elf", home ?: "", id, id + 2);
+	if (home)
+		entry = phd_elf_cache_get(cache, "", path);
+	if (!entry)
+		fetched = phd_debuginfod_find_program(build_id, size);
+	return fetched ? phd_elf_cache_get(cache, "", fetched) : entry;
 }

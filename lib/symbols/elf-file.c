@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* This uses libelf and not libdwfl, which cannot be trusted with another user's files. libdwfl maps
  * debug files, so that truncating one raises SIGBUS and keeping one blocks an unmount. Its search
- * blocks on a FIFO, knows no other root, and asks debuginfod whenever DEBUGINFOD_URLS is set. */
+ * blocks on a FIFO, and knows no other root. */
 #include "symbols/elf-file.h"
 
 #include <elfutils/libdwelf.h>
@@ -15,6 +15,7 @@
 
 #include "base/cleanup.h"
 #include "record/record.h"
+#include "symbols/debuginfod.h"
 #include "symbols/file.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -177,17 +178,33 @@ PHD_PRINTF(2) static void try_path(const struct search *search, const char *form
 		phd_elf_file_close(&other);
 }
 
+const char *phd_build_id_spell(const uint8_t *build_id, size_t size,
+			       char text[PHD_BUILD_ID_TEXT_MAX])
+{
+	*text = '\0';
+	for (size_t i = 0; i < size && i < PHD_BUILD_ID_TEXT_MAX / 2; i++)
+		snprintf(text + 2 * i, 3, "%02x", build_id[i]);
+	return text;
+}
+
+void phd_elf_file_fetch_debug(const struct phd_elf_file *file, struct phd_elf_file *ret)
+{
+	PHD_AUTO(free)
+	char *path = phd_debuginfod_find_debug_file(file->build_id, file->build_id_size);
+
+	if (path)
+		try_path(&(struct search){ .file = file, .found = ret }, "%s", path);
+}
+
 void phd_elf_file_open_debug(const struct phd_elf_file *file, const char *root, const char *path,
 			     struct phd_elf_file *ret)
 {
 	struct search search = { .file = file, .found = ret };
 	const char *link = dwelf_elf_gnu_debuglink(file->elf, &search.checksum), *folder;
 	PHD_AUTO(free) char *whole = *root ? strdup(path) : realpath(path, NULL);
-	char id[2 * 64 + 1] = "";
+	char id[PHD_BUILD_ID_TEXT_MAX];
 
-	for (size_t i = 0; i < file->build_id_size && i < sizeof(id) / 2; i++)
-		snprintf(id + 2 * i, 3, "%02x", file->build_id[i]);
-	if (*id) {
+	if (*phd_build_id_spell(file->build_id, file->build_id_size, id)) {
 		try_path(&search, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id, id + 2);
 		try_path(&search, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
 	}

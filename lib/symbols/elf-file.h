@@ -7,6 +7,10 @@
 
 #include "base/error.h"
 
+enum {
+	PHD_BUILD_ID_TEXT_MAX = 2 * 64 + 1
+};
+
 /* Zero it to start. */
 struct phd_elf_file {
 	Elf *elf;
@@ -34,6 +38,13 @@ bool phd_elf_address_of(Elf *elf, uint64_t offset, uint64_t *ret);
  * build id, then by debuglink. Leaves `ret` alone if there is none of the same build. */
 void phd_elf_file_open_debug(const struct phd_elf_file *file, const char *root, const char *path,
 			     struct phd_elf_file *ret);
+
+/* The same, from debuginfod. */
+void phd_elf_file_fetch_debug(const struct phd_elf_file *file, struct phd_elf_file *ret);
+
+/* In hexadecimal. Returns `text`. */
+const char *phd_build_id_spell(const uint8_t *build_id, size_t size,
+			       char text[PHD_BUILD_ID_TEXT_MAX]);
 
 struct phd_elf_section {
 	Elf_Scn *handle;

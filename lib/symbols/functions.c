@@ -99,9 +99,9 @@ static void merge_aliases(struct phd_functions *functions, const struct symbol *
 	}
 }
 
-int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug)
+int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug, Elf *mini)
 {
-	struct table table = find_table(elf, SHT_SYMTAB);
+	struct table table = find_table(elf, SHT_SYMTAB), hidden = find_table(mini, SHT_SYMTAB);
 	PHD_AUTO(free) struct symbol *symbols = NULL;
 	size_t count = 0, most;
 	GElf_Ehdr header;
@@ -109,7 +109,7 @@ int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug)
 
 	if (!table.count)
 		table = find_table(debug, SHT_SYMTAB);
-	functions->stripped = !table.count;
+	functions->stripped = !table.count && !hidden.count;
 	if (!table.count)
 		table = find_table(elf, SHT_DYNSYM);
 
@@ -118,7 +118,7 @@ int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug)
 	if (r < 0)
 		return r;
 
-	most = table.count + functions->plt.count + 1;
+	most = table.count + hidden.count + functions->plt.count + 1;
 	symbols = calloc(most, sizeof(*symbols));
 	functions->all = calloc(most, sizeof(*functions->all));
 	functions->names = calloc(most, sizeof(*functions->names));
@@ -127,6 +127,8 @@ int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug)
 
 	for (size_t i = 0; i < table.count; i++)
 		count += read_symbol(&table, i, header.e_machine == EM_ARM, &symbols[count]);
+	for (size_t i = 0; i < hidden.count; i++)
+		count += read_symbol(&hidden, i, header.e_machine == EM_ARM, &symbols[count]);
 	for (size_t i = 0; i < functions->plt.count; i++) {
 		const struct phd_plt_stub *stub = &functions->plt.stubs[i];
 

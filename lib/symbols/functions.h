@@ -24,8 +24,9 @@ struct phd_functions {
 	struct phd_plt plt;
 };
 
-/* `debug` may be NULL. Both must outlast the functions. Returns 0 or -ENOMEM. */
-int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug);
+/* `debug` and `mini`, its MiniDebugInfo, may be NULL. All must outlast the functions. Returns 0 or
+ * -ENOMEM. */
+int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug, Elf *mini);
 void phd_functions_release(struct phd_functions *functions);
 
 /* The function that holds `address`, or NULL. */

@@ -136,18 +136,25 @@ static bool are_same(const uint8_t *id, const uint8_t *other)
 	       memcmp(id, unknown, PHD_BUILD_ID_MAX) != 0;
 }
 
-const char *phd_kernel_find(struct phd_kernel *kernel, const struct phd_kernel_identity *traced,
-			    uint64_t address)
+bool phd_kernel_is_running(struct phd_kernel *kernel, const struct phd_kernel_identity *traced)
 {
 	const struct phd_kernel_identity *running =
 		kernel->identified ? &kernel->identity : phd_kernel_identify(kernel);
-	bool same_boot = are_same(traced->boot_id, running->boot_id);
 
-	if (!same_boot && !(traced->text && are_same(traced->build_id, running->build_id)))
+	return are_same(traced->boot_id, running->boot_id) ||
+	       (traced->text && are_same(traced->build_id, running->build_id));
+}
+
+const char *phd_kernel_find(struct phd_kernel *kernel, const struct phd_kernel_identity *traced,
+			    uint64_t address)
+{
+	const struct phd_kernel_identity *running = &kernel->identity;
+
+	if (!phd_kernel_is_running(kernel, traced))
 		return NULL;
 
 	phd_kernel_load(kernel);
-	if (!same_boot) {
+	if (!are_same(traced->boot_id, running->boot_id)) {
 		address += running->text - traced->text;
 		if (address < running->text || address >= kernel->text_end)
 			return NULL;

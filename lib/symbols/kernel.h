@@ -35,6 +35,9 @@ int phd_kernel_emit_identity(struct phd_kernel *kernel, const struct phd_record 
 bool phd_kernel_identity_take(struct phd_kernel_identity *identity,
 			      const struct phd_mapping *mapping);
 
+/* Whether the running kernel is of the same build as `traced`. */
+bool phd_kernel_is_running(struct phd_kernel *kernel, const struct phd_kernel_identity *traced);
+
 /* The function at an address of the kernel `traced`, or NULL. For another boot of the running
  * kernel, only the core's addresses can be translated, and not those of modules. */
 const char *phd_kernel_find(struct phd_kernel *kernel, const struct phd_kernel_identity *traced,

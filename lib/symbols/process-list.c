@@ -51,6 +51,23 @@ int phd_process_list_add(struct phd_process_list *list, pid_t pid)
 	if (list->count >= list->pruned_count + PRUNE_STEP)
 		prune(list);
 	phd_process_root_init(&process.root, pid);
+	/* The parents of a group's other members are in the list themselves. */
+	process.root.inherits_map = !list->count;
+	return PHD_LIST_APPEND(list, process);
+}
+
+int phd_process_list_add_recorded(struct phd_process_list *list, pid_t pid, uint64_t until_nsec)
+{
+	struct phd_listed_process process = { .program = "" };
+
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].root.pid == pid)
+			return 0;
+
+	phd_process_root_init_recorded(&process.root, pid, until_nsec);
+	if (!phd_process_root_has_perf_map(&process.root))
+		return 0;
+	list->jit_fresh = false;
 	return PHD_LIST_APPEND(list, process);
 }
 
@@ -106,14 +123,27 @@ void phd_process_list_refresh(struct phd_process_list *list)
 	list->jit_fresh = false;
 }
 
+static void read_jit_maps(struct phd_process_list *list)
+{
+	for (size_t i = 0; i < list->count && !list->jit_fresh; i++)
+		phd_process_root_read_perf_map(&list->items[i].root, &list->items[i].jit);
+	list->jit_fresh = true;
+}
+
+bool phd_process_list_has_jit(struct phd_process_list *list)
+{
+	read_jit_maps(list);
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].jit.count)
+			return true;
+	return false;
+}
+
 const char *phd_process_list_find_jit(struct phd_process_list *list, uint64_t address)
 {
 	const char *found = NULL;
 
-	for (size_t i = 0; i < list->count && !list->jit_fresh; i++)
-		phd_process_root_read_perf_map(&list->items[i].root, &list->items[i].jit);
-	list->jit_fresh = true;
-
+	read_jit_maps(list);
 	for (size_t i = 0; i < list->count; i++) {
 		const char *name = phd_symbol_table_find(&list->items[i].jit, address);
 

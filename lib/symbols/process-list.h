@@ -26,12 +26,18 @@ void phd_process_list_release(struct phd_process_list *list);
 /* Reads nothing yet. Returns 0 or -ENOMEM. */
 int phd_process_list_add(struct phd_process_list *list, pid_t pid);
 
+/* Adds a process of a recording that this host made before `until_nsec`, on the wall clock, if it
+ * has left a JIT map. Returns 0 or -ENOMEM. */
+int phd_process_list_add_recorded(struct phd_process_list *list, pid_t pid, uint64_t until_nsec);
+
 /* Takes any live record, and heeds THREAD and EXEC. Returns 1 if it has found a process besides the
  * first whose root is not ours, and otherwise 0 or -ENOMEM. */
 int phd_process_list_take(struct phd_process_list *list, const struct phd_record *record);
 
 /* Reads the state of those that live, and marks all JIT maps stale. */
 void phd_process_list_refresh(struct phd_process_list *list);
+
+bool phd_process_list_has_jit(struct phd_process_list *list);
 
 /* What the JIT maps call the code at an address. NULL if none has it, or if two differ. */
 const char *phd_process_list_find_jit(struct phd_process_list *list, uint64_t address);

@@ -22,7 +22,13 @@ static int64_t on_wall_clock(clockid_t clock, uint64_t time_nsec)
 
 void phd_process_root_init(struct phd_process_root *root, pid_t pid)
 {
-	*root = (struct phd_process_root){ pid, pid, geteuid(), .tmp = -1 };
+	*root = (struct phd_process_root){ pid, { pid, geteuid() }, .tmp = -1 };
+}
+
+/* Nothing tells when it started. */
+void phd_process_root_init_recorded(struct phd_process_root *root, pid_t pid, uint64_t until_nsec)
+{
+	*root = (struct phd_process_root){ pid, { pid, geteuid(), 1, until_nsec }, .tmp = -1 };
 }
 
 void phd_process_root_release(struct phd_process_root *root)
@@ -67,66 +73,96 @@ static void find_root(struct phd_process_root *root)
 	}
 }
 
+static void read_owner(struct phd_map_owner *owner, pid_t pid, uint64_t start_nsec)
+{
+	owner->user = last_number(pid, "Uid:", owner->user);
+	owner->inner_pid = (pid_t)last_number(pid, "NSpid:", owner->inner_pid ?: pid);
+	if (!owner->since_nsec)
+		owner->since_nsec = on_wall_clock(CLOCK_BOOTTIME, start_nsec);
+}
+
 void phd_process_root_refresh(struct phd_process_root *root)
 {
-	uint64_t start_nsec = phd_start_nsec(root->pid);
+	struct phd_task task, parent;
 
-	if (!start_nsec || (root->start_nsec && start_nsec != root->start_nsec))
+	if (phd_task_of(root->pid, &task) < 0 ||
+	    (root->start_nsec && task.start_nsec != root->start_nsec))
 		return;
-	root->start_nsec = start_nsec;
-	root->user = last_number(root->pid, "Uid:", root->user);
-	root->inner_pid = (pid_t)last_number(root->pid, "NSpid:", root->inner_pid);
-	if (!root->since_nsec)
-		root->since_nsec = on_wall_clock(CLOCK_BOOTTIME, start_nsec);
+	if (!root->start_nsec && root->inherits_map && task.forked &&
+	    phd_task_of(task.parent, &parent) == 0 && task.parent > 1)
+		read_owner(&root->parent, task.parent, parent.start_nsec);
+	root->start_nsec = task.start_nsec;
+	read_owner(&root->self, root->pid, task.start_nsec);
 	find_root(root);
 }
 
 void phd_process_root_take(struct phd_process_root *root, const struct phd_record *record)
 {
-	if (record->kind == PHD_RECORD_EXEC)
-		root->since_nsec = on_wall_clock(CLOCK_MONOTONIC, record->time_nsec);
+	if (record->kind != PHD_RECORD_EXEC)
+		return;
+	root->self.since_nsec = on_wall_clock(CLOCK_MONOTONIC, record->time_nsec);
+	root->parent = (struct phd_map_owner){ 0 };
+}
+
+/* 0 if the file system does not tell. */
+static uint64_t birth_nsec(int fd)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) < 0 ||
+	    !(status.stx_mask & STATX_BTIME))
+		return 0;
+	return status.stx_btime.tv_sec * PHD_SEC + status.stx_btime.tv_nsec;
 }
 
 /* Anyone can write to /tmp, and a map outlives its process. */
-static bool is_own_map(const struct phd_process_root *root, const struct stat *map)
+static bool is_own_map(const struct phd_map_owner *owner, int fd, const struct stat *map)
 {
-	return (map->st_uid == root->user || map->st_uid == 0) && root->since_nsec &&
-	       phd_file_changed_after(map, root->since_nsec - TICK_NSEC);
+	return (map->st_uid == owner->user || map->st_uid == 0) &&
+	       phd_file_changed_after(map, owner->since_nsec - TICK_NSEC) &&
+	       (!owner->until_nsec || birth_nsec(fd) <= owner->until_nsec);
 }
 
 /* Returns a descriptor, or -1 if the process has no map. */
-static int open_perf_map(const struct phd_process_root *root, struct stat *map)
+static int open_perf_map(const struct phd_process_root *root, const struct phd_map_owner *owner,
+			 struct stat *map)
 {
 	PHD_AUTO(close) int fd = -1;
 	char path[PATH_MAX + 32];
 
+	if (!owner->since_nsec)
+		return -1;
 	if (root->tmp < 0)
-		snprintf(path, sizeof(path), "%s/tmp/perf-%d.map", root->prefix, root->inner_pid);
+		snprintf(path, sizeof(path), "%s/tmp/perf-%d.map", root->prefix, owner->inner_pid);
 	else
 		snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", root->tmp,
-			 root->inner_pid);
+			 owner->inner_pid);
 
 	fd = phd_file_open_regular(path, O_NOFOLLOW, map);
-	return fd >= 0 && is_own_map(root, map) ? PHD_TAKE_FD(fd) : -1;
+	return fd >= 0 && is_own_map(owner, fd, map) ? PHD_TAKE_FD(fd) : -1;
 }
 
 bool phd_process_root_has_perf_map(const struct phd_process_root *root)
 {
 	struct stat map;
-	PHD_AUTO(close) int fd = open_perf_map(root, &map);
+	PHD_AUTO(close) int fd = open_perf_map(root, &root->self, &map);
 
 	return fd >= 0;
 }
 
 void phd_process_root_read_perf_map(struct phd_process_root *root, struct phd_symbol_table *symbols)
 {
-	struct stat map;
-	PHD_AUTO(close) int fd = open_perf_map(root, &map);
+	struct stat map = { 0 }, parents_map;
+	PHD_AUTO(close) int fd = open_perf_map(root, &root->self, &map);
+	PHD_AUTO(close) int parents_fd = open_perf_map(root, &root->parent, &parents_map);
 
-	if (fd < 0 || (symbols->count && phd_file_is_same(&map, &root->map)))
+	if ((fd < 0 && parents_fd < 0) || (symbols->count && phd_file_is_same(&map, &root->map)))
 		return;
 
 	root->map = map;
 	phd_symbol_table_release(symbols);
-	phd_perf_map_read(fd, symbols);
+	if (parents_fd >= 0)
+		phd_perf_map_read(parents_fd, symbols);
+	if (fd >= 0)
+		phd_perf_map_read(fd, symbols);
 }

@@ -9,11 +9,20 @@
 #include "record/record.h"
 #include "symbols/symbol-table.h"
 
-struct phd_process_root {
-	pid_t pid;
+/* Whose JIT map, and from when. The times are on the wall clock. */
+struct phd_map_owner {
 	pid_t inner_pid; /* in its own PID namespace */
 	uid_t user;
-	int64_t since_nsec;    /* on the wall clock; an older map is another program's */
+	int64_t since_nsec;  /* an older map is another program's; 0 if nothing is known yet */
+	uint64_t until_nsec; /* and so is one that was created later; 0 for a live process */
+};
+
+struct phd_process_root {
+	pid_t pid;
+	struct phd_map_owner self;
+	/* Until its exec, a fork runs code that only its parent's map lists. */
+	struct phd_map_owner parent;
+	bool inherits_map;
 	char prefix[PATH_MAX]; /* what goes before its paths */
 	/* Its /tmp in another namespace, or -1. A JVM writes its map as it exits, which ends the
 	 * namespace. No folder is held in our own namespace, where that would block an unmount. */
@@ -23,6 +32,7 @@ struct phd_process_root {
 };
 
 void phd_process_root_init(struct phd_process_root *root, pid_t pid);
+void phd_process_root_init_recorded(struct phd_process_root *root, pid_t pid, uint64_t until_nsec);
 void phd_process_root_release(struct phd_process_root *root);
 
 /* Reads the process's state from /proc. What the caller may not see is assumed to equal its own. */
@@ -33,6 +43,6 @@ void phd_process_root_take(struct phd_process_root *root, const struct phd_recor
 
 bool phd_process_root_has_perf_map(const struct phd_process_root *root);
 
-/* Replaces `symbols` if the process has a JIT map of its own that has changed. */
+/* Replaces `symbols` if the process has a JIT map, and its own has changed. */
 void phd_process_root_read_perf_map(struct phd_process_root *root,
 				    struct phd_symbol_table *symbols);

@@ -5,10 +5,15 @@
 
 #include "proc/process.h"
 #include "record/code-map.h"
+#include "record/code-pool.h"
 #include "symbols/file.h"
 #include "symbols/imported-symbols.h"
+#include "symbols/package.h"
 #include "symbols/perf-map.h"
 #include "symbols/process-list.h"
+#include "symbols/vdso.h"
+
+#define PYTHON_LOOP "_PyEval_EvalFrameDefault"
 
 enum {
 	PAGE_BYTES = 4096
@@ -26,6 +31,7 @@ struct phd_symbolizer {
 	struct phd_imported_symbols imported_symbols;
 	struct phd_kernel_identity kernel;
 	struct phd_process_list processes; /* empty for a trace */
+	struct phd_process_list recorded;  /* of a perf.data: those whose JIT maps are in /tmp */
 	bool in_container;		   /* a later member has had a root that is not ours */
 	struct phd_symbol_table jit;	   /* of a trace */
 	struct module_file *files;	   /* by the module's index */
@@ -52,6 +58,7 @@ void phd_symbolizer_free(struct phd_symbolizer *symbolizer)
 	free(symbolizer->files);
 	phd_symbol_table_release(&symbolizer->jit);
 	phd_process_list_release(&symbolizer->processes);
+	phd_process_list_release(&symbolizer->recorded);
 	phd_imported_symbols_release(&symbolizer->imported_symbols);
 	phd_code_map_release(&symbolizer->code_map);
 	free(symbolizer);
@@ -81,6 +88,9 @@ static int take_code(struct phd_symbolizer *symbolizer, const struct phd_record 
 		phd_symbol_table_release(&symbolizer->jit);
 		return phd_code_map_take(&symbolizer->code_map, record);
 	case PHD_RECORD_MAPPING:
+		if (strcmp(mapping->path, PHD_PERF_MAP_PATH) == 0)
+			return phd_process_list_add_recorded(
+				&symbolizer->recorded, (pid_t)mapping->start, mapping->offset);
 		if (strncmp(mapping->path, PHD_JIT_PREFIX, strlen(PHD_JIT_PREFIX)) == 0)
 			return phd_symbol_table_add(&symbolizer->jit, mapping->start,
 						    mapping->length,
@@ -108,17 +118,49 @@ bool phd_symbolizer_has_code(const struct phd_symbolizer *symbolizer)
 	return symbolizer->code_map.places.module_count || symbolizer->imported_symbols.entries;
 }
 
-static struct phd_elf_cache_entry *get_file(struct phd_symbolizer *symbolizer,
-					    const struct phd_module *module, const char *root,
-					    const char *path)
+bool phd_symbolizer_has_file(const struct phd_symbolizer *symbolizer, const char *start)
 {
-	struct phd_elf_cache_entry *entry = phd_elf_cache_get(symbolizer->elf_cache, root, path);
+	const struct phd_space *places = &symbolizer->code_map.places;
 
+	for (unsigned int i = 0; i < places->module_count; i++)
+		if (strncmp(basename(places->modules[i]->path), start, strlen(start)) == 0)
+			return true;
+	return false;
+}
+
+const char *phd_symbolizer_debug_package(struct phd_symbolizer *symbolizer, const char *file)
+{
+	for (unsigned int i = 0; i < symbolizer->file_count; i++) {
+		struct phd_elf_cache_entry *entry = symbolizer->files[i].entry;
+		struct stat installed;
+
+		/* A container's file may have the path of one of ours. */
+		if (!entry || stat(file, &installed) < 0 ||
+		    !phd_file_is_same(&installed, &entry->status))
+			continue;
+		if (!entry->debug_package)
+			entry->debug_package = phd_package_of_symbols(file) ?: strdup("");
+		return entry->debug_package && *entry->debug_package ? entry->debug_package : NULL;
+	}
+	return NULL;
+}
+
+/* Drops the reference if the file is not the one that ran. */
+static struct phd_elf_cache_entry *check_build(struct phd_elf_cache_entry *entry,
+					       const struct phd_module *module)
+{
 	if (!entry ||
 	    !phd_binary_is_other_build(entry->binary, module->build_id, module->build_id_size))
 		return entry;
 	phd_elf_cache_put(entry);
 	return NULL;
+}
+
+static struct phd_elf_cache_entry *get_file(struct phd_symbolizer *symbolizer,
+					    const struct phd_module *module, const char *root,
+					    const char *path)
+{
+	return check_build(phd_elf_cache_get(symbolizer->elf_cache, root, path), module);
 }
 
 /* A server often runs on after an upgrade has replaced its program. */
@@ -151,7 +193,11 @@ static struct phd_elf_cache_entry *search_file(struct phd_symbolizer *symbolizer
 					 module->path);
 	for (size_t i = 0; i < count && !entry; i++)
 		entry = get_running_program(symbolizer, module, processes[i].root.pid);
-	return entry;
+	return entry
+		       ?: check_build(phd_elf_cache_get_copy(symbolizer->elf_cache,
+							     module->build_id,
+							     module->build_id_size),
+				      module);
 }
 
 static struct phd_elf_cache_entry *file_of(struct phd_symbolizer *symbolizer,
@@ -210,7 +256,7 @@ static struct phd_name name_in_file(struct phd_symbolizer *symbolizer,
 				    struct phd_place place)
 {
 	struct phd_name name = { "", place.module->path, place.offset / PAGE_BYTES * PAGE_BYTES,
-				 true };
+				 true, PHD_LACKS_FILE };
 	struct phd_elf_cache_entry *entry = file_of(symbolizer, place.module);
 	const struct phd_function *function;
 	uint64_t address, start;
@@ -222,17 +268,45 @@ static struct phd_name name_in_file(struct phd_symbolizer *symbolizer,
 	function = phd_functions_find(phd_binary_functions(entry->binary), address);
 	if (function)
 		return (struct phd_name){ function->name, name.file };
+	name.lack = phd_binary_functions(entry->binary)->stripped ? PHD_LACKS_SYMBOLS
+								  : PHD_LACKS_NOTHING;
 	if (phd_binary_frame_start(entry->binary, address, &start) &&
 	    address - start <= place.offset)
 		name.offset = place.offset - (address - start);
 	return name;
 }
 
+/* A 32-bit process has another vDSO. */
+static const char *name_in_vdso(struct phd_symbolizer *symbolizer, uint64_t address,
+				struct phd_place place)
+{
+	struct phd_elf_cache *cache = symbolizer->elf_cache;
+	const struct phd_module *module = place.module;
+
+	if (strcmp(module->path, PHD_VDSO_PATH) != 0 ||
+	    address % (UINT64_C(1) << PHD_LAYER_SHIFT) <= UINT32_MAX ||
+	    !(module->build_id_size || phd_kernel_is_running(&cache->kernel, &symbolizer->kernel)))
+		return NULL;
+
+	cache->vdso = cache->vdso ?: phd_vdso_open();
+	if (!cache->vdso ||
+	    phd_binary_is_other_build(cache->vdso, module->build_id, module->build_id_size))
+		return NULL;
+	return phd_vdso_find(cache->vdso, place.offset);
+}
+
+static bool has_jit_symbols(struct phd_symbolizer *symbolizer)
+{
+	return symbolizer->jit.count || phd_process_list_has_jit(&symbolizer->processes) ||
+	       phd_process_list_has_jit(&symbolizer->recorded);
+}
+
 static const char *find_jit_symbol(struct phd_symbolizer *symbolizer, uint64_t address)
 {
 	if (symbolizer->processes.count)
 		return phd_process_list_find_jit(&symbolizer->processes, address);
-	return phd_symbol_table_find(&symbolizer->jit, address);
+	return phd_symbol_table_find(&symbolizer->jit, address)
+		       ?: phd_process_list_find_jit(&symbolizer->recorded, address);
 }
 
 static struct phd_name name_user_code(struct phd_symbolizer *symbolizer,
@@ -245,11 +319,19 @@ static struct phd_name name_user_code(struct phd_symbolizer *symbolizer,
 	uint64_t address;
 
 	if (place.module && phd_module_is_anonymous(place.module))
-		name.file = PHD_JIT_FILE;
+		name = (struct phd_name){ "", PHD_JIT_FILE, .lack = PHD_LACKS_PERF_MAP };
 	else if (place.module && *place.module->path == '/')
 		name = name_in_file(symbolizer, sample, place);
 	else if (place.module)
-		name.file = place.module->path;
+		name = (struct phd_name){ name_in_vdso(symbolizer, sample->address, place) ?: "",
+					  place.module->path };
+	else if (*imported->path)
+		name.lack = PHD_LACKS_IMPORTED;
+	else if (phd_code_in_image(sample->address) == PHD_POOL_UNKNOWN)
+		name.lack = PHD_LACKS_MAPPING;
+
+	if (strcmp(name.function, PYTHON_LOOP) == 0 && !has_jit_symbols(symbolizer))
+		name.lack = PHD_LACKS_SCRIPT;
 
 	/* Some JITs keep their code in a memfd or a deleted file. */
 	if (*name.function || !current ||
@@ -257,6 +339,15 @@ static struct phd_name name_user_code(struct phd_symbolizer *symbolizer,
 		return name;
 	jit_symbol = find_jit_symbol(symbolizer, address % (UINT64_C(1) << PHD_LAYER_SHIFT));
 	return jit_symbol ? (struct phd_name){ jit_symbol, PHD_JIT_FILE } : name;
+}
+
+static struct phd_name name_kernel_code(struct phd_symbolizer *symbolizer, uint64_t address)
+{
+	const char *function =
+		phd_kernel_find(&symbolizer->elf_cache->kernel, &symbolizer->kernel, address);
+
+	return (struct phd_name){ function ?: "", PHD_KERNEL_FILE,
+				  .lack = function ? PHD_LACKS_NOTHING : PHD_LACKS_KERNEL };
 }
 
 struct phd_name phd_symbolizer_name(struct phd_symbolizer *symbolizer,
@@ -274,9 +365,6 @@ struct phd_name phd_symbolizer_name(struct phd_symbolizer *symbolizer,
 	if (*imported.name)
 		return (struct phd_name){ imported.name, kernel ? PHD_KERNEL_FILE : imported.path };
 	if (kernel)
-		return (struct phd_name){ phd_kernel_find(&symbolizer->elf_cache->kernel,
-							  &symbolizer->kernel, address)
-						  ?: "",
-					  PHD_KERNEL_FILE };
+		return name_kernel_code(symbolizer, address);
 	return name_user_code(symbolizer, sample, &imported, image == symbolizer->code_map.image);
 }

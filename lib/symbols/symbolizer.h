@@ -9,6 +9,18 @@
 #define PHD_KERNEL_FILE "[kernel]"
 #define PHD_JIT_FILE "[jit]"
 
+/* Why code has no name, as far as a user can mend that */
+enum phd_name_lack {
+	PHD_LACKS_NOTHING,
+	PHD_LACKS_SYMBOLS, /* its file is stripped */
+	PHD_LACKS_FILE,
+	PHD_LACKS_PERF_MAP,
+	PHD_LACKS_KERNEL,
+	PHD_LACKS_MAPPING,
+	PHD_LACKS_IMPORTED, /* a text gives its file, but no symbol and no mapping */
+	PHD_LACKS_SCRIPT,   /* it is Python's loop, and no map names the script's functions */
+};
+
 /* The strings are raw bytes, and last until the symbolizer's next record or refresh. */
 struct phd_name {
 	const char *function; /* as the linker, the JIT or the trace spells it; or "" */
@@ -16,6 +28,7 @@ struct phd_name {
 	/* Without a name: the file offset of the function's start, or else of the page. */
 	uint64_t offset;
 	bool has_offset;
+	enum phd_name_lack lack;
 };
 
 /* An order in which those of one function are equal */
@@ -46,6 +59,12 @@ void phd_symbolizer_refresh(struct phd_symbolizer *symbolizer);
 
 /* Whether it has had any mapping or symbol. */
 bool phd_symbolizer_has_code(const struct phd_symbolizer *symbolizer);
+
+/* Whether it has had a file whose base name begins so. */
+bool phd_symbolizer_has_file(const struct phd_symbolizer *symbolizer, const char *start);
+
+/* The package with the symbols of a name's `file`, or NULL. */
+const char *phd_symbolizer_debug_package(struct phd_symbolizer *symbolizer, const char *file);
 
 /* Names a sample from the reservoir of a tracker that has had the same records. */
 struct phd_name phd_symbolizer_name(struct phd_symbolizer *symbolizer,

@@ -12,6 +12,8 @@ export BUILD=${BUILD:-$SOURCE/build}
 export PATH=$BUILD:$BUILD/tests/bin:$PATH
 # No daemon that a test starts may find the real state folder.
 export STATE_DIRECTORY=${BATS_TEST_TMPDIR:-${BATS_FILE_TMPDIR-}}/state
+# No test may ask a server that it has not started.
+unset DEBUGINFOD_URLS
 export CORPUS=$SOURCE/tests/corpus
 
 # Published counter files are not ours to ship; the tests that read them skip without them.

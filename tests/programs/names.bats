@@ -84,16 +84,12 @@ has_lasted() {
 	is_named report ".name == \"jitter+0x$start\""
 }
 
-@test "the search for a debug file waits for no FIFO, and does not ask debuginfod" {
-	local id
-	id=$(readelf --notes "$BUILD/tests/bin/jitter" | sed -n 's/.*Build ID: //p')
-	mkdir -p "server/buildid/$id"
+@test "the search for a debug file waits for no FIFO" {
 	objcopy --only-keep-debug "$BUILD/tests/bin/jitter" jitter.debug
 	objcopy --strip-all --add-gnu-debuglink jitter.debug "$BUILD/tests/bin/jitter" jitter
-	mv jitter.debug "server/buildid/$id/debuginfo"
+	rm jitter.debug
 	mkfifo jitter.debug
-	DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache \
-		timeout 60 phasectl run --json -o report -- ./jitter
+	timeout 60 phasectl run --json -o report -- ./jitter
 	is_named report '.name | startswith("jitter+0x")'
 }
 

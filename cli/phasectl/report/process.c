@@ -232,6 +232,8 @@ void report_process_finish(struct report_process *process, const struct phase_na
 	process->transitions = history->sequence;
 	report_process_summarise(process, phd_tracker_name(process->tracker), history->now_nsec,
 				 describe_phases(process->tracker, names));
+	if (names && names->missing)
+		json_set_text(process->summary, "missing_names", names->missing);
 
 	if (process->chunks_tracker)
 		phd_tracker_free(PHD_TAKE(process->chunks_tracker));

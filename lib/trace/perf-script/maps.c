@@ -8,13 +8,15 @@
 
 enum {
 	/* Beyond this many, a mapping counts only if its process has had a sample. */
-	MAPS_MAX = 1 << 18
+	MAPS_MAX = 1 << 18,
+	HUGE_PAGE_BYTES = 2 << 20,
 };
 
 struct phd_script_map {
 	struct phd_script_map *older;	/* in the file */
 	struct phd_script_map *earlier; /* in its process, or in the parent before the fork */
 	struct phd_mapping mapping;
+	uint32_t pid; /* that made it */
 	char path[];
 };
 
@@ -73,7 +75,7 @@ static int add_map(struct phd_script_maps *maps, uint32_t pid, const struct phd_
 	if (!map)
 		return -ENOMEM;
 
-	*map = (struct phd_script_map){ maps->newest, latest_of(maps, pid), *mapping };
+	*map = (struct phd_script_map){ maps->newest, latest_of(maps, pid), *mapping, pid };
 	map->mapping.path = memcpy(map->path, mapping->path, size);
 	maps->newest = map;
 	maps->count++;
@@ -119,10 +121,26 @@ static bool parse_mapping(struct phd_span text, struct phd_mapping *mapping, cha
 	return *path && (phd_span_find(mode, "x") || mapping->start >> 63);
 }
 
+/* Whether a program has moved part of a file's code into memory that can have huge pages. */
+static bool is_moved_code(const struct phd_script_maps *maps, uint32_t pid,
+			  const struct phd_mapping *mapping)
+{
+	const struct phd_mapping *file;
+
+	if (!phd_path_has_no_file(mapping->path) ||
+	    (mapping->start | mapping->length) % HUGE_PAGE_BYTES)
+		return false;
+	file = phd_script_maps_find(maps, pid, mapping->start);
+	return file && !phd_path_has_no_file(file->path) &&
+	       mapping->length <= file->length - (mapping->start - file->start);
+}
+
 int phd_script_maps_add(struct phd_script_maps *maps, struct phd_import *import, uint32_t pid,
 			const struct phd_mapping *mapping)
 {
 	if (pid == UINT32_MAX && strncmp(mapping->path, "[kernel.", strlen("[kernel.")) != 0)
+		return 0;
+	if (is_moved_code(maps, pid, mapping))
 		return 0;
 	if (add_map(maps, pid, mapping) < 0)
 		return phd_error_set(import->error, -ENOMEM, "%m");
@@ -196,20 +214,34 @@ bool phd_script_maps_know(const struct phd_script_maps *maps, uint32_t pid)
 	return latest_of(maps, pid);
 }
 
+static int emit_perf_map(const struct phd_script_maps *maps, struct phd_import *import,
+			 uint32_t pid, uint32_t owner)
+{
+	struct phd_mapping mapping = { owner, 0, maps->recorded_nsec, PHD_PERF_MAP_PATH };
+
+	return maps->recorded_nsec ? phd_import_mapping(import, pid, &mapping) : 0;
+}
+
 int phd_script_maps_emit(const struct phd_script_maps *maps, struct phd_import *import,
 			 uint32_t pid)
 {
-	const struct phd_mapping *mappings[PHD_SPACE_MODULES_MAX];
-	const struct phd_mapping perf_map = { pid, 0, maps->recorded_nsec, PHD_PERF_MAP_PATH };
+	const struct phd_script_map *all[PHD_SPACE_MODULES_MAX];
+	uint32_t owner = pid;
 	size_t count = 0;
 	int r = maps->kernel ? phd_import_mapping(import, pid, &maps->kernel->mapping) : 0;
 
-	if (maps->recorded_nsec)
-		mappings[count++] = &perf_map;
 	for (const struct phd_script_map *map = latest_of(maps, pid);
-	     map && count < PHD_LENGTH(mappings); map = map->earlier)
-		mappings[count++] = &map->mapping;
-	while (count && r >= 0)
-		r = phd_import_mapping(import, pid, mappings[--count]);
-	return r;
+	     map && count < PHD_LENGTH(all); map = map->earlier)
+		all[count++] = map;
+	while (count-- && r >= 0) {
+		r = phd_import_mapping(import, pid, &all[count]->mapping);
+
+		/* Generated code that it has from a fork is in its parent's map. */
+		if (r >= 0 && all[count]->pid != owner &&
+		    phd_path_is_anonymous(all[count]->mapping.path)) {
+			owner = all[count]->pid;
+			r = emit_perf_map(maps, import, pid, owner);
+		}
+	}
+	return r < 0 ? r : emit_perf_map(maps, import, pid, pid);
 }

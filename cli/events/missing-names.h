@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Says why code has no names, and what to install or pass. */
+#pragma once
+
+#include "cli/events/names.h"
+
+/* One printable sentence about the cause that hides the most CPU time, or NULL if none hides much.
+ * Free it. */
+char *missing_names_explain(const struct phase_samples *samples, struct phd_symbolizer *symbolizer);
