@@ -17,10 +17,10 @@ from pathlib import Path
 
 import cost
 import differences
+import function_delay
 import governor
 import history
 import memory_share
-import function_delay
 import old_phase
 import replay
 import restarts
@@ -28,6 +28,7 @@ import service_phases
 import stacks
 import stalls
 import throughput
+import verbs
 from harness import USERS
 from services import SERVICES
 
@@ -45,6 +46,7 @@ CASES: dict[str, Callable[..., None]] = {
     "stacks": stacks.stacks,
     "stalls": stalls.stalls,
     "memory-share": memory_share.memory_share,
+    "verbs": verbs.verbs,
     "diff": differences.differences,
     "governor": governor.governor,
     "throughput": throughput.throughput,

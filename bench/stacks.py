@@ -56,7 +56,7 @@ def compare(job: float, skip: float, seconds: float, rounds: int) -> None:
                 lost, used, size = measure(command, work / "trace", job, skip, seconds)
                 results[name].append((lost - unwatched, used, lost - unwatched + used, size))
     for name, rows in results.items():
-        lost_all, used_all, both, sizes = map(list, zip(*rows, strict=True))
+        lost_all, used_all, both, sizes = ([*column] for column in zip(*rows, strict=True))
         print(
             f"  {name:30}: target {spread(lost_all, '%')}, recorder {spread(used_all, '%')}, "
             f"both {spread(both, '%')}; {spread(sizes, ' kB/s', 0)}"

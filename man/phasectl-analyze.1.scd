@@ -2,7 +2,7 @@ phasectl-analyze(1)
 
 # NAME
 
-phasectl-analyze - find the phases in a recording, perf's text output or a table of counters
+phasectl-analyze - find the phases in a recording, perf's output or a table of counters
 
 # SYNOPSIS
 
@@ -11,8 +11,9 @@ phasectl-analyze - find the phases in a recording, perf's text output or a table
 # DESCRIPTION
 
 Reads _FILE_ once, or standard input for *-*, and recognises its format. A recording of *phasectl record*
-gives exactly the transitions of its live run, unless settings are given; see *phased-trace*(5). The text
-formats are below. perf.data, compressed files and UTF-16 are refused, with the command that converts them.
+gives exactly the transitions of its live run, unless settings are given; see *phased-trace*(5). The other
+formats are below. Any of them may be compressed with gzip, xz or zstd. Other compression and UTF-16 are refused, with
+the command that converts them. Every verb that takes a trace reads the same formats.
 
 # OPTIONS
 
@@ -52,7 +53,15 @@ class only if they have the same privilege levels. Any other keeps its own name,
 
 A file is refused at the line that passes a limit: 16 MiB a line, or 256 KiB for a row with quotes; 4,096
 columns or event names; 100,000 lines in an interval of perf stat; 4,096 processes, or as many at one time in
-a recording. Each process takes about 140 kB, and memory does not otherwise grow with the file.
+a recording. Memory does not grow with the file: while 128 processes are open, the samples of any more wait in a temporary
+file in *TMPDIR*, and each of those processes is analysed when it ends.
+
+# PERF.DATA
+
+A file from *perf record* is read as it is, without perf, also if it is from *-z* or *-o -*. Events, processes and
+*group=yes* are as for PERF SCRIPT, with exact PIDs, mappings and build ids. The call chains of *-g* name the phases, up
+to the first address that is not code, and the stacks of *--call-graph dwarf* are unwound. A file that was cut short is read with a warning. The folder of *--threads* and
+a big-endian file are refused; give their *perf script* text.
 
 # PERF SCRIPT
 
@@ -67,7 +76,8 @@ Events
 	for the time since its thread's last, less any sleep.
 
 Call chains
-	The innermost frame counts. perf gives that address within its file, so each file gets its own range.
+	The innermost frame is the sample, and its callers name the phase. perf gives addresses within their
+	files, so each file gets its own range.
 
 Processes
 	Each has its own result; the idle task has none. A file without ids is one process. A process has the
@@ -233,7 +243,7 @@ run, marks the phases. It keeps every sample, up to 4,194,304, at about 200 byte
 # EXAMPLES
 
 ```
-perf record -- ./program && perf script -F +pid | phasectl analyze -
+perf record -g -- ./program && phasectl analyze perf.data
 
 perf stat -I 100 -x, -e cycles,instructions,cache-misses -o counts.csv -- ./program
 phasectl analyze --detector heck --set counter=cache-misses counts.csv

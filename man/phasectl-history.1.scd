@@ -63,7 +63,7 @@ Nothing is listed for a time at which the target was paused or the daemon was no
 	that lies in the span counts. An id means the same work only within one set of ids, so each set has
 	its own lines, and SET begins its name.
 
-*--json*
+*--json*; *-h*, *--help*
 	Print JSON Lines.
 
 *--user*

@@ -41,7 +41,8 @@ from 0 to 1. What was not measured is absent, never zero. Skip events and keys t
 
 *summary*
 	A process has ended: its *name*, its numbers of *samples* and *transitions*, its *duration*, the part
-	of that which was *unobserved* if any, its *phases*, and a *forecast* object.
+	of that which was *unobserved* if any, its *phases*, and a *forecast* object. If much of its code has no
+	names, *missing_names* says why.
 
 *source*
 	The last line of *analyze*: the file's *format*, the events or columns that were used as *counters*,

@@ -109,7 +109,7 @@ The tables' counts stay exact, but charts are thinned, and zooming does not undo
 phasectl record --output run.phased -- ./program
 phasectl report run.phased --output run.html
 
-perf script -F +pid | phasectl report - --output perf.html
+phasectl report perf.data --output perf.html
 phasectl report counts.csv --detector heck --output heck.html
 
 phasectl report --since yesterday postgresql --output night.html

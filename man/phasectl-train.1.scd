@@ -13,7 +13,7 @@ phasectl-train - learn a program's phases, for ids that hold in every run
 # DESCRIPTION
 
 Reads recordings of one program, and writes a model of its phases. It needs no labels. A _FILE_ is from
-*phasectl record*, or is the output of *perf script --show-mmap-events*; *-* is standard input. The
+*phasectl record* or *perf record*, or is the output of *perf script --show-mmap-events*; *-* is standard input. The
 program is the executable that has the most samples, so wrapper scripts and helpers in the recordings do
 no harm. Two or three runs that between them do every kind of work are enough. The same files, in the
 same order and with the same options, give the same model.

@@ -74,7 +74,7 @@ and so does the one that *status* shows.
 	exits or a signal such as Ctrl-C comes. See *phased-trace*(5).
 
 *analyze* _FILE_
-	Find the phases in a recording, *perf script* or *perf stat -I* output, a table of counters,
+	Find the phases in a recording, a _perf.data_, *perf script* or *perf stat -I* output, a table of counters,
 	SimPoint vectors or a list of symbols. See *phasectl-analyze*(1).
 
 *train* *--output* _MODEL_ _FILE_...
@@ -236,7 +236,7 @@ if it cannot be found or run. If it succeeds but their file could not be written
 ```
 phasectl run -- xz -k large.tar
 phasectl attach --set min-phase=200ms 4312 && phasectl watch 4312
-perf script | phasectl analyze --json - | jq 'select(.event == "transition")'
+phasectl analyze --json perf.data | jq 'select(.event == "transition")'
 ```
 
 # SEE ALSO

@@ -19,7 +19,7 @@ With DWARF, in the file or in a separate debug file, it gives source lines, and 
 cloned function under its own name, with all its copies added up. Any level of optimisation will do.
 A library is weighed as if each function that it exports were called once.
 
-_TRACE_ is a recording of this very build from *phasectl record*, or *perf script* text; *-* is
+_TRACE_ is a recording of this very build from *phasectl record* or *perf record*, or *perf script* text; *-* is
 standard input. Measured time then replaces the estimate, what takes under 1% of it is dropped, and
 each recommendation names its phase.
 

@@ -25,7 +25,7 @@ changes the program.
 _BINARY_ is an x86-64 ELF program or shared library. It must have its symbol table, or a separate
 debug file where gdb would find it.
 
-_TRACE_ is a recording from *phasectl record* or the text of *perf script*; *-* is standard input.
+_TRACE_ is a recording from *phasectl record* or *perf record*, or the text of *perf script*; *-* is standard input.
 Only its samples in _BINARY_ count. Where the trace has build ids, as a recording does, the file that
 ran may have been a stripped or renamed copy. Otherwise it must have had the same name.
 

@@ -281,30 +281,42 @@ Long names are shortened to fit the terminal; *--json* has them whole.
 
 A program or library
 	Its symbols, demangled for C++ and Rust, or those of a debug file under _/usr/lib/debug_, beside it or
-	in _.debug_, found by build id or debuglink. Without any, a name such as *gzip+0x4710* gives the
-	function's offset in the file, or that of its page if the file cannot be read.
+	in _.debug_, found by build id or debuglink; or its MiniDebugInfo. Without any, a name such as
+	*gzip+0x4710* gives the function's offset in the file, or that of its page if the file cannot be read.
+	A file that has gone is sought by its build id in perf's cache, _~/.debug_. Code that a program moves
+	to huge pages keeps its names.
+
+The vDSO
+	The symbols of this kernel's, for 64-bit processes that ran on it.
 
 The kernel
 	_/proc/kallsyms_, if the caller may see its addresses and the samples are of this boot or, for the
 	kernel's core, of this build. Otherwise *[kernel]*.
 
-Code from a JIT compiler
+Scripts, and code from a JIT compiler
 	_/tmp/perf-PID.map_, in which later entries win; otherwise *[jit]*. Node.js writes it with
 	*--perf-basic-prof*. Java 17 writes it with *-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit*,
-	or on *jcmd* _PID_ *Compiler.perfmap*; run that before *phases*, or before *record* ends.
+	or on *jcmd* _PID_ *Compiler.perfmap*; run that before *phases*, or before *record* ends. Python 3.12 and
+	later write it with *-X perf*. A forked child has its parent's entries.
 
 Text from perf script
 	The symbols in the text; else as above, given *--show-mmap-events* or call chains; else the file's
 	name. The first 1,048,576 different addresses of each process are named.
 
-Nothing is fetched from the network. A wrong name is worse than none, so:
+If *DEBUGINFOD_URLS* is set, *phasectl* asks those servers for the debug files and programs that it lacks, which
+tells them the build ids. Otherwise nothing is fetched, and the daemon never fetches anything.
+
+When a tenth of the CPU time has no names for one reason, a line under the table of phases gives that reason, and
+what to install or pass.
+
+A wrong name is worse than none, so:
 
 - A file is used only if its build id is the recorded one or, without an id, if it was not written after the
   sample. Text from perf script shows neither unless *perf record* had *--buildid-mmap*, so keep its field
   *sym*.
 - A JIT map must be a regular file of the process's user or of root, written since the program started. Only
   its last 64 MiB are read. *record* copies the sampled entries into the trace; a trace is never named from
-  _/tmp_.
+  _/tmp_. A _perf.data_ is, by a map that existed when it was written.
 - A process in other namespaces is named by the files that it sees itself.
 - In a group, generated code has no name where two members' maps disagree. *phases* and *top* read only the
   maps and the containers of members that still run.
@@ -314,8 +326,8 @@ Nothing is fetched from the network. A wrong name is worse than none, so:
 # DETECTORS
 
 *combined*
-	The default: *working-set* and *wavelet* together. Its ids hold while the process runs. For ids that
-	hold in every run, train a model with *phasectl-train*(1).
+	The default: *working-set* and *wavelet* together. The daemon remembers its ids for each build. For
+	ids that hold in every *run* or recording, train a model with *phasectl-train*(1).
 
 *working-set*
 	Watches code addresses, so it needs no PMU. Choose it if the same code on other data should stay one

@@ -23,7 +23,7 @@ def allowed_folders(folder):
 
 def includes(source):
     for name in re.findall(r'^#include "(.*)"', source.read_text(), re.M):
-        yield Path(name) if Path(name).exists() else Path("lib", name)
+        yield Path(name) if name.startswith(("cli/", "daemon/")) else Path("lib", name)
 
 
 def module_of(path):

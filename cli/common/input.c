@@ -8,6 +8,7 @@
 
 #include "cli/common/message.h"
 #include "cli/common/same-file.h"
+#include "symbols/unwinder.h"
 #include "trace/reader.h"
 #include "trace/spool.h"
 
@@ -92,9 +93,10 @@ int input_read_trace(const struct input *input, const struct phd_settings *setti
 {
 	PHD_AUTO(trace_info_release) struct trace_info unused = { 0 };
 	struct reading reading = { input, sink, info ?: &unused };
-	struct phd_reader_listener listener = { { on_record, &reading },
-						on_notice,
-						input->resolver };
+	PHD_AUTO(phd_unwinder_free) struct phd_unwinder *unwinder = need(phd_unwinder_new());
+	struct phd_reader_listener listener = {
+		{ on_record, &reading }, on_notice, input->resolver, unwinder
+	};
 	PHD_AUTO(phd_spool_free)
 	struct phd_spool *spool =
 		need(phd_spool_new(&(struct phd_record_sink){ pass_on, &reading }));

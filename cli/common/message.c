@@ -20,9 +20,14 @@ void say(const char *format, ...)
 	fflush(stderr);
 }
 
+void exit_out_of_memory(void)
+{
+	exit(fail("out of memory"));
+}
+
 void *need(void *pointer)
 {
 	if (!pointer)
-		exit(fail("out of memory"));
+		exit_out_of_memory();
 	return pointer;
 }

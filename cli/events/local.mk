@@ -2,8 +2,8 @@ phasectl_SOURCES += \
 	cli/events/event-printer.c cli/events/event-printer.h \
 	cli/events/event.c cli/events/event.h \
 	cli/events/function-glob.c cli/events/function-glob.h \
-	cli/events/memory-share.c \
-	cli/events/memory-share.h \
+	cli/events/functions.c cli/events/functions.h \
+	cli/events/memory-share.c cli/events/memory-share.h \
 	cli/events/missing-names.c cli/events/missing-names.h \
 	cli/events/names.c cli/events/names.h \
 	cli/events/phase-name.c cli/events/phase-name.h \

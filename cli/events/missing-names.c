@@ -75,9 +75,7 @@ static void explain(char text[TEXT_MAX], struct phd_symbolizer *symbolizer, cons
 		explain_stripped(text, symbolizer, gap->file);
 	else if (gap->lack == PHD_LACKS_FILE)
 		snprintf(text, TEXT_MAX,
-			 "%s is gone, unreadable or another build; for names, put back the file "
-			 "that "
-			 "ran.",
+			 "%s is gone, unreadable or another build; for names, put it back.",
 			 gap->file);
 	else if (gap->lack == PHD_LACKS_PERF_MAP)
 		snprintf(text, TEXT_MAX, "Generated code has no names; %s.",
@@ -108,16 +106,15 @@ static double weight_of(const struct gap *gap)
 	return gap->cpu_nsec / (gap->lack == PHD_LACKS_SCRIPT ? SHARE_MIN : 1);
 }
 
-char *missing_names_explain(const struct phase_samples *samples, struct phd_symbolizer *symbolizer)
+char *missing_names_explain(const struct phd_reservoir *phases, size_t count,
+			    struct phd_symbolizer *symbolizer)
 {
-	char text[TEXT_MAX], printable[PHD_ESCAPED_SIZE(TEXT_MAX)];
+	char raw[TEXT_MAX], printable[PHD_ESCAPED_SIZE(TEXT_MAX)];
 	struct gap largest = { 0 };
 	struct gaps gaps = { 0 };
 	double total_nsec = 0;
 
-	for (size_t phase = 0; phase < samples->count; phase++) {
-		const struct phd_reservoir *code = &samples->reservoirs[phase];
-
+	for (const struct phd_reservoir *code = phases; code < phases + count; code++) {
 		total_nsec += code->cpu_nsec;
 		for (unsigned int i = 0; i < code->count; i++) {
 			struct phd_name name = phd_symbolizer_name(symbolizer, &code->samples[i]);
@@ -133,6 +130,6 @@ char *missing_names_explain(const struct phase_samples *samples, struct phd_symb
 	if (weight_of(&largest) <= SHARE_MIN * total_nsec)
 		return NULL;
 
-	explain(text, symbolizer, &largest);
-	return need(strdup(phd_text_escape(printable, sizeof(printable), text)));
+	explain(raw, symbolizer, &largest);
+	return need(strdup(phd_text_escape(printable, sizeof(printable), raw)));
 }

@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/events/names.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <uthash.h>
 
-#include "base/text.h"
 #include "cli/common/message.h"
 #include "cli/events/memory-share.h"
 #include "cli/events/missing-names.h"
 #include "cli/events/phase-name.h"
-#include "symbols/demangle.h"
 #include "symbols/rank-callers.h"
 
 enum {
-	TEXT_MAX = 4096,
 	/* A JIT's map is read again once the process has grown older by this fraction. */
 	REFRESH_DIVISOR = 8,
 	/* A phase is named anew at this many visits, and then each time that they have doubled. */
@@ -157,32 +152,6 @@ struct phase_samples *phase_samples_copy(const struct phd_tracker *tracker,
 	return samples;
 }
 
-static char *copy_escaped(const char *raw)
-{
-	char text[TEXT_MAX];
-
-	return need(strdup(phd_text_escape(text, sizeof(text), raw)));
-}
-
-char *names_spell(const struct phd_name *name)
-{
-	PHD_AUTO(free) char *demangled = need(phd_demangle(name->function, false));
-	char place[TEXT_MAX];
-
-	if (name->has_offset)
-		snprintf(place, sizeof(place), "%s+0x%" PRIx64, basename(name->file), name->offset);
-	else
-		snprintf(place, sizeof(place), "%s",
-			 *name->file ? basename(name->file) : NAMES_UNKNOWN);
-	return copy_escaped(*demangled ? demangled : place);
-}
-
-struct function function_of(const struct phd_name *name, double share)
-{
-	return (struct function){ names_spell(name), copy_escaped(name->file), name->has_offset,
-				  name->offset, round(1000 * share) / 1000 };
-}
-
 /* Each `together` phases are compared with one another. */
 static struct phase_names *rank(const struct phase_samples *samples,
 				struct phd_symbolizer *symbolizer, size_t together)
@@ -191,10 +160,15 @@ static struct phase_names *rank(const struct phase_samples *samples,
 	struct phd_function_ranking *rankings = need(calloc(samples->count + 1, sizeof(*rankings)));
 	struct phase_names *names =
 		need(calloc(1, sizeof(*names) + samples->count * sizeof(*names->phases)));
+	struct phd_name ranked[PHD_PHASES_MAX];
+	const struct phd_name *callers = samples->callers ?: ranked;
 
 	if (!phd_symbolizer_has_code(symbolizer))
 		return names;
 
+	if (!samples->callers)
+		need_ok(phd_rank_callers(symbolizer, samples->reservoirs, samples->stacks,
+					 samples->count, ranked));
 	for (size_t i = 0; i < samples->count; i += together)
 		need_ok(phd_rank_functions(symbolizer, &samples->reservoirs[i], together,
 					   &rankings[i]));
@@ -207,8 +181,9 @@ static struct phase_names *rank(const struct phase_samples *samples,
 			functions->items[functions->count] =
 				function_of(&ranking->functions[functions->count].name,
 					    ranking->functions[functions->count].share);
+		phase_name_choose(functions, &callers[names->count], ranking,
+				  &samples->programs[names->count]);
 	}
-	phase_names_choose(names, samples, rankings, symbolizer);
 	return names;
 }
 
@@ -232,7 +207,8 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 	}
 	names->waits = phase_samples_rank_by_share(waits, symbolizer);
 	if (names->count && samples->age_nsec == UINT64_MAX)
-		names->missing = missing_names_explain(samples, symbolizer);
+		names->missing =
+			missing_names_explain(samples->reservoirs, samples->count, symbolizer);
 	return names;
 }
 

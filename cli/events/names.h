@@ -3,10 +3,8 @@
  * with the caller's own rights. Every function exits when memory runs out. */
 #pragma once
 
+#include "cli/events/functions.h"
 #include "phase/tracker.h"
-#include "symbols/rank-functions.h"
-
-#define NAMES_UNKNOWN "[unknown]"
 
 /* Zero it to start. It keeps the files that it has read, so use one for all processes. */
 struct names {
@@ -27,22 +25,6 @@ struct phase_samples {
 	struct phd_phase_program *programs;
 	struct phd_stack_set *stacks; /* both have one for each reservoir, in the same allocation */
 	struct phd_reservoir reservoirs[];
-};
-
-/* The functions of one phase, the most distinctive first. All texts are printable. */
-struct functions {
-	uint32_t phase;
-	char *name;    /* what to call the phase: its program, if any, and then `caller` */
-	char *caller;  /* the function that sets it apart, with what that calls */
-	char *program; /* that does most of its work, unless the target is named after it; or NULL
-			*/
-	unsigned int count;
-	struct function {
-		char *name, *file; /* the file may be "" */
-		bool has_offset;   /* in the file, for code that has no symbol */
-		uint64_t offset;
-		double share; /* of the phase's CPU time */
-	} items[PHD_FUNCTION_RANKING_MAX];
 };
 
 /* The functions of each phase of one process */
@@ -74,12 +56,6 @@ struct phase_names *names_of_samples(struct names *names, const struct phase_sam
 struct phase_samples *phase_samples_new(uint32_t pid, size_t capacity);
 struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 					    struct phd_symbolizer *symbolizer);
-
-/* The name as users see it: demangled and printable, or else the place in its file. Free it. */
-char *names_spell(const struct phd_name *name);
-
-/* The caller frees its two texts. */
-struct function function_of(const struct phd_name *name, double share);
 
 /* Ranks each phase's functions by their shares alone, with no regard to the other phases. */
 struct phase_names *phase_samples_rank_by_share(const struct phase_samples *samples,

@@ -37,11 +37,14 @@ static const struct phd_name *find_main_function(const struct phd_function_ranki
 }
 
 /* A phase with no main function, such as a server's serving, is called after its program. */
-static void name_phase(struct functions *functions, const struct phd_name *caller,
+void phase_name_choose(struct functions *functions, const struct phd_name *caller,
+		       const struct phd_function_ranking *ranking,
 		       const struct phd_phase_program *program)
 {
 	char *name;
 
+	if (!*caller->function)
+		caller = find_main_function(ranking);
 	if (caller) {
 		functions->caller = names_spell(caller);
 		functions->caller[source_name_length(functions->caller)] = '\0';
@@ -59,20 +62,4 @@ static void name_phase(struct functions *functions, const struct phd_name *calle
 											: name);
 	else
 		functions->name = need(strdup(functions->caller));
-}
-
-void phase_names_choose(struct phase_names *names, const struct phase_samples *samples,
-			const struct phd_function_ranking *rankings,
-			struct phd_symbolizer *symbolizer)
-{
-	struct phd_name ranked[PHD_PHASES_MAX];
-	const struct phd_name *callers = samples->callers ?: ranked;
-
-	if (!samples->callers)
-		need_ok(phd_rank_callers(symbolizer, samples->reservoirs, samples->stacks,
-					 samples->count, ranked));
-	for (size_t i = 0; i < samples->count; i++)
-		name_phase(&names->phases[i],
-			   *callers[i].function ? &callers[i] : find_main_function(&rankings[i]),
-			   &samples->programs[i]);
 }

@@ -42,6 +42,7 @@ static void bound_backlog(struct history_entry **entries)
 	while (*entries && bytes > BACKLOG_BYTES) {
 		struct history_entry *oldest = *entries;
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list is well formed */
 		DL_DELETE(*entries, oldest);
 		bytes -= oldest->bytes;
 		oldest->next = NULL;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "perf/stack-event.h"
 
-#include <asm/perf_regs.h>
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -10,30 +9,6 @@
 
 #include "base/cleanup.h"
 #include "proc/privilege.h"
-
-/* A sample has them in the order of their bits. */
-#ifdef __aarch64__
-#define REGISTER_MASK                                                                \
-	(BIT(PERF_REG_ARM64_X29) | BIT(PERF_REG_ARM64_LR) | BIT(PERF_REG_ARM64_SP) | \
-	 BIT(PERF_REG_ARM64_PC))
-enum {
-	FP,
-	LINK,
-	SP,
-	IP,
-	REGISTERS
-};
-#else
-#define REGISTER_MASK (BIT(PERF_REG_X86_BP) | BIT(PERF_REG_X86_SP) | BIT(PERF_REG_X86_IP))
-enum {
-	FP,
-	SP,
-	IP,
-	REGISTERS,
-	LINK = -1
-};
-#endif
-#define BIT(number) (UINT64_C(1) << (number))
 
 /* The words of a sample. After them comes a chain with its length, or the registers with their ABI
  * and then the stack with its size. */
@@ -72,7 +47,7 @@ static struct perf_event_attr describe(const struct phd_stack_event *event, uint
 
 	if (event->unwinder) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr.sample_regs_user = REGISTER_MASK;
+		attr.sample_regs_user = PHD_FRAME_REGISTERS;
 		attr.sample_stack_user = DUMP_BYTES;
 	} else {
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -172,26 +147,12 @@ static unsigned int read_chain(const struct phd_stack_event *event, struct phd_c
 static unsigned int unwind(const struct phd_stack_event *event, struct phd_code_locator code,
 			   uint64_t *frames, unsigned int most)
 {
-	const uint64_t registers = REST + 1, bytes = registers + REGISTERS + 1;
 	const struct phd_perf_ring *ring = &event->ring;
 	struct phd_stack_dump dump = { event->pid, code, .words = (const void *)ring->data,
-				       .first = ring->tail / sizeof(uint64_t) + bytes,
+				       .first = ring->tail / sizeof(uint64_t) + REST,
 				       .mask = ring->mask / sizeof(uint64_t) };
-	uint64_t room;
-	unsigned int callers;
 
-	if (word(event, REST) != PERF_SAMPLE_REGS_ABI_64)
-		return 0;
-
-	room = word(event, bytes - 1) / sizeof(uint64_t);
-	dump.count = room ? word(event, bytes + room) / sizeof(uint64_t) : 0;
-	dump.top = (struct phd_frame){ word(event, registers + IP), word(event, registers + SP),
-				       word(event, registers + FP),
-				       LINK < 0 ? 0 : word(event, registers + LINK) };
-	frames[0] = dump.top.ip;
-	callers = event->unwinder->unwind(event->unwinder, &dump, frames + 1, most - 1);
-	explicit_bzero(&dump.top, sizeof(dump.top));
-	return 1 + callers;
+	return phd_stack_dump_unwind(dump, PHD_FRAME_REGISTERS, event->unwinder, frames, most);
 }
 
 unsigned int phd_stack_event_take(struct phd_stack_event *event, struct phd_code_locator code,

@@ -12,7 +12,7 @@
 
 enum {
 	/* A quiet thread's ring need only last until the thread is found to be busy. */
-	QUIET_RING_SHARE = 4,
+	QUIET_RING_SHARE = 8,
 };
 
 static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)

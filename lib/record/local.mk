@@ -6,7 +6,7 @@ lib_libcore_a_SOURCES += \
 	lib/record/data-map.c lib/record/data-map.h \
 	lib/record/record.h \
 	lib/record/sample-ring.c lib/record/sample-ring.h \
-	lib/record/stack-dump.h \
+	lib/record/stack-dump.c lib/record/stack-dump.h \
 	lib/record/wait.h
 
 unit_tests += \

@@ -4,9 +4,24 @@
  * it. */
 #pragma once
 
+#include <asm/perf_regs.h>
 #include <sys/types.h>
 
 #include "record/address-space.h"
+
+/* The bits of struct phd_frame's members in perf's mask of registers */
+#ifdef __aarch64__
+#define PHD_FRAME_IP (UINT64_C(1) << PERF_REG_ARM64_PC)
+#define PHD_FRAME_SP (UINT64_C(1) << PERF_REG_ARM64_SP)
+#define PHD_FRAME_FP (UINT64_C(1) << PERF_REG_ARM64_X29)
+#define PHD_FRAME_LINK (UINT64_C(1) << PERF_REG_ARM64_LR)
+#else
+#define PHD_FRAME_IP (UINT64_C(1) << PERF_REG_X86_IP)
+#define PHD_FRAME_SP (UINT64_C(1) << PERF_REG_X86_SP)
+#define PHD_FRAME_FP (UINT64_C(1) << PERF_REG_X86_BP)
+#define PHD_FRAME_LINK 0
+#endif
+#define PHD_FRAME_REGISTERS (PHD_FRAME_IP | PHD_FRAME_SP | PHD_FRAME_FP | PHD_FRAME_LINK)
 
 /* The registers that unwinding needs. `link` is 0 where the CPU has none. */
 struct phd_frame {
@@ -45,3 +60,10 @@ struct phd_unwinder {
 	unsigned int (*unwind)(struct phd_unwinder *unwinder, const struct phd_stack_dump *dump,
 			       uint64_t *ret, unsigned int most);
 };
+
+/* The word `first` of `dump` begins the user's state in a sample: the ABI, the `registers` of that
+ * mask, and the stack with its sizes. Gives the running code and its callers, and returns their
+ * number. */
+unsigned int phd_stack_dump_unwind(struct phd_stack_dump dump, uint64_t registers,
+				   struct phd_unwinder *unwinder, uint64_t *frames,
+				   unsigned int most);

@@ -174,7 +174,7 @@ bool phd_import_is_named(struct phd_import *import, uint64_t key, uint64_t text_
 	return false;
 }
 
-int phd_import_symbol(struct phd_import *import, const struct phd_record *sample,
+int phd_import_symbol(struct phd_import *import, const struct phd_record *sample, uint64_t address,
 		      struct phd_span name, struct phd_span path)
 {
 	char name_text[PHD_SYMBOL_TEXT_MAX], path_text[PHD_SYMBOL_TEXT_MAX];
@@ -182,8 +182,7 @@ int phd_import_symbol(struct phd_import *import, const struct phd_record *sample
 		.kind = PHD_RECORD_SYMBOL,
 		.pid = sample->pid,
 		.time_nsec = sample->time_nsec,
-		.symbol = { sample->sample.address,
-			    phd_span_copy(name, name_text, sizeof(name_text)),
+		.symbol = { address, phd_span_copy(name, name_text, sizeof(name_text)),
 			    phd_span_copy(path, path_text, sizeof(path_text)) },
 	};
 
@@ -205,7 +204,7 @@ int phd_import_address(struct phd_import *import, uint64_t address, unsigned int
 	if (r >= 0 && !import->samples)
 		r = phd_import_start(import, &record, "", &source);
 	if (r >= 0 && name && !phd_import_is_named(import, address, 0))
-		r = phd_import_symbol(import, &record, *name, phd_span_of(""));
+		r = phd_import_symbol(import, &record, address, *name, phd_span_of(""));
 	return r < 0 ? r : phd_import_emit(import, &record);
 }
 

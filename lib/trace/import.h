@@ -117,8 +117,8 @@ int phd_import_mapping(struct phd_import *import, uint32_t pid, const struct phd
  * record. */
 bool phd_import_is_named(struct phd_import *import, uint64_t key, uint64_t text_hash);
 
-/* Emits a SYMBOL for a sample that comes next. */
-int phd_import_symbol(struct phd_import *import, const struct phd_record *sample,
+/* Emits a SYMBOL for an address of the sample that comes next. */
+int phd_import_symbol(struct phd_import *import, const struct phd_record *sample, uint64_t address,
 		      struct phd_span name, struct phd_span path);
 
 /* Emits an END for each open process. */

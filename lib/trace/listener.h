@@ -3,7 +3,7 @@
 #pragma once
 
 #include "parse/span.h"
-#include "record/record.h"
+#include "record/stack-dump.h"
 
 enum phd_notice {
 	PHD_NOTICE_FORMAT,  /* the format's name, once */
@@ -25,4 +25,5 @@ struct phd_reader_listener {
 	/* `text` is printable. It shares the sink's userdata. */
 	void (*notice)(void *userdata, enum phd_notice notice, const char *text);
 	const struct phd_symbol_resolver *resolver; /* may be NULL */
+	struct phd_unwinder *unwinder; /* for the stack dumps of a perf.data; may be NULL */
 };

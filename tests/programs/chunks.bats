@@ -85,7 +85,7 @@ finds() {
 @test "--series and --correlate select the chunks detector" {
 	fold -w1 <<<$STRING_5 >"$BATS_TEST_TMPDIR/profile"
 	for option in --series --correlate=factor=3; do
-		run -0 phasectl analyze --set chunk-size=6 $option "$BATS_TEST_TMPDIR/profile"
+		run -0 phasectl analyze --verbose --set chunk-size=6 $option "$BATS_TEST_TMPDIR/profile"
 		[[ $output == *"by chunks"* ]]
 	done
 }

@@ -48,7 +48,9 @@ mostly_found() {
 		run --separate-stderr phasectl diff before after --fail-over 10%
 		echo "$output"
 		# shellcheck disable=SC2154 # run sets it
-		[[ $status == 1 && $stderr =~ ^'phasectl: compact is '[0-9.]+'% longer' ]] && ((++found))
+		if [[ $status == 1 && $stderr =~ ^'phasectl: compact is '[0-9.]+'% longer' ]]; then
+			((++found))
+		fi
 	done
 	((found >= 9))
 }
@@ -135,7 +137,7 @@ mostly_found() {
 @test "functions are paired whatever a compiler has added to their names" {
 	seeded before parse.part.0:200 compact.isra.0:200
 	seeded after --seed 2 parse:200 compact.constprop.1:300
-	finds 'compact.constprop.1: longer' before after
+	finds 'compact: longer' before after
 }
 
 @test "phases of an interpreter are told apart by their smaller functions" {

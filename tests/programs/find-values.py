@@ -2,8 +2,8 @@
 
 usage: find-values.py VALUES PLACE...
 
-VALUES is a file of hexadecimal numbers. A place is a file, a folder, or the PID of a stopped process.
-Of a process it reads what a core dump would hold.
+VALUES is a file of hexadecimal numbers. A place is a file, a folder, or the PID of a stopped
+process. Of a process it reads what a core dump would hold.
 """
 
 import re

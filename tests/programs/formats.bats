@@ -9,8 +9,8 @@ SEEDS=$SOURCE/tests/fuzz/seeds
 reads() {
 	local output
 	output=$(phasectl analyze --json "$1")
-	[[ $(grep -o '"format":"[^"]*"' <<<"$output") == "\"format\":\"$2\"" ]]
-	[[ $(grep -o '"samples":[0-9]*' <<<"$output" | awk -F: '{ n += $2 } END { print n }') == "$3" ]]
+	[[ $(grep -o '"format":"[^"]*"' <<<"$output") == "\"format\":\"$2\"" ]] &&
+		[[ $(grep -o '"samples":[0-9]*' <<<"$output" | awk -F: '{ n += $2 } END { print n }') == "$3" ]]
 }
 
 # peak_kib ROWS HEADER ROW: the peak memory of reading ROW, an awk format, for each number.
@@ -72,7 +72,8 @@ peak_kib() {
 	for file in text "$SEEDS/version-2.phased"; do
 		phasectl analyze --json "$file" >plain
 		for pack in gzip 'xz -0' zstd; do
-			{ head -c 99 "$file" | $pack && tail -c +100 "$file" | $pack; } >packed
+			head -c 99 "$file" | $pack >packed
+			tail -c +100 "$file" | $pack >>packed
 			phasectl analyze --json packed | diff - plain
 		done
 	done

@@ -69,10 +69,10 @@ govern() {
 survives_turbo_off() {
 	use_driver "$1"
 	govern
-	eventually is_lowered
+	eventually reads "$OTHER/scaling_max_freq" 2800000
 	while_lowered turbo 0
 	decided '.reason == "limited"'
-	requests "$TURBO"
+	eventually requests "$TURBO"
 
 	turbo 1
 	kill_governor_and_guardian

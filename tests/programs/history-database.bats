@@ -38,6 +38,10 @@ overwrite_page() {
 	grep '12 visits until 2023-11-15 00:14:20$' text
 }
 
+takes_at_most() {
+	(($(cat state/history.db* | wc -c) <= $1))
+}
+
 @test "a new history has the schema of version 1, and only its owner can read it" {
 	local schema="SELECT group_concat(replace(replace(replace(sql, char(10), ''), char(9), ''), ' ', ''))
 		FROM sqlite_schema"
@@ -45,7 +49,7 @@ overwrite_page() {
 	start_daemon
 	phasectl --user history
 	[[ -z $(find state -perm /077) ]]
-	same <(sql "$schema") <(STATE_DIRECTORY=other && store_fixture && sql "$schema")
+	same <(sql "$schema") <(export STATE_DIRECTORY=other && store_fixture && sql "$schema")
 }
 
 @test "a span, a name, a PID and the options each choose their visits" {
@@ -89,8 +93,8 @@ overwrite_page() {
 	sql "UPDATE targets SET rule = 'busy' WHERE id = 2;"
 	printf '[limits]\nhistory-megabytes = 1\n' >small.conf
 	start_daemon --config small.conf
-	is_small() { (($(cat state/history.db* | wc -c) <= 1000000)); }
-	eventually is_small
+	lists 'length == 6' database
+	eventually takes_at_most 1000000
 	lists '(map(.visits) | add) == 8001 and (map(.length) | add) == 8020 and length < 2000' busy
 	holds listed "any(.phase == 9 and .start == $BEGIN + 9100 and .length == 1) and all(.[-100:][]; .visits == 1)"
 	lists 'length == 6' database
@@ -167,7 +171,7 @@ overwrite_page() {
 		ask "[...document.querySelectorAll('#process-members tbody tr')].$cells.map(row => row[0])" >answers
 	holds answers '.[0] | startswith("From 2023-11-15 05:42:00 to 2023-11-15 05:44:30")'
 	holds answers '.[1][:3] == [["2023-11-15 05:42:00.000", "1 store+0x1000", "compute", "80 s"],
-		["2023-11-15 05:43:20.000", "2 store+0x5000", "memory", "2 s"],
+		["2023-11-15 05:43:20.000", "2 store-save: store+0x5000", "memory", "2 s"],
 		["2023-11-15 05:43:22.000", "3 blocked", "blocked", "3 s"]]'
 	holds answers '(.[2] | index("05:43:00")) and .[3] == ["812", "950"]'
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The history of real processes. history-database.bats has the queries and the limits.
+# shellcheck disable=SC2154 # access.bash sets as_alice
 
 load access
 load history
@@ -30,12 +31,16 @@ ran() {
 	echo "any(.end > $1 and .start < $2 and any(.functions[].name; test(\"$3\")))"
 }
 
-# On a crowded machine one run of a command may get too few samples.
+# is_stored_after FROM REGEX COMMAND...
+is_stored_after() {
+	"${@:3}" && lists "$(ran "$1" infinite "$2")" redis
+}
+
+# until_stored REGEX COMMAND...: on a crowded machine one run of it may get too few samples.
 until_stored() {
-	local from=$EPOCHREALTIME regex=$1 command=("${@:2}")
-	once() { "${command[@]}" && lists "$(ran "$from" infinite "$regex")" redis; }
-	eventually once >&2 || return
-	ran "$from" "$EPOCHREALTIME" "$regex"
+	local from=$EPOCHREALTIME
+	eventually is_stored_after "$from" "$@" >&2 || return
+	ran "$from" "$EPOCHREALTIME" "$1"
 }
 
 save_redis() {
@@ -95,8 +100,8 @@ save_redis() {
 	tell one sleep
 	eventually lists 'last.phase == 0'
 	end=$(jq -s '.[-2].end' listed)
-	phasectl --user phases --json "$ONE" >phases
-	holds phases ".[0].phases | (.[1:] | map(.last_seen) | max - $end | fabs) < 0.01 and
+	phasectl --user phases --json "$ONE" >table
+	holds table ".[0].phases | (.[1:] | map(.last_seen) | max - $end | fabs) < 0.01 and
 		.[0].last_seen > $end and .[0].last_seen < $EPOCHREALTIME"
 	phasectl --user phases "$ONE" >text
 	grep 'LAST SEEN' text

@@ -9,7 +9,7 @@ load ../stand-in/stand-in
 KERNELS=$BUILD/tests/bin/data-kernels
 
 need_estimate() {
-	phasectl doctor --json | jq -e '.checks[] | select(.name == "memory estimate").status == "ok"' ||
+	phasectl doctor --json | jq -en 'input.checks[] | select(.name == "memory estimate").status == "ok"' ||
 		skip "registers give no estimate here"
 }
 
@@ -42,7 +42,7 @@ has_memory_phase() {
 	phasectl record --set events=page-faults --set backend=software --output trace -- \
 		"$KERNELS" chase truth 0 1 2>live
 	phasectl analyze trace >replayed
-	grep -Eq ' -> .*; memory_share [01]\.[0-9]{2}' replayed
+	grep -Eq '\(phase [0-9]+\) .*; memory_share [01]\.[0-9]{2}' replayed
 	same <(sed -n '/WAITING FOR MEMORY/,+1p' live) <(sed -n '/WAITING FOR MEMORY/,+1p' replayed)
 	grep -q 'WAITING FOR MEMORY' replayed
 

@@ -7,7 +7,7 @@ load access
 PHASES='map(select(.event == "summary") | .phases[])'
 
 setup_file() {
-	gcc -O1 -fno-omit-frame-pointer -fno-inline -o "$BATS_FILE_TMPDIR/callers" -xc - <<-END
+	cat >"$BATS_FILE_TMPDIR/callers.c" <<-END
 		#include <time.h>
 		volatile int i;
 		void pad(void) { i = 0; }
@@ -15,6 +15,7 @@ setup_file() {
 		void outer(void) { while (clock() < CLOCKS_PER_SEC / 5) spin(); }
 		int main(void) { outer(); }
 	END
+	gcc -O1 -fno-omit-frame-pointer -fno-inline -o "$BATS_FILE_TMPDIR/callers"{,.c}
 }
 
 # sample [OPTION]... -- COMMAND...: into perf.data, unless an option names another file.
@@ -45,6 +46,16 @@ agrees() {
 	done
 	sample -o - -- ./callers >piped.data
 	agrees piped.data
+}
+
+@test "the stacks of --call-graph dwarf are unwound, in code without frame pointers" {
+	need_perf
+	gcc -O1 -fomit-frame-pointer -fno-inline -o callers "$BATS_FILE_TMPDIR/callers.c"
+	for options in '' -z; do
+		sample --call-graph dwarf ${options:+"$options"} -- ./callers
+		phasectl export --force --format folded --output folded perf.data
+		awk '{ print $NF, $0 }' folded | sort -n | tail -n 1 | grep ';main;outer;spin '
+	done
 }
 
 @test "the members of a group are counts, and other events are ignored" {
@@ -94,6 +105,7 @@ agrees() {
 	refuses 1 'header of this perf.data is damaged' phasectl analyze short
 	dd if=/dev/zero of=perf.data bs=1 seek="$data" count=8 conv=notrunc
 	refuses 1 'a record of this perf.data is damaged' phasectl analyze perf.data
-	mkdir folder && touch folder/data
+	mkdir folder
+	touch folder/data
 	refuses 1 'perf script -F \+pid -i FOLDER' phasectl analyze folder
 }

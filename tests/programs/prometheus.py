@@ -1,9 +1,9 @@
 """What dashboard.bats needs around a Prometheus of its own.
 
-    prometheus.py serve FILE           serves the file as node_exporter would, and prints its port
-    prometheus.py query PORT QUERY     prints the result of a query
-    prometheus.py panels PORT FILE     prints that of each panel and variable of a dashboard
-    prometheus.py alerts PORT          prints the health and the state of each rule
+prometheus.py serve FILE           serves the file as node_exporter would, and prints its port
+prometheus.py query PORT QUERY     prints the result of a query
+prometheus.py panels PORT FILE     prints that of each panel and variable of a dashboard
+prometheus.py alerts PORT          prints the health and the state of each rule
 """
 
 import json

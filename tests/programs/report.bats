@@ -166,7 +166,7 @@ load report
 	browse page.html ask "$(text '#process-members .note')" ask "$(text '#process')" \
 		ask 'Object.assign(byId("filter"), { value: "3071" }).dispatchEvent(new Event("input"))' \
 		click '#processes tbody tr' ask "$(text '#process')" ask "$(text '#counters .note')"
-	answers '(.[0] | test("8 of 3,001")) and .[1] == "job[9000]" and .[3] == "job[3071]" and
+	answers '(.[0] | test("5 of 3,001")) and .[1] == "job[9000]" and .[3] == "job[3071]" and
 		(.[4] | test("Only the 24 busiest"))'
 }
 
@@ -180,9 +180,9 @@ load report
 }
 
 @test "a name's sum counts the processes for which the page has no room" {
-	samples 10000 job '1000 + int(i / 2)' | phasectl report - -o page.html
+	samples 8000 "job-$(printf %200s | tr ' ' x)" '1000 + int(i / 2)' | phasectl report - -o page.html
 	browse page.html ask "$(rows '#process-names')" ask "$(text '#processes')"
-	answers '.[0][0][:4] == ["job", "5,000", "100.0%", "10,000"] and (.[1] | test("no room for"))'
+	answers '.[0][0][1:4] == ["4,000", "100.0%", "8,000"] and (.[1] | test("no room for"))'
 }
 
 @test "a drag, the keys and the address move every chart's axis together" {
@@ -215,7 +215,7 @@ load report
 	browse table.html point '#counters figure:nth-child(2) > svg' 0.5 0.5 ask "$elements" ask document.title \
 		ask "$(texts '#about, #phases thead, #counters .content, #wavelet .content, #tip')" \
 		open script.html point '#timeline figure > svg' 0.5 0.5 ask "$elements" \
-		ask "$(texts '#process, #processes tbody, #phases tbody, #timeline .content, #tip')"
+		ask "$(texts '#process, #process-names tbody, #phases tbody, #timeline .content, #tip')"
 
 	answers '.[0] == 2 and .[3] == 2 and .[1] == "Phases in <svg onload=alert(1)>\"&amp;\\xff\\x1b[2J.csv"'
 	answers '.[2] | length == 5 and all(contains($tag))' --arg tag "$tag"

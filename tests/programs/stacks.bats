@@ -26,7 +26,7 @@ names() {
 # stacks_are FILTER: jq's FILTER is true of the daemon's list of each phase's stacks.
 stacks_are() {
 	busctl --user --json=short call io.phased1 /io/phased1/target/1 io.phased1.Target ListStacks |
-		jq -e ".data[4] | map(.[2]) | $1"
+		jq -en "input.data[4] | map(.[2]) | $1"
 }
 
 rings_are() {

@@ -16,7 +16,8 @@ says() {
 
 # own_tmp COMMAND...: keeps JIT maps out of the machine's /tmp. The working folder stays.
 own_tmp() {
-	unshare --mount sh -ec 'mount -t tmpfs none /tmp; exec "$@"' sh "$@"
+	unshare --mount sh -ec 'mount -t tmpfs none /tmp; mkdir -p "$PWD"
+		mount --no-canonicalize --bind . "$PWD"; exec "$@"' sh "$@"
 }
 
 need_own_tmp() {
@@ -88,8 +89,8 @@ record_stripped() {
 	record_stripped
 	says report '^program is stripped; .*DEBUGINFOD_URLS'
 	phasectl analyze trace | grep -x 'program is stripped; .*'
-	phasectl report --output page trace
-	grep -q 'missing_names":"program is stripped' page
+	phasectl report --output page.html trace
+	"$BATS_TEST_DIRNAME/browse.py" page.html ask 'document.body.innerText' | grep 'program is stripped; '
 
 	rm program
 	phasectl analyze --json trace >report

@@ -159,6 +159,10 @@ static int open_event(const struct perf_event_attr *attr, pid_t tid, int leader_
 	group->model = model;
 	if (model.own && model.pmu && !own_clock_nsec)
 		own_clock_nsec = real_nsec();
+
+	/* The event for call stacks comes and goes with the phases. */
+	if (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+		return fd;
 	record("{\"tid\":%d,\"pmu\":%u,\"type\":%u,\"config\":\"%llx\",\"config1\":\"%llx\","
 	       "\"period\":%llu,\"pinned\":%d,\"exclusive\":%d,\"exclude_kernel\":%d,"
 	       "\"build_id\":%d}\n",

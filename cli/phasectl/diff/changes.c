@@ -203,9 +203,9 @@ static double threshold(const struct evidence *evidence, enum measure measure, s
 	return estimate_threshold(&estimate, chance / (double)evidence->paired);
 }
 
-static bool confirms(double other, double effect)
+static bool confirms(double witness, double claim)
 {
-	return other / effect >= CONFIRMED_SHARE;
+	return witness / claim >= CONFIRMED_SHARE;
 }
 
 /* `more` is followed by its opposite in the enum. */

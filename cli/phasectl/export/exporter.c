@@ -46,7 +46,7 @@ static void add_phase(struct stack_table *table, struct stack_labels labels, dou
 	for (size_t i = 0; stacks && i < stacks->count; i++)
 		sampled_nsec += stacks->items[i].cpu_nsec;
 
-	if (!sampled_nsec) {
+	if (!stacks || !sampled_nsec) {
 		stack_table_add(table, labels, &(struct function){ NAMES_UNKNOWN, "" }, 1,
 				cpu_nsec);
 		return;

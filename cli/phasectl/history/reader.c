@@ -48,12 +48,17 @@ int history_request_parse(const struct options *options, struct history_request 
 	if (!status && ret->since_usec > ret->until_usec)
 		return fail_usage(
 			"--since is later than --until; a time without a date is today's");
-	if (!status && ret->since_usec > now_usec)
-		say("--since is in the future; a time without a date is today's");
 	if (!status && word && *word && !word[strspn(word, "0123456789")])
 		return options_parse_pid(word, &ret->pid);
 	ret->name = word;
 	return status;
+}
+
+const char *history_explain_nothing(const struct history_request *request)
+{
+	return request->since_usec > (int64_t)(phd_clock_nsec(CLOCK_REALTIME) / PHD_USEC)
+		       ? "--since is in the future; a time without a date is today's"
+		       : "the history has no such visits";
 }
 
 struct past_visit history_clip(const struct history_request *request,

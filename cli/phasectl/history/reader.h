@@ -68,6 +68,9 @@ typedef void past_visit_handler(void *userdata, const struct past_visit *visit);
 /* From --since, --until and an argument NAME or PID. It asks for the code. */
 int history_request_parse(const struct options *options, struct history_request *ret);
 
+/* What to say when it has found no visit */
+const char *history_explain_nothing(const struct history_request *request);
+
 /* Hands over the visits in order of their start. */
 int history_read(struct history_reader *reader, const struct client *client,
 		 const struct history_request *request, past_visit_handler *handler,

@@ -149,7 +149,7 @@ static int show_history(const struct options *options)
 
 	print_sums(&listing);
 	if (!listing.count)
-		say("the history has no such visits");
+		say("%s", history_explain_nothing(&listing.request));
 	return 0;
 }
 

@@ -216,5 +216,7 @@ int collector_read_history(struct collector *collector, const struct options *op
 	}
 	PHD_HASH_FREE(reading.processes, free);
 	history_reader_release_at(&reading.reader);
-	return status ?: collector->processes ? 0 : fail("the history has no such visits");
+	if (!status && !collector->processes)
+		return fail("%s", history_explain_nothing(&reading.request));
+	return status;
 }

@@ -19,7 +19,7 @@ enum {
 struct report_process {
 	uint32_t pid;
 	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)]; /* once it has ended */
-	uint64_t number;	 /* in the order of their starts */
+	uint64_t number;			   /* in the order of their starts */
 	uint64_t start_nsec, samples, transitions, lost;
 	size_t limit; /* of the buckets in each series; the caller keeps it up to date */
 

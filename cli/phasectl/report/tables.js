@@ -106,6 +106,7 @@ function phaseTable(process) {
 		named && note(`Under each phase are ${programs}the functions that ` +
 			(isHistory() ? "ran most" : "tell it apart best") +
 			", with their shares of its CPU time."),
+		process.missing_names && note(process.missing_names),
 		process.transitions > 0 && !isHistory() && memoryNote(phases),
 	];
 }

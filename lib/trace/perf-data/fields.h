@@ -4,13 +4,13 @@
 
 #include "parse/span.h"
 
-struct phd_fields {
+struct phd_perf_fields {
 	struct phd_span rest;
 	bool overrun;
 };
 
-static inline struct phd_span phd_fields_take(struct phd_fields *fields, uint64_t count,
-					      size_t size)
+static inline struct phd_span phd_perf_fields_take(struct phd_perf_fields *fields, uint64_t count,
+						   size_t size)
 {
 	struct phd_span taken = fields->rest;
 	size_t bytes;
@@ -24,9 +24,9 @@ static inline struct phd_span phd_fields_take(struct phd_fields *fields, uint64_
 }
 
 /* A little-endian number of up to 8 bytes */
-static inline uint64_t phd_fields_number(struct phd_fields *fields, size_t size)
+static inline uint64_t phd_perf_fields_number(struct phd_perf_fields *fields, size_t size)
 {
-	struct phd_span bytes = phd_fields_take(fields, 1, size);
+	struct phd_span bytes = phd_perf_fields_take(fields, 1, size);
 	uint64_t number = 0;
 
 	if (!fields->overrun)
@@ -35,15 +35,15 @@ static inline uint64_t phd_fields_number(struct phd_fields *fields, size_t size)
 }
 
 /* The next `size` bytes, up to their first NUL */
-static inline struct phd_span phd_fields_text(struct phd_fields *fields, size_t size)
+static inline struct phd_span phd_perf_fields_text(struct phd_perf_fields *fields, size_t size)
 {
-	struct phd_span text = phd_fields_take(fields, 1, size);
+	struct phd_span text = phd_perf_fields_take(fields, 1, size);
 
 	text.end = text.at + strnlen(text.at, phd_span_length(text));
 	return text;
 }
 
-static inline struct phd_span phd_fields_last_text(struct phd_fields *fields)
+static inline struct phd_span phd_perf_fields_last_text(struct phd_perf_fields *fields)
 {
-	return phd_fields_text(fields, phd_span_length(fields->rest));
+	return phd_perf_fields_text(fields, phd_span_length(fields->rest));
 }

@@ -70,7 +70,7 @@ static void name_by_number(struct phd_perf_event *event)
 }
 
 static int add_event(struct phd_perf_header *header, struct phd_import *import,
-		     struct phd_span attr, struct phd_fields ids)
+		     struct phd_span attr, struct phd_perf_fields ids)
 {
 	struct phd_perf_event event = { .entry = -1 };
 	int r;
@@ -88,8 +88,8 @@ static int add_event(struct phd_perf_header *header, struct phd_import *import,
 	name_by_number(&event);
 	r = PHD_LIST_APPEND(&header->events, event);
 	while (r >= 0 && !phd_span_empty(ids.rest))
-		r = PHD_APPEND(header->ids.items, header->ids.count, phd_fields_number(&ids, 8),
-			       header->events.count - 1);
+		r = PHD_APPEND(header->ids.items, header->ids.count,
+			       phd_perf_fields_number(&ids, 8), header->events.count - 1);
 	PHD_SORT(header->ids.items, header->ids.count);
 	return r < 0 ? phd_error_set(import->error, r, "%m") : 0;
 }
@@ -105,16 +105,16 @@ const struct phd_perf_event *phd_perf_header_event(const struct phd_perf_header 
 }
 
 static int add_build_id(struct phd_perf_header *header, struct phd_import *import, uint16_t misc,
-			struct phd_fields fields)
+			struct phd_perf_fields fields)
 {
 	struct phd_perf_build_id *entry;
 	struct phd_span id, path;
 	uint8_t size;
 
-	phd_fields_take(&fields, 1, sizeof(pid_t));
-	id = phd_fields_take(&fields, 1, PHD_BUILD_ID_MAX);
-	size = phd_fields_number(&fields, 4);
-	path = phd_fields_last_text(&fields);
+	phd_perf_fields_take(&fields, 1, sizeof(pid_t));
+	id = phd_perf_fields_take(&fields, 1, PHD_BUILD_ID_MAX);
+	size = phd_perf_fields_number(&fields, 4);
+	path = phd_perf_fields_last_text(&fields);
 	if (fields.overrun)
 		return refuse_damage(import);
 
@@ -145,45 +145,48 @@ void phd_perf_header_identify(const struct phd_perf_header *header, const char *
 }
 
 static int take_build_ids(struct phd_perf_header *header, struct phd_import *import,
-			  struct phd_fields fields)
+			  struct phd_perf_fields fields)
 {
 	int r = 0;
 
 	while (r >= 0 && !phd_span_empty(fields.rest)) {
-		uint16_t misc = phd_fields_number(&fields, 6) >> 32;
-		uint16_t size = phd_fields_number(&fields, 2) - sizeof(struct perf_event_header);
+		uint16_t misc = phd_perf_fields_number(&fields, 6) >> 32;
+		uint16_t size =
+			phd_perf_fields_number(&fields, 2) - sizeof(struct perf_event_header);
 
-		r = add_build_id(header, import, misc,
-				 (struct phd_fields){ phd_fields_take(&fields, 1, size) });
+		r = add_build_id(
+			header, import, misc,
+			(struct phd_perf_fields){ phd_perf_fields_take(&fields, 1, size) });
 	}
 	return r;
 }
 
-static struct phd_span take_string(struct phd_fields *fields)
+static struct phd_span take_string(struct phd_perf_fields *fields)
 {
-	return phd_fields_text(fields, phd_fields_number(fields, 4));
+	return phd_perf_fields_text(fields, phd_perf_fields_number(fields, 4));
 }
 
-static void take_event_names(struct phd_perf_header *header, struct phd_fields fields)
+static void take_event_names(struct phd_perf_header *header, struct phd_perf_fields fields)
 {
-	size_t count = phd_fields_number(&fields, 4), attr_size = phd_fields_number(&fields, 4);
+	size_t count = phd_perf_fields_number(&fields, 4),
+	       attr_size = phd_perf_fields_number(&fields, 4);
 
 	for (size_t i = 0; i < MIN(count, header->events.count); i++) {
 		struct phd_perf_event *event = &header->events.items[i];
 		struct phd_span name;
 		uint64_t ids;
 
-		phd_fields_take(&fields, 1, attr_size);
-		ids = phd_fields_number(&fields, 4);
+		phd_perf_fields_take(&fields, 1, attr_size);
+		ids = phd_perf_fields_number(&fields, 4);
 		name = take_string(&fields);
-		phd_fields_take(&fields, ids, sizeof(uint64_t));
+		phd_perf_fields_take(&fields, ids, sizeof(uint64_t));
 		if (!fields.overrun)
 			phd_span_copy(name, event->name, sizeof(event->name));
 	}
 }
 
 static int take_feature(struct phd_perf_header *header, struct phd_import *import, uint64_t feature,
-			struct phd_fields fields)
+			struct phd_perf_fields fields)
 {
 	if (feature == FEATURE_HOSTNAME)
 		phd_span_copy(take_string(&fields), header->host, sizeof(header->host));
@@ -195,13 +198,13 @@ static int take_feature(struct phd_perf_header *header, struct phd_import *impor
 int phd_perf_header_take(struct phd_perf_header *header, struct phd_import *import,
 			 struct phd_perf_record record)
 {
-	struct phd_fields fields = record.fields;
-	uint64_t first = phd_fields_number(&fields, 8);
+	struct phd_perf_fields fields = record.fields;
+	uint64_t first = phd_perf_fields_number(&fields, 8);
 	struct phd_span attr;
 
 	switch (record.type) {
 	case PHD_PERF_ATTR:
-		attr = phd_fields_take(&record.fields, 1, first >> 32);
+		attr = phd_perf_fields_take(&record.fields, 1, first >> 32);
 		return add_event(header, import, attr, record.fields);
 	case PHD_PERF_BUILD_ID:
 		return add_build_id(header, import, record.misc, record.fields);
@@ -242,7 +245,7 @@ static int read_events(struct phd_perf_header *header, struct phd_import *import
 		memcpy(&section, attr.end, sizeof(section));
 		ids = load(import->input.fd, section);
 		r = ids ? add_event(header, import, attr,
-				    (struct phd_fields){ { ids, ids + section.size } })
+				    (struct phd_perf_fields){ { ids, ids + section.size } })
 			: refuse_damage(import);
 	}
 	return r;
@@ -266,7 +269,7 @@ static int read_feature(struct phd_perf_header *header, struct phd_import *impor
 
 	header->unfinished = !bytes;
 	return bytes ? take_feature(header, import, feature,
-				    (struct phd_fields){ { bytes, bytes + section.size } })
+				    (struct phd_perf_fields){ { bytes, bytes + section.size } })
 		     : 0;
 }
 
@@ -294,7 +297,7 @@ static int read_sections(struct phd_perf_header *header, struct phd_import *impo
 
 int phd_perf_header_read(struct phd_perf_header *header, struct phd_import *import)
 {
-	struct phd_fields start = { 0 };
+	struct phd_perf_fields start = { 0 };
 	struct stat status;
 	int r = phd_input_peek(&import->input, PIPE_HEADER_BYTES, &start.rest, import->error);
 
@@ -304,8 +307,8 @@ int phd_perf_header_read(struct phd_perf_header *header, struct phd_import *impo
 	if (fstat(import->input.fd, &status) == 0 && S_ISREG(status.st_mode))
 		header->written_nsec = status.st_mtim.tv_sec * PHD_SEC + status.st_mtim.tv_nsec;
 
-	phd_fields_take(&start, 1, strlen(PHD_PERF_DATA_MAGIC));
-	if (phd_fields_number(&start, 8) != PIPE_HEADER_BYTES)
+	phd_perf_fields_take(&start, 1, strlen(PHD_PERF_DATA_MAGIC));
+	if (phd_perf_fields_number(&start, 8) != PIPE_HEADER_BYTES)
 		return read_sections(header, import);
 
 	header->data_bytes = UINT64_MAX;

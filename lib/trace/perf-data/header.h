@@ -26,7 +26,7 @@ enum phd_perf_record_type {
 struct phd_perf_record {
 	uint32_t type;
 	uint16_t misc;
-	struct phd_fields fields;
+	struct phd_perf_fields fields;
 };
 
 struct phd_perf_event {

@@ -157,8 +157,8 @@ static int take_sample(struct phd_perf_data *data, struct phd_perf_record record
 		script->sample.record.sample.span_nsec = sample.period;
 	if (r < 0 || !name_sample(data, &sample))
 		return r;
-	return phd_perf_data_take_chain(data, event, &sample)
-		       ?: phd_tasks_add(&script->tasks, &script->sample);
+	phd_perf_data_take_chain(data, event, &sample);
+	return phd_tasks_add(&script->tasks, &script->sample);
 }
 
 static int take_in_order(void *userdata, struct phd_perf_record record)
@@ -231,6 +231,7 @@ int phd_perf_data_read(struct phd_import *import)
 
 	PHD_HASH_FREE(data->totals, free);
 	PHD_HASH_FREE(data->threads, free);
+	phd_space_release(&data->files);
 	phd_perf_queue_release(&data->queue);
 	phd_perf_header_release(&data->header);
 	return r < 0 || import->samples ? r : phd_script_explain_no_samples(script);

@@ -14,11 +14,12 @@ struct phd_perf_data {
 	struct phd_perf_thread *threads;
 	struct phd_perf_total *totals;
 	struct phd_script script;
+	struct phd_space files; /* that the unwinder has met; nothing is mapped */
 };
 
 /* Takes any of the kernel's records but a sample. */
 int phd_perf_data_take_side_band(struct phd_perf_data *data, struct phd_perf_record record);
 
 /* Fills in the stack of the sample that is about to be added. */
-int phd_perf_data_take_chain(struct phd_perf_data *data, const struct phd_perf_event *event,
-			     const struct phd_perf_sample *sample);
+void phd_perf_data_take_chain(struct phd_perf_data *data, const struct phd_perf_event *event,
+			      const struct phd_perf_sample *sample);

@@ -13,14 +13,14 @@ static size_t count_bits(uint64_t bits)
 	return __builtin_popcountll(bits);
 }
 
-static uint64_t word_after(struct phd_fields fields, size_t words)
+static uint64_t word_after(struct phd_perf_fields fields, size_t words)
 {
-	phd_fields_take(&fields, words, WORD);
-	return phd_fields_number(&fields, WORD);
+	phd_perf_fields_take(&fields, words, WORD);
+	return phd_perf_fields_number(&fields, WORD);
 }
 
 /* Records other than samples end with some of a sample's fields. */
-static uint64_t word_before(struct phd_fields fields, size_t words)
+static uint64_t word_before(struct phd_perf_fields fields, size_t words)
 {
 	return word_after(fields, phd_span_length(fields.rest) / WORD - words - 1);
 }
@@ -59,55 +59,59 @@ uint64_t phd_perf_time_of(const struct phd_perf_event *event, struct phd_perf_re
 	return event->attr.sample_id_all ? word_before(record.fields, count_bits(type & after)) : 0;
 }
 
-static uint64_t take_if(struct phd_fields *fields, uint64_t present, uint64_t otherwise)
+static uint64_t take_if(struct phd_perf_fields *fields, uint64_t present, uint64_t otherwise)
 {
-	return present ? phd_fields_number(fields, WORD) : otherwise;
+	return present ? phd_perf_fields_number(fields, WORD) : otherwise;
 }
 
-static struct phd_span take_counts(struct phd_fields *fields, uint64_t format)
+static struct phd_span take_counts(struct phd_perf_fields *fields, uint64_t format)
 {
 	size_t words = 1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
 	uint64_t members;
 
 	if (!(format & PERF_FORMAT_GROUP))
-		return phd_fields_take(fields, words + count_bits(format & TIMES), WORD);
+		return phd_perf_fields_take(fields, words + count_bits(format & TIMES), WORD);
 
-	members = phd_fields_number(fields, WORD);
-	phd_fields_take(fields, count_bits(format & TIMES), WORD);
-	return phd_fields_take(fields, members, words * WORD);
+	members = phd_perf_fields_number(fields, WORD);
+	phd_perf_fields_take(fields, count_bits(format & TIMES), WORD);
+	return phd_perf_fields_take(fields, members, words * WORD);
 }
 
-static void skip_branches(struct phd_fields *fields, uint64_t type)
+static void skip_branches(struct phd_perf_fields *fields, uint64_t type)
 {
-	uint64_t count = phd_fields_number(fields, WORD);
+	uint64_t count = phd_perf_fields_number(fields, WORD);
 
 	take_if(fields, type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
-	phd_fields_take(fields, count,
-			sizeof(struct perf_branch_entry) + (type & BRANCH_COUNTERS ? WORD : 0));
+	phd_perf_fields_take(fields, count,
+			     sizeof(struct perf_branch_entry) +
+				     (type & BRANCH_COUNTERS ? WORD : 0));
 }
 
-static void take_user_state(struct phd_fields *fields, const struct perf_event_attr *attr,
+static void take_user_state(struct phd_perf_fields *fields, const struct perf_event_attr *attr,
 			    struct phd_perf_sample *sample)
 {
 	uint64_t type = attr->sample_type, size;
+	bool has_registers;
+	const char *start;
 
 	if (type & PERF_SAMPLE_RAW)
-		phd_fields_take(fields, phd_fields_number(fields, 4), 1);
+		phd_perf_fields_take(fields, phd_perf_fields_number(fields, 4), 1);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(fields, attr->branch_sample_type);
-	if (take_if(fields, type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE))
-		sample->registers =
-			phd_fields_take(fields, count_bits(attr->sample_regs_user), WORD);
+
+	start = fields->rest.at;
+	has_registers = take_if(fields, type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE);
+	if (has_registers)
+		phd_perf_fields_take(fields, count_bits(attr->sample_regs_user), WORD);
 
 	size = take_if(fields, type & PERF_SAMPLE_STACK_USER, 0);
-	if (!size)
-		return;
-	sample->stack = phd_fields_take(fields, size, 1);
-	size = phd_fields_number(fields, WORD);
-	sample->stack.end = sample->stack.at + MIN(size, phd_span_length(sample->stack));
+	if (size)
+		phd_perf_fields_take(fields, size / WORD + 1, WORD);
+	if (size && has_registers)
+		sample->user_state = start;
 }
 
-bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_fields fields,
+bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_perf_fields fields,
 			   struct phd_perf_sample *ret)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -120,7 +124,7 @@ bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_fields
 	ret->pid = (uint32_t)ids;
 	ret->tid = ids >> 32;
 	ret->time_nsec = take_if(&fields, type & PERF_SAMPLE_TIME, 0);
-	phd_fields_take(
+	phd_perf_fields_take(
 		&fields,
 		count_bits(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
 		WORD);
@@ -131,7 +135,8 @@ bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_fields
 	if (type & PERF_SAMPLE_READ)
 		ret->counts.rest = take_counts(&fields, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		ret->chain.rest = phd_fields_take(&fields, phd_fields_number(&fields, WORD), WORD);
+		ret->chain.rest =
+			phd_perf_fields_take(&fields, phd_perf_fields_number(&fields, WORD), WORD);
 	take_user_state(&fields, attr, ret);
 	return !fields.overrun && ret->time_nsec <= INT64_MAX && ret->period <= INT64_MAX;
 }
@@ -144,9 +149,9 @@ bool phd_perf_sample_next_count(const struct phd_perf_event *event, struct phd_p
 	if (phd_span_empty(sample->counts.rest))
 		return false;
 
-	*ret_total = phd_fields_number(&sample->counts, WORD);
+	*ret_total = phd_perf_fields_number(&sample->counts, WORD);
 	if (!(format & PERF_FORMAT_GROUP))
-		phd_fields_take(&sample->counts, count_bits(format & TIMES), WORD);
+		phd_perf_fields_take(&sample->counts, count_bits(format & TIMES), WORD);
 	*ret_id = take_if(&sample->counts, format & PERF_FORMAT_ID, 0);
 	take_if(&sample->counts, format & FORMAT_LOST, 0);
 	return true;

@@ -9,9 +9,9 @@ struct phd_perf_sample {
 	uint64_t address, time_nsec, period;
 	uint32_t pid, tid;
 	uint16_t cpu;
-	struct phd_fields counts; /* for phd_perf_sample_next_count() */
-	struct phd_fields chain;
-	struct phd_span registers, stack; /* of the user's code */
+	struct phd_perf_fields counts; /* for phd_perf_sample_next_count() */
+	struct phd_perf_fields chain;
+	const char *user_state; /* as in stack-dump.h; NULL unless it has registers and a stack */
 };
 
 /* The event of one of the kernel's records, or NULL if it is a sample of no known event. */
@@ -22,7 +22,7 @@ const struct phd_perf_event *phd_perf_event_of(const struct phd_perf_header *hea
 uint64_t phd_perf_time_of(const struct phd_perf_event *event, struct phd_perf_record record);
 
 /* False if the record is too short. */
-bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_fields fields,
+bool phd_perf_sample_parse(const struct phd_perf_event *event, struct phd_perf_fields fields,
 			   struct phd_perf_sample *ret);
 
 /* Takes the running total of the next member of the event's group. */

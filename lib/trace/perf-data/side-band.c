@@ -9,29 +9,29 @@
 /* Takes the fields that only MMAP2 has, and returns whether the memory is executable. */
 static bool take_file_id(struct phd_perf_record *record, struct phd_mapping *mapping)
 {
-	uint8_t size = phd_fields_number(&record->fields, 4);
-	struct phd_span id = phd_fields_take(&record->fields, 1, PHD_BUILD_ID_MAX);
+	uint8_t size = phd_perf_fields_number(&record->fields, 4);
+	struct phd_span id = phd_perf_fields_take(&record->fields, 1, PHD_BUILD_ID_MAX);
 
 	if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		mapping->build_id_size = MIN(size, phd_span_length(id));
 		memcpy(mapping->build_id, id.at, mapping->build_id_size);
 	}
-	return phd_fields_number(&record->fields, 8) & PROT_EXEC;
+	return phd_perf_fields_number(&record->fields, 8) & PROT_EXEC;
 }
 
 static int take_mapping(struct phd_perf_data *data, struct phd_perf_record record)
 {
-	uint32_t pid = phd_fields_number(&record.fields, 8);
+	uint32_t pid = phd_perf_fields_number(&record.fields, 8);
 	bool code = !(record.misc & PERF_RECORD_MISC_MMAP_DATA);
 	struct phd_mapping mapping = { 0 };
 	char path[PATH_MAX];
 
-	mapping.start = phd_fields_number(&record.fields, 8);
-	mapping.length = phd_fields_number(&record.fields, 8);
-	mapping.offset = phd_fields_number(&record.fields, 8);
+	mapping.start = phd_perf_fields_number(&record.fields, 8);
+	mapping.length = phd_perf_fields_number(&record.fields, 8);
+	mapping.offset = phd_perf_fields_number(&record.fields, 8);
 	if (record.type == PERF_RECORD_MMAP2)
 		code = take_file_id(&record, &mapping);
-	mapping.path = phd_span_copy(phd_fields_last_text(&record.fields), path, sizeof(path));
+	mapping.path = phd_span_copy(phd_perf_fields_last_text(&record.fields), path, sizeof(path));
 	if (record.fields.overrun)
 		return phd_perf_refuse_record(data->import);
 	if (!*path || (!code && pid != UINT32_MAX))
@@ -46,9 +46,9 @@ static int take_mapping(struct phd_perf_data *data, struct phd_perf_record recor
 static int take_name(struct phd_perf_data *data, struct phd_perf_record record)
 {
 	struct phd_script_tasks *tasks = &data->script.tasks;
-	uint32_t pid = phd_fields_number(&record.fields, 4);
-	uint32_t tid = phd_fields_number(&record.fields, 4);
-	struct phd_span name = phd_fields_last_text(&record.fields);
+	uint32_t pid = phd_perf_fields_number(&record.fields, 4);
+	uint32_t tid = phd_perf_fields_number(&record.fields, 4);
+	struct phd_span name = phd_perf_fields_last_text(&record.fields);
 	char text[PHD_PERF_COMM_SIZE];
 
 	if (phd_perf_threads_name(&data->threads, pid, tid, name) < 0)
@@ -63,11 +63,11 @@ static int take_name(struct phd_perf_data *data, struct phd_perf_record record)
 static int take_fork_or_exit(struct phd_perf_data *data, struct phd_perf_record record)
 {
 	struct phd_script_tasks *tasks = &data->script.tasks;
-	uint32_t pid = phd_fields_number(&record.fields, 4);
-	uint32_t parent = phd_fields_number(&record.fields, 4);
-	uint32_t tid = phd_fields_number(&record.fields, 4);
+	uint32_t pid = phd_perf_fields_number(&record.fields, 4);
+	uint32_t parent = phd_perf_fields_number(&record.fields, 4);
+	uint32_t tid = phd_perf_fields_number(&record.fields, 4);
 	const struct phd_perf_thread *creator =
-		phd_perf_threads_find(data->threads, phd_fields_number(&record.fields, 4));
+		phd_perf_threads_find(data->threads, phd_perf_fields_number(&record.fields, 4));
 	char name[PHD_PERF_COMM_SIZE] = "";
 
 	if (record.type == PERF_RECORD_EXIT)
@@ -97,9 +97,9 @@ int phd_perf_data_take_side_band(struct phd_perf_data *data, struct phd_perf_rec
 	case PERF_RECORD_EXIT:
 		return take_fork_or_exit(data, record);
 	case PERF_RECORD_LOST:
-		phd_fields_take(&record.fields, 1, sizeof(uint64_t));
+		phd_perf_fields_take(&record.fields, 1, sizeof(uint64_t));
 		return phd_tasks_emit_loss(&data->script.tasks,
-					   phd_fields_number(&record.fields, 8));
+					   phd_perf_fields_number(&record.fields, 8));
 	default:
 		return 0;
 	}

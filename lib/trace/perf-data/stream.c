@@ -57,7 +57,8 @@ static int take_compressed(struct stream *stream, struct phd_perf_record record)
 	int r = 0;
 
 	if (record.type == PHD_PERF_COMPRESSED2)
-		packed = phd_fields_take(&record.fields, phd_fields_number(&record.fields, 8), 1);
+		packed = phd_perf_fields_take(&record.fields,
+					      phd_perf_fields_number(&record.fields, 8), 1);
 	if (!stream->decompressor && phd_decompressor_new(packed, &stream->decompressor) <= 0)
 		return phd_perf_refuse_record(stream->import);
 
@@ -96,8 +97,8 @@ static int skip(struct stream *stream, uint64_t size)
 static uint64_t trailing_bytes(struct phd_perf_record record)
 {
 	if (record.type == PHD_PERF_TRACING_DATA)
-		return phd_fields_number(&record.fields, 4);
-	return record.type == PHD_PERF_AUXTRACE ? phd_fields_number(&record.fields, 8) : 0;
+		return phd_perf_fields_number(&record.fields, 4);
+	return record.type == PHD_PERF_AUXTRACE ? phd_perf_fields_number(&record.fields, 8) : 0;
 }
 
 /* Returns 1 after a record, and 0 where there is no whole one. */

@@ -18,17 +18,18 @@ static int flush_sample(struct phd_script *script)
 }
 
 /* A template's name may not fit. Its end is cut, so that the file after it is kept. */
-static void copy_code(struct phd_task_sample *sample, const struct phd_script_line *line)
+static void copy_code(struct phd_script_code *code, const struct phd_script_line *line)
 {
 	size_t length = phd_span_length(line->rest), tail = 0;
 
-	if (length > sizeof(sample->code)) {
-		length = sizeof(sample->code);
+	if (length > sizeof(code->text)) {
+		length = sizeof(code->text);
 		tail = line->rest.end - phd_script_file_of(line->rest).at;
 		tail = tail ? MIN(tail + strlen(" ("), length) : 0;
 	}
-	memcpy(mempcpy(sample->code, line->rest.at, length - tail), line->rest.end - tail, tail);
-	sample->code_length = length;
+	memcpy(mempcpy(code->text, line->rest.at, length - tail), line->rest.end - tail, tail);
+	code->length = length;
+	code->in_file_range = false;
 }
 
 /* Reads ahead from a sample's first address until the lines have shown enough of its thread, or the
@@ -82,8 +83,7 @@ static void set_address(struct phd_script *script, const struct phd_script_line 
 	sample->address = line->address;
 	sample->kernel = line->address >> 63;
 	script->has_address = true;
-	script->sample.in_file_range = false;
-	copy_code(&script->sample, line);
+	copy_code(script->sample.code, line);
 }
 
 static void begin_sample(struct phd_script *script, const struct phd_script_line *line,
@@ -104,8 +104,8 @@ static void begin_sample(struct phd_script *script, const struct phd_script_line
 	};
 	phd_span_copy(phd_span_trim(line->name), script->sample.name, sizeof(script->sample.name));
 
-	script->waiting = true;
-	script->wants_frame = true;
+	script->waiting = script->wants_frame = true;
+	script->sample.depth = 0;
 	script->has_address = script->wants_file = false;
 	if (line->fields & PHD_SCRIPT_ADDRESS)
 		set_address(script, line);
@@ -115,22 +115,31 @@ static void begin_sample(struct phd_script *script, const struct phd_script_line
  * The frames of inlined code repeat one address, and only the last of them names the file. */
 static void take_frame(struct phd_script *script, const struct phd_script_line *frame)
 {
-	struct phd_sample *sample = &script->sample.record.sample;
-	struct phd_span file;
+	struct phd_task_sample *sample = &script->sample;
+	struct phd_span file = phd_script_file_of(frame->rest);
+	uint64_t address = frame->address;
+	unsigned int at = sample->depth -
+			  (script->wants_file && address == sample->frames[sample->depth - 1]);
 
-	if (!script->waiting ||
-	    !(script->wants_frame || (script->wants_file && frame->address == sample->address)))
+	/* In code without frame pointers the kernel follows whatever the register holds. */
+	if (at == PHD_STACK_DEPTH_MAX || (at && phd_span_equals(file, "[unknown]")))
+		script->wants_frame = false;
+	if (!script->waiting || !script->wants_frame)
 		return;
 
 	/* An address above a call chain was that of data. */
-	script->wants_frame = false;
+	if (at)
+		copy_code(&sample->code[at], frame);
+	else
+		set_address(script, frame);
 
-	set_address(script, frame);
-	file = phd_script_file_of(frame->rest);
 	script->wants_file = phd_span_empty(file);
-	script->sample.in_file_range = !script->wants_file && !(sample->address >> PHD_FILE_SHIFT);
-	if (script->sample.in_file_range)
-		sample->address |= phd_script_file_range(file);
+	sample->code[at].in_file_range = !script->wants_file && !(address >> PHD_FILE_SHIFT);
+	if (sample->code[at].in_file_range)
+		address |= phd_script_file_range(file);
+	sample->frames[at] = address;
+	sample->depth = at + 1;
+	sample->record.sample.address = *sample->frames;
 }
 
 static int take_side_band(struct phd_script *script, const struct phd_script_line *line)

@@ -89,9 +89,9 @@ uint64_t phd_tasks_span(struct phd_script_tasks *tasks, uint32_t tid, uint64_t t
 	return gap / 2 > usual ? usual : gap;
 }
 
-static struct phd_span code_of(const struct phd_task_sample *sample)
+static struct phd_span text_of(const struct phd_script_code *code)
 {
-	return (struct phd_span){ sample->code, sample->code + sample->code_length };
+	return (struct phd_span){ code->text, code->text + code->length };
 }
 
 /* The kernel names a process after its program, cut to 15 bytes. */
@@ -155,8 +155,8 @@ static uint32_t choose_pid(struct phd_script_tasks *tasks, const struct phd_task
 static uint32_t pid_of(struct phd_script_tasks *tasks, const struct phd_task_sample *sample)
 {
 	const struct phd_sample *own = &sample->record.sample;
-	struct phd_span file = phd_script_file_of(code_of(sample));
-	uint64_t address = sample->in_file_range ? (uint32_t)own->address : own->address;
+	struct phd_span file = phd_script_file_of(text_of(sample->code));
+	uint64_t address = sample->code->in_file_range ? (uint32_t)own->address : own->address;
 	struct phd_script_thread *thread = thread_of(tasks, own->tid);
 	struct phd_imported_process *process;
 	struct phd_script_image image;
@@ -320,31 +320,31 @@ static int start(struct phd_script_tasks *tasks, const struct phd_task_sample *s
 
 /* Another library may be loaded at an address, so every sample's symbol and file are compared. */
 static int emit_symbol(struct phd_script_tasks *tasks, const struct task *task,
-		       const struct phd_task_sample *sample)
+		       const struct phd_record *record, uint64_t address,
+		       const struct phd_script_code *code)
 {
-	const struct phd_record *record = &sample->record;
 	uint64_t salt = task->program * UINT64_C(0xd6e8feb86659fd93), size = 1ULL << PHD_FILE_SHIFT;
-	struct phd_mapping range = { record->sample.address / size * size, size };
+	struct phd_mapping range = { address / size * size, size };
 	char path[PHD_SYMBOL_TEXT_MAX];
 	struct phd_span symbol, file;
 	uint64_t file_hash;
 	int r = 0;
 
-	if (!sample->code_length)
+	if (!code->length)
 		return 0;
 
-	phd_script_code_parse(code_of(sample), &symbol, &file);
+	phd_script_code_parse(text_of(code), &symbol, &file);
 	file_hash = phd_span_hash(file);
-	if (phd_import_is_named(tasks->import, record->sample.address ^ salt,
+	if (phd_import_is_named(tasks->import, address ^ salt,
 				phd_span_hash(symbol) * 31 + file_hash))
 		return 0;
 
-	if (sample->in_file_range && !phd_span_empty(file) &&
+	if (code->in_file_range && !phd_span_empty(file) &&
 	    !phd_import_is_named(tasks->import, ~range.start ^ salt, file_hash)) {
 		range.path = phd_span_copy(file, path, sizeof(path));
 		r = phd_import_mapping(tasks->import, record->pid, &range);
 	}
-	return r < 0 ? r : phd_import_symbol(tasks->import, record, symbol, file);
+	return r < 0 ? r : phd_import_symbol(tasks->import, record, address, symbol, file);
 }
 
 /* `perf script -F pid` prints a lone id too. It shows by samples that no one thread could have had,
@@ -417,10 +417,12 @@ int phd_tasks_add(struct phd_script_tasks *tasks, struct phd_task_sample *sample
 		r = detect_exec(tasks, process, sample);
 	if (r >= 0)
 		r = emit_thread(tasks, task_of(process), sample);
-	if (import->settings->group && !record->sample.kernel && !sample->in_file_range)
+	if (import->settings->group && !record->sample.kernel && !sample->code->in_file_range)
 		record->sample.address = phd_script_group_address(
-			&tasks->group, record->pid, record->sample.address, code_of(sample));
-	if (r >= 0)
-		r = emit_symbol(tasks, task_of(process), sample);
+			&tasks->group, record->pid, record->sample.address, text_of(sample->code));
+	*sample->frames = record->sample.address;
+	for (unsigned int i = 0; i < MAX(sample->depth, 1) && r >= 0; i++)
+		r = emit_symbol(tasks, task_of(process), record, sample->frames[i],
+				&sample->code[i]);
 	return r < 0 ? r : emit_sample(import, sample);
 }

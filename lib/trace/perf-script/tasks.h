@@ -10,15 +10,19 @@ enum {
 	PHD_SCRIPT_THREAD_SLOTS = 4096,
 };
 
-/* A sample, and what its line says of the code that it ran. */
+/* An address, and what its line says of the code there */
+struct phd_script_code {
+	bool in_file_range;
+	size_t length;
+	char text[PHD_SYMBOL_TEXT_MAX]; /* what follows the address, not yet parsed */
+};
+
 struct phd_task_sample {
 	struct phd_record record; /* without a PID, a span or a time, if the line has none */
 	char name[PHD_NAME_MAX];
-	bool in_file_range;
 	unsigned int depth; /* 0 if it has no stack */
 	uint64_t frames[PHD_STACK_DEPTH_MAX];
-	size_t code_length;
-	char code[PHD_SYMBOL_TEXT_MAX]; /* what follows the address, not yet parsed */
+	struct phd_script_code code[PHD_STACK_DEPTH_MAX]; /* of each frame; the first is its own */
 };
 
 struct phd_script_thread {

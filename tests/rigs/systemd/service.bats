@@ -383,7 +383,7 @@ add_hook() {
 
 	systemctl disable --now phased-metrics.timer
 	eventually test ! -e "$file"
-	jq -e .panels /usr/share/phased/dashboard.json >/dev/null
+	jq -en input.panels /usr/share/phased/dashboard.json >/dev/null
 	grep -q PhasedDown /usr/share/phased/alerts.yml
 
 	systemctl stop phased
