@@ -305,5 +305,7 @@ int history_thin(struct history_database *database, bool (*between)(void *userda
 	for (int64_t free = statement_run(database, "PRAGMA freelist_count", "");
 	     r >= 0 && free > 0 && count_bytes(database, true) > limit; free -= 16)
 		statement_run(database, "PRAGMA incremental_vacuum(16)", "");
+	/* Only that makes the file shorter. */
+	statement_run(database, "PRAGMA wal_checkpoint(TRUNCATE)", "");
 	return r < 0 ? r : statement_check(database, error);
 }

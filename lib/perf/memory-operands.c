@@ -88,6 +88,7 @@ static uint64_t bounded_array_bytes(const struct phd_registers *registers, uint3
 	return largest;
 }
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): it came with clang 15 */
 __attribute__((noinline, zero_call_used_regs("all-gpr"))) static void
 reduce(const struct phd_registers *registers, const struct phd_data_map *map,
        uint8_t digests[PHD_REGISTERS], struct phd_operands *ret)

@@ -84,6 +84,7 @@ static void follow_sweep(struct phd_scatter *scatter, float pace)
 
 static void follow_order(struct phd_scatter *scatter, const struct phd_access *access)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a step has an earlier line */
 	uint32_t oldest = scatter->lines[scatter->next % scatter->count];
 	float pace = access->step_bytes / access->step_nsec;
 	bool even = pace * scatter->pace > 0 && fabsf(pace) < 2 * fabsf(scatter->pace) &&

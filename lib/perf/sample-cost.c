@@ -69,6 +69,7 @@ double phd_sample_cost_nsec(const struct phd_event_set *event_set)
 /* Enabling and disabling a group makes its driver do what it does at a context switch. */
 double phd_group_switch_cost_nsec(int leader_fd)
 {
+	const unsigned int middle = GAPS / 2;
 	uint64_t times_nsec[GAPS];
 
 	for (unsigned int i = 0; i < GAPS; i++) {
@@ -78,7 +79,7 @@ double phd_group_switch_cost_nsec(int leader_fd)
 		ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0);
 		insert(times_nsec, i, phd_now_nsec() - start_nsec);
 	}
-	return (double)times_nsec[GAPS / 2];
+	return (double)times_nsec[middle];
 }
 
 double phd_switch_cost_nsec(const struct phd_event_set *event_set)

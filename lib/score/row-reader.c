@@ -19,7 +19,7 @@ void phd_row_reader_release_at(struct phd_row_reader *rows)
 
 int phd_row_reader_open(struct phd_row_reader *rows, int fd, struct phd_error *error)
 {
-	struct phd_span start;
+	struct phd_span start = { 0 };
 	int r;
 
 	rows->error = error;

@@ -98,7 +98,7 @@ static struct phd_frame_table *get_table(struct phd_frame_tables *tables, pid_t 
 	if (table) {
 		DL_DELETE(tables->list, table);
 	} else {
-		if (tables->count == TABLES_MAX)
+		if (tables->list && tables->count == TABLES_MAX)
 			remove_table(tables, tables->list->prev);
 		table = new_table(module, pid);
 		if (!table)

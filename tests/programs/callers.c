@@ -7,7 +7,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#define STEP __attribute__((noinline, noipa))
+#ifdef __clang__
+#define STEP __attribute__((noinline))
+#else
+#define STEP __attribute__((noipa))
+#endif
 
 enum {
 	COUNT = 4096

@@ -29,7 +29,7 @@ static void on_signal(int number)
 	if (number == SIGUSR1)
 		large = !large;
 	else
-		prctl(PR_SET_DUMPABLE, 0); /* NOLINT(bugprone-signal-handler): a system call */
+		prctl(PR_SET_DUMPABLE, 0); /* NOLINT(*-signal-handler,*-sig30-c): a system call */
 }
 
 /* Each line leads to the next value of a generator that has the full period. */

@@ -180,9 +180,9 @@ load report
 }
 
 @test "a name's sum counts the processes for which the page has no room" {
-	samples 8000 "job-$(printf %200s | tr ' ' x)" '1000 + int(i / 2)' | phasectl report - -o page.html
+	samples 800000 job '1000 + int(i / 200)' 100 | phasectl report - -o page.html
 	browse page.html ask "$(rows '#process-names')" ask "$(text '#processes')"
-	answers '.[0][0][1:4] == ["4,000", "100.0%", "8,000"] and (.[1] | test("no room for"))'
+	answers '.[0][0][:4] == ["job", "4,000", "100.0%", "800,000"] and (.[1] | test("no room for"))'
 }
 
 @test "a drag, the keys and the address move every chart's axis together" {

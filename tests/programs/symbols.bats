@@ -95,7 +95,7 @@ record_stripped() {
 	rm program
 	phasectl analyze --json trace >report
 	says report '/program is gone'
-	phasectl run --json -o report -- jitter
+	phasectl run --json --force -o report -- jitter
 	says report '^Generated code .*perf-PID.map'
 }
 
@@ -193,7 +193,7 @@ lists() {
 	own_tmp ./phasectl record -o trace -- node --perf-basic-prof script.js
 	phasectl analyze --json trace >report
 	has report churn
-	phasectl run --json -o report -- node script.js
+	phasectl run --json --force -o report -- node script.js
 	says report --perf-basic-prof
 }
 

@@ -274,7 +274,8 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 		return REAL(ioctl)(fd, request, argument);
 
 	group->model.period = *(const uint64_t *)argument;
-	record("{\"period\":%llu}\n", (unsigned long long)group->model.period);
+	if (group->model.pmu)
+		record("{\"period\":%llu}\n", (unsigned long long)group->model.period);
 	follow_clock(group);
 	return 0;
 }

@@ -119,6 +119,7 @@ static void begin_sample(struct phd_script *script, const struct phd_event_entry
 /* Returns false for the idle task, and for the last steps of a process after its exit. */
 static bool name_sample(struct phd_perf_data *data, const struct phd_perf_sample *sample)
 {
+	static const char unnamed[PHD_PERF_COMM_SIZE];
 	const struct phd_perf_thread *thread = phd_perf_threads_find(data->threads, sample->tid);
 	const struct phd_perf_thread *main_thread =
 		sample->tid == sample->pid ? thread
@@ -130,8 +131,10 @@ static bool name_sample(struct phd_perf_data *data, const struct phd_perf_sample
 	    (!thread && !main_thread && sample->address >> 63))
 		return false;
 
-	strcpy(script->tasks.preview.main_name, main_thread ? main_thread->name : "");
-	strcpy(script->sample.name, thread ? thread->name : script->tasks.preview.main_name);
+	memcpy(script->tasks.preview.main_name, main_thread ? main_thread->name : unnamed,
+	       sizeof(unnamed));
+	memcpy(script->sample.name, thread ? thread->name : script->tasks.preview.main_name,
+	       sizeof(unnamed));
 	return true;
 }
 

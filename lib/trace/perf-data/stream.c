@@ -105,7 +105,7 @@ static uint64_t trailing_bytes(struct phd_perf_record record)
 static int read_record(struct stream *stream)
 {
 	struct perf_event_header header;
-	struct phd_perf_record record;
+	struct phd_perf_record record = { 0 };
 	struct phd_span bytes;
 	int r = peek(stream, sizeof(header), &bytes);
 
