@@ -39,11 +39,11 @@ counts() {
 	}'
 }
 
-# samples COUNT NAME PID [VISIT]: perf script with two phases. PID is an awk expression of the sample, i.
+# samples COUNT NAME PID: perf script with two phases. PID is an awk expression of the sample, i.
 samples() {
-	NAME=$2 awk -v visit="${4-500}" 'BEGIN {
+	NAME=$2 awk 'BEGIN {
 		for (i = 0; i < '"$1"'; i++) {
-			phase = int(i / visit) % 2
+			phase = int(i / 500) % 2
 			printf "%16s %d/%d %12.6f: 1000000 cpu-clock: %x %s_%d+0x10 (/opt/%s)\n", ENVIRON["NAME"],
 				'"$3, $3"', 100 + i / 1000, 4194304 + 65536 * phase + 8 * (i % 5),
 				ENVIRON["NAME"], phase, ENVIRON["NAME"]

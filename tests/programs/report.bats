@@ -180,9 +180,13 @@ load report
 }
 
 @test "a name's sum counts the processes for which the page has no room" {
-	samples 800000 job '1000 + int(i / 200)' 100 | phasectl report - -o page.html
+	awk 'BEGIN {
+		for (i = 0; i < 1600000; i++)
+			printf "job %d/%d %.3f: 1000000 cpu-clock: %x\n", pid = 1000 + i / 400, pid, 1 + i / 1000,
+				4194304 + 65536 * (int(i / 80) % 5)
+	}' | phasectl report - -o page.html
 	browse page.html ask "$(rows '#process-names')" ask "$(text '#processes')"
-	answers '.[0][0][:4] == ["job", "4,000", "100.0%", "800,000"] and (.[1] | test("no room for"))'
+	answers '.[0][0][:4] == ["job", "4,000", "100.0%", "1,600,000"] and (.[1] | test("no room for"))'
 }
 
 @test "a drag, the keys and the address move every chart's axis together" {
