@@ -84,7 +84,8 @@ CLAIM(a_call_chain_gives_its_innermost_frame_within_its_file)
 		addresses[i] = strtoull(strchr(at, '@') + 1, &at, 16);
 		ck_assert_uint_eq(addresses[i] & UINT32_MAX, 0x11ce);
 	}
-	ck_assert_str_eq(at, "\nend 1 5.004\n");
+	ck_assert_ptr_nonnull(strstr(at, "\nend 1 5.004\n"));
+	ck_assert_ptr_null(strchr(at, '@'));
 	ck_assert_uint_eq(addresses[0], addresses[1]);
 	ck_assert_uint_ne(addresses[0], addresses[2]);
 }
@@ -119,11 +120,11 @@ CLAIM(call_chains_need_no_times_and_no_other_field)
 {
 	READS_WITH("a b    12 \n\t            11ce\n\t            1264\n\na b    13 \n\t           "
 		   " 11cf\n",
-		   "'a b' 0 addresses\n12/12 1+1 @11ce\n12/13 2+1 @11cf\n");
+		   "'a b' 0 addresses\n12/12 1+1 @11ce\nstack 12 1 11ce 1264\n12/13 2+1 @11cf\n");
 	READS_WITH("main \n\t            11ce\n\nworker 12 \n\t            11cf\n",
 		   "\n2+1 @11cf\n");
 	READS_WITH("\n\t            11ce\n\t            1264\n\n\n\t            11cf\n",
-		   "addresses\n1+1 @11ce\n2+1 @11cf\nend");
+		   "addresses\n1+1 @11ce\nstack 0 1 11ce 1264\n2+1 @11cf\n");
 }
 
 CLAIM(a_groups_members_are_the_counts_of_its_leaders_samples)
@@ -233,7 +234,14 @@ CLAIM(a_process_has_the_name_of_its_main_thread_or_else_of_its_program)
 CLAIM(a_call_chain_may_be_indented_with_blanks)
 {
 	READS_WITH(repeated("", "a 1 cpu-clock: \n            401000\n            401100\n\n", 3),
-		   "1/1 3+1 @401000\nend");
+		   "1/1 3+1 @401000\nstack 1 3 401000 401100\nend");
+}
+
+CLAIM(a_call_chain_ends_where_it_leaves_the_code)
+{
+	READS_WITH("a 1/1 5.001000: cpu-clock: \n\tffffffff81000010 f ([kernel.kallsyms])\n"
+		   "\t               7 [unknown] ([unknown])\n\t            1264 main (/bin/a)\n",
+		   "stack 1 5.001 ffffffff81000010\nend");
 }
 
 CLAIM(a_file_of_the_idle_task_alone_says_so)
