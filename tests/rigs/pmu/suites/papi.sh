@@ -160,7 +160,9 @@ claim_counting_goes_on_after_polling() {
 	tell sleep
 	sleep 10 # the longest gap between them
 	eventually target_says "$PUPPET" '"phase":0'
-	counts_in_new_phase divide
+	# Polling may leave the first phase with too few samples to tell other code from.
+	watch_transitions "$PUPPET"
+	announces '"from":0,.*"ipc":1[,}]' divide
 }
 
 claim_counting_goes_on_through_an_exec_from_a_thread() {
