@@ -245,7 +245,7 @@ static bool is_cooling(int policy)
 
 /* These two drivers then cut every request down to the base frequency, and bring it back later.
  * acpi-cpufreq leaves its limit alone, and the others replace the request when boost returns. */
-static bool is_held_at_base(int policy, unsigned long shown_khz)
+bool cpufreq_is_held_at_base(int policy, unsigned long shown_khz)
 {
 	if (reads_as(policy, INTEL_PSTATE "no_turbo", "1"))
 		return shown_khz + ROUNDING_KHZ > read_number(policy, "base_frequency");
@@ -258,7 +258,7 @@ bool cpufreq_hides_request(int policy, unsigned long shown_khz)
 {
 	unsigned long percent = read_number(policy, INTEL_PSTATE "max_perf_pct");
 
-	if (is_held_at_base(policy, shown_khz))
+	if (cpufreq_is_held_at_base(policy, shown_khz))
 		return true;
 	if (shown_khz >= cpufreq_top_khz(policy))
 		return false;

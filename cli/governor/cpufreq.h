@@ -53,6 +53,9 @@ unsigned long cpufreq_top_khz(int policy);
 unsigned long cpufreq_step_below(int policy, unsigned long khz);
 unsigned long cpufreq_step_above(int policy, unsigned long khz);
 
+/* Whether the limit which shows is the base frequency, because turbo is off. */
+bool cpufreq_is_held_at_base(int policy, unsigned long shown_khz);
+
 /* Whether there are signs that the limit which shows is the kernel's own, such as turbo being off.
  * The one that was last written, the request, then cannot be read. */
 bool cpufreq_hides_request(int policy, unsigned long shown_khz);

@@ -113,7 +113,7 @@ void print_speed(const struct printer *printer, const struct process_speed *proc
 	fprintf(stream, "phase %2u  %-7s  ", process->phase, phd_class_name(process->class));
 	if (process->speed < 1)
 		fprintf(stream,
-			"%.0f%% speed: waits for memory %.0f%% of the time, so at most %.1f%% "
+			"%.0f%% speed: waits for memory %.0f%% of the time, so about %.1f%% "
 			"slower\n",
 			100 * process->speed, 100 * model->memory_share,
 			100 * slowdown_at(process->speed, model->visit.memory_share));

@@ -159,6 +159,19 @@ static void check_limits(struct domain *domain, uint64_t now_nsec)
 		give_up(domain, "ignored", RETRY_IGNORED_NSEC, now_nsec);
 }
 
+/* The limit is read first, so a change between the two cannot pass unseen. */
+static void take_reading(struct domain *domain, const struct policy *busy, uint64_t now_nsec)
+{
+	unsigned long limit_khz = policy_limit_khz(busy);
+
+	if (limit_khz != domain->read_limit_khz)
+		domain->readings = 0;
+	domain->read_policy = busy;
+	domain->read_limit_khz = limit_khz;
+	domain->read_nsec = now_nsec;
+	domain->clock_khz[domain->readings++ % CLOCK_READINGS] = policy_clock_khz(busy);
+}
+
 void domain_check(struct domain *domain, uint64_t now_nsec)
 {
 	const struct policy *busy = busy_policy(domain);
@@ -172,8 +185,7 @@ void domain_check(struct domain *domain, uint64_t now_nsec)
 	} else if (domain->speed < 1) {
 		check_limits(domain, now_nsec);
 	} else if (busy && !policy_is_settling(busy, now_nsec)) {
-		domain->clock_khz[domain->readings++ % CLOCK_READINGS] = policy_clock_khz(busy);
-		domain->read_nsec = now_nsec;
+		take_reading(domain, busy, now_nsec);
 	}
 }
 
@@ -198,8 +210,14 @@ void domain_lower(struct domain *domain, double speed, uint64_t now_nsec)
 {
 	const char *reason;
 
-	if (speed == domain->speed || now_nsec < domain->retry_nsec ||
-	    needs_readings(domain, now_nsec))
+	if (speed == domain->speed || now_nsec < domain->retry_nsec)
+		return;
+
+	/* Readings under another limit, as while turbo was off, say nothing of the clock now. */
+	if (domain->readings && !policy_is_settling(domain->read_policy, now_nsec) &&
+	    policy_limit_khz(domain->read_policy) != domain->read_limit_khz)
+		domain->readings = 0;
+	if (needs_readings(domain, now_nsec))
 		return;
 
 	reason = choose(domain, speed);

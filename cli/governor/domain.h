@@ -27,6 +27,8 @@ struct domain {
 	/* Its clock at full speed, at the latest checks at which a target kept a CPU busy */
 	unsigned long clock_khz[CLOCK_READINGS];
 	uint64_t readings, read_nsec;
+	const struct policy *read_policy; /* of the latest, and its limit then */
+	unsigned long read_limit_khz;
 	unsigned int ineffective; /* checks in a row at which the limit had no effect */
 
 	double speed;	     /* that was last asked for */

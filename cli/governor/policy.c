@@ -216,6 +216,15 @@ unsigned long policy_clock_khz(const struct policy *policy)
 	return cpufreq_clock_khz(folder);
 }
 
+unsigned long policy_limit_khz(const struct policy *policy)
+{
+	PHD_AUTO(close) int folder = open_folder(policy);
+	struct cpufreq_value limit;
+
+	cpufreq_read(cpufreq_find_attribute("limit"), folder, &limit);
+	return cpufreq_value_number(&limit);
+}
+
 bool policy_exceeds_limit(const struct policy *policy, unsigned long usual_clock_khz)
 {
 	const struct saved_value *saved = &policy->saved;

@@ -47,6 +47,9 @@ void policy_hold(struct policy *policy, const char *reason, uint64_t now_nsec);
 /* Its clock now, or 0 if that cannot be read. */
 unsigned long policy_clock_khz(const struct policy *policy);
 
+/* Its scaling_max_freq as it shows; 0 if it is offline. */
+unsigned long policy_limit_khz(const struct policy *policy);
+
 /* Whether its clock is still nearer to the usual one than to the limit that was written. */
 bool policy_exceeds_limit(const struct policy *policy, unsigned long usual_clock_khz);
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -220,6 +221,16 @@ static bool may_be_on_its_way(const struct saved_value *saved)
 	       time(NULL) - file.st_mtime <= 1;
 }
 
+/* The highest limit that a request of ours may give. A crash may have come before the last write.
+ */
+static unsigned long highest_own_khz(const struct saved_value *saved, int policy)
+{
+	if (saved->probed_khz)
+		return cpufreq_step_above(policy, saved->probed_khz);
+	return MAX(cpufreq_value_number(&saved->written),
+		   saved->shown ? 0 : cpufreq_value_number(&saved->previous));
+}
+
 /* Returns 1 if the policy's value is someone else's now, and 0 if ours is still to be undone. */
 static int yield(struct saved_value *saved, int policy)
 {
@@ -228,26 +239,29 @@ static int yield(struct saved_value *saved, int policy)
 	unsigned long khz;
 	int r = policy < 0 ? policy : cpufreq_read(attribute, policy, &shown);
 
-	if (r < 0 || saved->probed_khz)
-		return r ?: keep_if_requested(saved, policy);
-	if (state_of(saved, &shown) != SAVED_CHANGED ||
-	    cpufreq_value_equals(&shown, &saved->earlier))
-		return 0;
+	if (r < 0 || state_of(saved, &shown) != SAVED_CHANGED ||
+	    (!saved->probed_khz && cpufreq_value_equals(&shown, &saved->earlier)))
+		return MIN(r, 0);
 	if (cpufreq_is_overridden(attribute, policy))
 		return -EBUSY;
 
 	khz = cpufreq_value_number(&shown);
-	if (attribute->clamped && khz < cpufreq_value_number(&saved->written)) {
-		saved->probed_khz = khz;
+	if (attribute->clamped && khz <= highest_own_khz(saved, policy)) {
+		/* A probe could only mislead: if turbo came back meanwhile, the limit would follow
+		 * it. */
+		if (!saved->probed_khz && cpufreq_is_held_at_base(policy, khz))
+			return 0;
+		saved->probed_khz = saved->probed_khz ?: khz;
 		return keep_if_requested(saved, policy);
 	}
 
 	/* The kernel only ever lowers a request, so a higher limit is another's, unless ours is
 	 * still on its way. It may be cut down itself, and so is not written again. */
-	if (attribute->clamped && may_be_on_its_way(saved) &&
+	if (attribute->clamped && !saved->probed_khz && may_be_on_its_way(saved) &&
 	    cpufreq_await(attribute, policy, &saved->written, true, &shown) == 0)
 		return 0;
 	saved->earlier = shown;
+	saved->probed_khz = 0;
 	return 1;
 }
 

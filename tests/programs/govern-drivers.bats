@@ -179,6 +179,31 @@ after_crash() {
 	after_crash "$ours 2500000" 2600000 0 2500000
 	after_crash "$ours 2500000" 2400000 2500000 "$TURBO"
 	after_crash "$TURBO 2700000 2800000" 2800000 0 "$TURBO"
+	after_crash "$TURBO 2700000 2900000" 2900000 2800000 "$TURBO"
+
+	# An administrator came between that and the next governor.
+	after_crash "$ours 2000000" 3500000 0 3500000
+}
+
+@test "the base frequency is never taken for someone's limit, nor probed, while turbo is off" {
+	use_driver amd-pstate-epp
+	mkdir -m 700 saved
+	turbo 0
+	after_crash "$TURBO 1900000 2800000" 2800000 0 "$TURBO"
+
+	# A probe would wait a second for its first write, and then fail.
+	put delay 100000
+	after_crash "$TURBO 2800000 2800000" 2800000 0 "$TURBO"
+}
+
+@test "a clock that was read while turbo was off does not count once it is back" {
+	use_driver amd-pstate-epp
+	turbo 0
+	govern
+	decided '.reason == "limited"'
+	turbo 1
+	eventually is_lowered
+	holds decisions 'map(select(.event == "policy" and .action == "lower").value | tonumber) | min >= 2800000'
 }
 
 @test "a preference that a power profile sets meanwhile stays" {
