@@ -81,7 +81,7 @@ struct verdict {
 };
 
 static struct verdict judge_scatters(const struct phd_memory_estimator *estimator,
-				     struct phd_site *site, uint32_t scatters,
+				     struct phd_site *site, uint32_t scatters, uint32_t indexes,
 				     const struct phd_access *accesses)
 {
 	struct verdict verdict = { 0 };
@@ -95,6 +95,9 @@ static struct verdict judge_scatters(const struct phd_memory_estimator *estimato
 		site->scattered |= (uint32_t)(share > 0) << i;
 		if (scatter->reuse >= REUSE_FEW_BLOCKS && share > 0 &&
 		    phd_sites_local_share(&estimator->sites, site) < ALONE_SHARE)
+			continue;
+		if (indexes >> i & 1 && share > 0 &&
+		    phd_sites_cuts_down(&estimator->sites, site, i))
 			continue;
 		verdict.size_log2 = MAX(verdict.size_log2, scatter->size_log2);
 		if (!accesses[i].line_met && !accesses[i].in_sweep)
@@ -154,7 +157,8 @@ static struct verdict judge(const struct phd_memory_estimator *estimator, struct
 		patterns[phd_scatter_pattern(&site->scatters[i])] |= 1U << i;
 	}
 
-	scattered = judge_scatters(estimator, site, patterns[PHD_PATTERN_SCATTER], accesses);
+	scattered = judge_scatters(estimator, site, patterns[PHD_PATTERN_SCATTER],
+				   operands->indexes, accesses);
 	swept = judge_sweeps(site, patterns[PHD_PATTERN_SWEEP], operands);
 	if (swept.share > scattered.share)
 		return swept;

@@ -2,6 +2,7 @@
 #include "perf/memory-sites.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/hash.h"
 
@@ -9,6 +10,9 @@
 /* Of the samples of the code around them, for lesser sites to be a loop that computes */
 #define LOOP_SHARE 0.25F
 #define TOP_FACTOR 2.2F
+/* One cycle, against a load from the first or the second cache */
+#define NEXT_SHARE_LEAST 0.04F
+#define NEXT_SHARE_MOST 0.4F
 
 enum {
 	FADE_AT = 256,
@@ -17,6 +21,8 @@ enum {
 	/* Fewer will do if they lie this close. */
 	TIGHT_LOOP_SITES = 3,
 	TIGHT_LOOP_BYTES = 16,
+	INSTRUCTION_BYTES = 7,
+	NEXT_SAMPLES_LEAST = 3,
 };
 
 static void fade(struct phd_sites *sites)
@@ -114,6 +120,24 @@ bool phd_sites_piles_up(const struct phd_sites *sites, const struct phd_site *si
 	return (peers < LOOP_SITES && close < TIGHT_LOOP_SITES) ||
 	       peers_count < LOOP_SHARE * local.total ||
 	       TOP_FACTOR * peers_count > (float)peers * sites->counts[local.top];
+}
+
+bool phd_sites_cuts_down(const struct phd_sites *sites, const struct phd_site *site,
+			 unsigned int index)
+{
+	size_t own = site - sites->items;
+
+	for (size_t i = 0; i < PHD_SITES; i++) {
+		const struct phd_site *next = &sites->items[i];
+
+		if (sites->addresses[i] - sites->addresses[own] - 1 < INSTRUCTION_BYTES &&
+		    sites->counts[i] >=
+			    MAX(NEXT_SHARE_LEAST * sites->counts[own], NEXT_SAMPLES_LEAST) &&
+		    sites->counts[i] <= NEXT_SHARE_MOST * sites->counts[own] &&
+		    !(next->scattered >> index & 1) && next->scatters[index].trust >= 0)
+			return true;
+	}
+	return false;
 }
 
 float phd_sites_local_share(const struct phd_sites *sites, const struct phd_site *site)

@@ -30,5 +30,10 @@ struct phd_site *phd_sites_count(struct phd_sites *sites, uint64_t address);
  * was loaded has the same pointers in its registers, but at all its instructions. */
 bool phd_sites_piles_up(const struct phd_sites *sites, const struct phd_site *site);
 
+/* Whether the register holds what was just loaded, in a loop that hits in the cache: the next
+ * instruction has cut it down, and takes a good part of the time that the load does. */
+bool phd_sites_cuts_down(const struct phd_sites *sites, const struct phd_site *site,
+			 unsigned int index);
+
 /* The site's share of the samples of the code around it. */
 float phd_sites_local_share(const struct phd_sites *sites, const struct phd_site *site);

@@ -325,3 +325,21 @@ CLAIM(a_data_map_joins_neighbours_and_leaves_out_the_gaps)
 	ck_assert_ptr_null(phd_data_map_find(&map, 0xfff));
 	ck_assert_uint_eq(phd_data_map_find(&map, 0x9000)->offset, 0x4000);
 }
+
+/* index = array[index] & mask, where the array holds large indexes whatever the mask */
+static uint64_t masked_chase(uint64_t n, uint64_t *registers)
+{
+	bool at_load = size > MIB || draw(6);
+
+	registers[0] = HEAP + 16;
+	registers[1] = draw((at_load ? 256 * MIB : size) / 8);
+	return at_load ? CODE : CODE + 3;
+}
+
+CLAIM(a_loaded_value_that_is_masked_at_once_is_no_index)
+{
+	size = 256 * MIB;
+	ck_assert_double_gt(steady_share_of(masked_chase), 0.95);
+	size = 16384;
+	ck_assert_double_lt(steady_share_of(masked_chase), 0.05);
+}
