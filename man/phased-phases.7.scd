@@ -262,8 +262,9 @@ another program than the first goes in front, as in *cc1: yyparse*.
 
 ## Call stacks
 
-A phase gets 48 stacks in about its first 0.4 s of CPU time, or as many as come in its first 5 s. After that none is taken.
-They come from one thread at a time, and have the innermost 64 frames.
+A phase keeps 24 to 48 stacks, spread evenly over the first 5 s of its visits; for a target that is sampled CPU-wide, over
+its first third of a second of CPU time. After that none is taken, so the name and the flame graph miss a later caller of
+the same code. Stacks come from one thread at a time, and have the innermost 64 frames.
 
 *run* and *record* copy the top 24 KiB of the stack and unwind it by the files' *.eh_frame*, so code needs no frame
 pointers. Only the addresses of calls are kept. The daemon reads no files: the kernel follows frame pointers for it, and a

@@ -109,7 +109,8 @@ Tags 1 to 6 and 8 to 12 go on with the PID as a number and the time as a differe
 	poll and 11 write. A reader takes an unknown one as 1.
 
 *13*, stack
-	The number of frames, from 1 to 64, and the address of each as a difference from the one before, or from 0.
+	Its level, from 0 to 7: it stands for 2 to that power times the CPU time of a stack at level 0. Then the
+	number of frames, from 1 to 64, and the address of each as a difference from the one before, or from 0.
 	The first is the code that was running, and each later one lies inside a call that led there. It counts for
 	the phase of the process's last sample.
 

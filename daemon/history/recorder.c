@@ -189,10 +189,10 @@ static void add_new_stacks(const struct target *target)
 		if (history->table.phases[i]->id != id)
 			continue;
 		phd_history_stacks(history, i, history->ring->end, &set);
-		if ((stored->phase != id || stored->count != set.count) &&
+		if ((stored->phase != id || stored->count != phd_stack_set_offered(&set)) &&
 		    phd_stack_set_has_callers(&set))
 			store_stacks(target, &set);
-		*stored = (struct stored_stacks){ id, set.count };
+		*stored = (struct stored_stacks){ id, phd_stack_set_offered(&set) };
 	}
 }
 

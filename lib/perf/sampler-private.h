@@ -42,6 +42,7 @@ struct phd_stack_sampling {
 		next_tid; /* of the latest sample; the first is 0 if none came in this poll */
 	/* Since the event was opened: its stacks, and the CPU time of the other threads */
 	uint64_t taken, others_nsec;
+	unsigned int level;  /* of its present period, as in struct phd_stack */
 	uint64_t retry_nsec; /* it could not be opened, and is not tried again before this */
 };
 

@@ -5,14 +5,15 @@
 
 #include "perf/sampler-private.h"
 
-/* The period doubles with each batch, so a short phase soon has some stacks, and those of a longer
+/* The period doubles with each level, so a short phase soon has some stacks, and those of a longer
  * one are spread out. It keeps in step with no timer. */
 #define PERIOD_LEAST_NSEC (910 * PHD_USEC)
 #define RETRY_NSEC (100 * PHD_MSEC)
 
 enum {
 	BATCH = 8, /* stacks from one thread */
-	DOUBLINGS_MAX = 4,
+	/* The event adds to each context switch, which is what CPU-wide sampling avoids. */
+	CPU_WIDE_LEVELS = 4,
 	/* A thread is left once the others have run for this many periods. */
 	PATIENCE = 2 * BATCH,
 };
@@ -43,7 +44,8 @@ static int deliver_stack(struct phd_member *member, struct phd_error *error)
 {
 	struct phd_sampler *sampler = member->sampler;
 	uint64_t frames[PHD_STACK_DEPTH_MAX];
-	struct phd_record record = { PHD_RECORD_STACK, .stack = { frames } };
+	struct phd_record record = { PHD_RECORD_STACK,
+				     .stack = { frames, .level = sampler->stacks.level } };
 
 	record.stack.depth = phd_stack_event_take(
 		&sampler->stacks.event, (struct phd_code_locator){ find_code, member }, frames);
@@ -122,15 +124,18 @@ void phd_sampler_update_stacks(struct phd_sampler *sampler, uint64_t now_nsec)
 {
 	struct phd_stack_sampling *stacks = &sampler->stacks;
 	struct phd_stack_event *event = &stacks->event;
-	unsigned int count = count_stacks(sampler);
+	unsigned int level = count_stacks(sampler) / PHD_STACKS_A_LEVEL;
+	unsigned int levels =
+		sampler->mode == PHD_RATE_MODE_CPU_WIDE ? CPU_WIDE_LEVELS : PHD_STACK_LEVELS;
 	uint64_t period_nsec;
 
-	if (count >= PHD_STACKS_ENOUGH || sampler->mode == PHD_RATE_MODE_POLLING) {
+	if (level >= levels || sampler->mode == PHD_RATE_MODE_POLLING) {
 		phd_stack_event_close(event);
 		return;
 	}
 
-	period_nsec = PERIOD_LEAST_NSEC << MIN(count / BATCH, DOUBLINGS_MAX);
+	stacks->level = level;
+	period_nsec = PERIOD_LEAST_NSEC << level;
 	if (!event->tid ||
 	    (stacks->next_tid != event->tid &&
 	     (stacks->taken >= BATCH || stacks->others_nsec > PATIENCE * period_nsec)))

@@ -631,6 +631,7 @@ void phd_history_stacks(const struct phd_history *history, unsigned int index, u
 	phd_stack_set_merge(ret, phase->stacks);
 	if (phase == history->phase && !history->waiting)
 		phd_stack_queue_copy(&history->stacks, 0, end, ret);
+	phd_stack_set_even_out(ret);
 }
 
 unsigned int phd_history_count_stacks(const struct phd_history *history)
@@ -639,7 +640,7 @@ unsigned int phd_history_count_stacks(const struct phd_history *history)
 
 	if (!phase->behaviour.running || phase->time_nsec + present_length(history) > STACKS_NSEC)
 		return PHD_STACKS_ENOUGH;
-	return (phase->stacks ? phase->stacks->count : 0) + history->stacks.count;
+	return (phase->stacks ? phd_stack_set_offered(phase->stacks) : 0) + history->stacks.count;
 }
 
 void phd_history_visit_totals(const struct phd_history *history, struct phd_visit_totals *ret)

@@ -121,7 +121,7 @@ void phd_history_reservoir(const struct phd_history *history, unsigned int index
 void phd_history_stacks(const struct phd_history *history, unsigned int index, uint64_t end,
 			struct phd_stack_set *ret);
 
-/* How many the present visit's phase has. PHD_STACKS_ENOUGH if it is not running, or is old. */
+/* How many the present visit's phase has had. PHD_STACKS_ENOUGH if it is not running, or is old. */
 unsigned int phd_history_count_stacks(const struct phd_history *history);
 
 /* The programs of the phase at `index`, with their shares of the CPU time that they account for. */

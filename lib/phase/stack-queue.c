@@ -15,7 +15,7 @@ struct phd_queued_stack {
 	struct phd_queued_stack *next;
 	uint64_t sample, time_nsec;
 	uint32_t key;
-	uint16_t depth, rank; /* among those of its sample, from 1 */
+	uint8_t depth, level, rank; /* among those of its sample, from 1 */
 	uint64_t frames[];
 };
 
@@ -51,7 +51,8 @@ int phd_stack_queue_push(struct phd_stack_queue *queue, uint64_t sample, uint64_
 
 	*queued = (struct phd_queued_stack){ NULL,	   sample,
 					     time_nsec,	   phd_hash_mix(++queue->pushed),
-					     stack->depth, before + 1 };
+					     stack->depth, stack->level,
+					     before + 1 };
 	memcpy(queued->frames, stack->frames, size);
 	*(queue->last ? &queue->last->next : &queue->first) = queued;
 	queue->last = queued;
@@ -61,7 +62,7 @@ int phd_stack_queue_push(struct phd_stack_queue *queue, uint64_t sample, uint64_
 
 static void add(struct phd_stack_set *set, const struct phd_queued_stack *queued)
 {
-	phd_stack_set_add(set, &(struct phd_stack){ queued->frames, queued->depth },
+	phd_stack_set_add(set, &(struct phd_stack){ queued->frames, queued->depth, queued->level },
 			  queued->time_nsec, queued->key);
 }
 

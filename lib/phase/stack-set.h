@@ -17,7 +17,8 @@ struct phd_kept_stack {
 
 struct phd_stack_set {
 	unsigned int count, frame_count;
-	uint32_t key_max; /* every stack with a higher key has been dropped */
+	unsigned int offered[PHD_STACK_LEVELS]; /* all that came, by their level */
+	uint32_t key_max;			/* every stack with a higher key has been dropped */
 	struct phd_kept_stack stacks[PHD_SET_STACKS];
 	uint64_t frames[PHD_SET_FRAMES]; /* code addresses, as in a reservoir */
 };
@@ -29,6 +30,12 @@ void phd_stack_set_add(struct phd_stack_set *set, const struct phd_stack *stack,
 
 /* `other` may be NULL. */
 void phd_stack_set_merge(struct phd_stack_set *set, const struct phd_stack_set *other);
+
+/* The number of stacks that came, whether or not they were kept */
+unsigned int phd_stack_set_offered(const struct phd_stack_set *set);
+
+/* Drops stacks of the lower levels, until each that is left stands for the same time. */
+void phd_stack_set_even_out(struct phd_stack_set *set);
 
 /* Moves the stacks of `*other` to `*set`, and leaves it NULL. Both are from malloc(), or NULL. */
 void phd_stack_set_absorb(struct phd_stack_set **set, struct phd_stack_set **other);

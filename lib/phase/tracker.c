@@ -182,7 +182,7 @@ static int take_stack(struct phd_tracker *tracker, const struct phd_record *reco
 		      struct phd_error *error)
 {
 	uint64_t frames[PHD_STACK_DEPTH_MAX];
-	struct phd_stack stack = { frames };
+	struct phd_stack stack = { frames, .level = record->stack.level };
 
 	if (!tracker->ring.end)
 		return 0;

@@ -20,7 +20,10 @@ enum {
 	 * many with no idle gap between them. */
 	PHD_WAKE_SAMPLES = 8,
 	PHD_STACK_DEPTH_MAX = 64,
-	PHD_STACKS_ENOUGH = 48, /* for one phase of a live process */
+	/* A live phase gets so many stacks at each level. */
+	PHD_STACKS_A_LEVEL = 24,
+	PHD_STACK_LEVELS = 8,
+	PHD_STACKS_ENOUGH = PHD_STACK_LEVELS * PHD_STACKS_A_LEVEL,
 };
 
 /* What is left of a sample's registers, once they have been reduced. */
@@ -129,6 +132,7 @@ struct phd_blocked {
 struct phd_stack {
 	const uint64_t *frames;
 	unsigned int depth; /* from 1 to PHD_STACK_DEPTH_MAX; outer frames may be missing */
+	unsigned int level; /* it stands for 2^level times the CPU time of one at level 0 */
 };
 
 enum phd_record_kind {

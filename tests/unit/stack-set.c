@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "claim.h"
 #include "phase/stack-queue.h"
 
@@ -58,4 +59,36 @@ CLAIM(stacks_without_samples_between_them_cannot_fill_the_memory)
 		push(&queue, 0, 1, 1);
 	ck_assert_uint_le(queue.count, 8);
 	phd_stack_queue_release(&queue);
+}
+
+CLAIM(stacks_that_were_taken_ever_more_rarely_stand_for_equal_times)
+{
+	struct phd_stack_set set;
+	uint32_t number = 0;
+
+	phd_stack_set_init(&set);
+	for (unsigned int level = 0; level < PHD_STACK_LEVELS; level++) {
+		uint64_t address = level < PHD_STACK_LEVELS - 2 ? 1 : 2;
+
+		for (unsigned int i = 0; i < PHD_STACKS_A_LEVEL; i++)
+			phd_stack_set_add(&set, &(struct phd_stack){ &address, 1, level }, 0,
+					  phd_hash_mix(++number));
+	}
+	phd_stack_set_even_out(&set);
+	ck_assert_uint_eq(phd_stack_set_offered(&set), PHD_STACKS_ENOUGH);
+	ck_assert_double_eq_tol(share_of(&set, 2), 0.75, 0.12);
+}
+
+CLAIM(a_stray_stack_of_a_high_level_leaves_a_young_phase_its_stacks)
+{
+	struct phd_stack_set set;
+	uint64_t address = 1;
+
+	phd_stack_set_init(&set);
+	for (unsigned int i = 0; i < 10; i++)
+		phd_stack_set_add(&set,
+				  &(struct phd_stack){ &address, 1, i ? 0 : PHD_STACK_LEVELS - 1 },
+				  0, phd_hash_mix(i));
+	phd_stack_set_even_out(&set);
+	ck_assert_uint_eq(set.count, 10);
 }

@@ -233,6 +233,7 @@ static void get_stack(struct decoder *decoder, struct phd_stack *stack)
 	uint64_t last = 0;
 
 	stack->frames = decoder->frames;
+	stack->level = at_most(decoder, PHD_STACK_LEVELS - 1, get_number(decoder));
 	stack->depth = at_most(decoder, PHD_STACK_DEPTH_MAX, get_number(decoder));
 	decoder->invalid |= !stack->depth;
 	for (unsigned int i = 0; i < stack->depth; i++)

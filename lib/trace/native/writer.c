@@ -173,6 +173,7 @@ static void put_stack(struct phd_writer *writer, const struct phd_stack *stack)
 	uint64_t last = 0;
 
 	assert(stack->depth && stack->depth <= PHD_STACK_DEPTH_MAX);
+	put_number(writer, stack->level);
 	put_number(writer, stack->depth);
 	for (unsigned int i = 0; i < stack->depth; i++)
 		put_difference(writer, &last, stack->frames[i]);
