@@ -260,6 +260,9 @@ Among callers, a script's functions go before a program's, and those before the 
 do not count, nor do phases with under 3% of the CPU time. So a name can change as more phases are seen. In a group,
 another program than the first goes in front, as in *cc1: yyparse*.
 
+What a JIT's map lists of the runtime itself gives no name: its interpreter, stubs and builtins, Node's own modules,
+Python's frozen ones, and a script's top level.
+
 ## Call stacks
 
 A phase keeps 24 to 48 stacks, spread evenly over the first 5 s of its visits; for a target that is sampled CPU-wide, over
@@ -298,7 +301,9 @@ Scripts, and code from a JIT compiler
 	_/tmp/perf-PID.map_, in which later entries win; otherwise *[jit]*. Node.js writes it with
 	*--perf-basic-prof*. Java 17 writes it with *-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit*,
 	or on *jcmd* _PID_ *Compiler.perfmap*; run that before *phases*, or before *record* ends. Python 3.12 and
-	later write it with *-X perf*. A forked child has its parent's entries.
+	later write it with *-X perf*. A forked child has its parent's entries. A function is named as in its
+	source, such as *parse* or *Page.render*, whichever tier compiled it, and its file is the script if the map
+	gives that. One of JavaScript that has no name is called after its place, as in *app.js:12:5*.
 
 Text from perf script
 	The symbols in the text; else as above, given *--show-mmap-events* or call chains; else the file's

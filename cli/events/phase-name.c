@@ -29,6 +29,7 @@ static const struct phd_name *find_main_function(const struct phd_function_ranki
 		const struct phd_name *name = &ranking->functions[i].name;
 
 		if ((*name->function || *name->file) && strcmp(name->file, PHD_KERNEL_FILE) != 0 &&
+		    name->jit != PHD_JIT_STUB &&
 		    ranking->functions[i].share >=
 			    (phd_name_is_runtime(name) ? RUNTIME_SHARE_MIN : SHARE_MIN))
 			return name;
@@ -47,7 +48,8 @@ void phase_name_choose(struct functions *functions, const struct phd_name *calle
 		caller = find_main_function(ranking);
 	if (caller) {
 		functions->caller = names_spell(caller);
-		functions->caller[source_name_length(functions->caller)] = '\0';
+		if (!caller->jit)
+			functions->caller[source_name_length(functions->caller)] = '\0';
 	} else if (*program->name || !functions->count) {
 		functions->caller = need(strdup(program->name));
 	} else {

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "cli/common/message.h"
+#include "cli/events/phase-name.h"
 
 #define ELLIPSIS "..."
 
@@ -38,11 +39,17 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
+static bool is_method(const char *name)
+{
+	return strstr(name, "::") || name[strlen(name) - 1] == ')' ||
+	       (memchr(name, '.', source_name_length(name)) && !strstr(name, "+0x"));
+}
+
 /* A method's own name comes last. In any other, such as file and offset, both ends matter. */
 static void cut(char *name, size_t width)
 {
 	size_t length = strlen(name), kept = width - strlen(ELLIPSIS);
-	size_t head = strstr(name, "::") || name[length - 1] == ')' ? 0 : kept / 2;
+	size_t head = is_method(name) ? 0 : kept / 2;
 	char *head_end = name + head, *tail = name + length - (kept - head);
 
 	while (head_end > name && continues_character(*head_end))
@@ -57,9 +64,11 @@ char *fit_name(const char *name, size_t width)
 	char *text = need(strdup(name));
 	/* In Rust's <Type as Trait>::method, the first brackets hold the type, so they stay. */
 	int least_depth = *name == '<' ? 2 : 1;
+	/* In Java's Type.<init> and Python's parse.<locals>.<lambda>, they hold the function. */
+	int most_depth = strstr(name, ".<") ? 0 : DEPTH_MAX;
 
 	width = MAX(width, NAME_WIDTH_MIN);
-	for (int depth = DEPTH_MAX; depth >= least_depth && strlen(text) > width; depth--)
+	for (int depth = most_depth; depth >= least_depth && strlen(text) > width; depth--)
 		fold(text, "<>", depth);
 	if (strlen(text) > width)
 		fold(text, "()", 1);

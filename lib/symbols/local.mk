@@ -19,6 +19,7 @@ lib_libsymbols_a_SOURCES = \
 	lib/symbols/process-root.c lib/symbols/process-root.h \
 	lib/symbols/rank-callers.c lib/symbols/rank-callers.h \
 	lib/symbols/rank-functions.c lib/symbols/rank-functions.h \
+	lib/symbols/script-name.c lib/symbols/script-name.h \
 	lib/symbols/unwinder.c lib/symbols/unwinder.h \
 	lib/symbols/symbol-table.c lib/symbols/symbol-table.h \
 	lib/symbols/vdso.c lib/symbols/vdso.h \

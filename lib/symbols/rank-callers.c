@@ -87,10 +87,10 @@ static enum origin origin_of(const struct phd_name *name)
 		NULL,
 	};
 
-	if (matches_any(name->function, entries))
-		return ORIGIN_NONE;
-	if (strcmp(name->file, PHD_JIT_FILE) == 0)
+	if (name->jit == PHD_JIT_SCRIPT)
 		return ORIGIN_SCRIPT;
+	if (name->jit == PHD_JIT_STUB || matches_any(name->function, entries))
+		return ORIGIN_NONE;
 	return phd_name_is_runtime(name) ? ORIGIN_RUNTIME : ORIGIN_PROGRAM;
 }
 

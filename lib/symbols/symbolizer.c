@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "symbols/symbolizer.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "proc/process.h"
@@ -11,6 +12,7 @@
 #include "symbols/package.h"
 #include "symbols/perf-map.h"
 #include "symbols/process-list.h"
+#include "symbols/script-name.h"
 #include "symbols/vdso.h"
 
 #define PYTHON_LOOP "_PyEval_EvalFrameDefault"
@@ -34,7 +36,8 @@ struct phd_symbolizer {
 	struct phd_process_list recorded;  /* of a perf.data: those whose JIT maps are in /tmp */
 	bool in_container;		   /* a later member has had a root that is not ours */
 	struct phd_symbol_table jit;	   /* of a trace */
-	struct module_file *files;	   /* by the module's index */
+	struct phd_string_table script_names;
+	struct module_file *files; /* by the module's index */
 	unsigned int file_count;
 };
 
@@ -57,6 +60,7 @@ void phd_symbolizer_free(struct phd_symbolizer *symbolizer)
 		phd_elf_cache_put(symbolizer->files[i].entry);
 	free(symbolizer->files);
 	phd_symbol_table_release(&symbolizer->jit);
+	phd_string_table_release(&symbolizer->script_names);
 	phd_process_list_release(&symbolizer->processes);
 	phd_process_list_release(&symbolizer->recorded);
 	phd_imported_symbols_release(&symbolizer->imported_symbols);
@@ -309,6 +313,27 @@ static const char *find_jit_symbol(struct phd_symbolizer *symbolizer, uint64_t a
 		       ?: phd_process_list_find_jit(&symbolizer->recorded, address);
 }
 
+/* NULL if it is empty, or when out of memory. */
+static const char *keep_text(struct phd_symbolizer *symbolizer, struct phd_span text)
+{
+	uint32_t number;
+
+	if (text.at == text.end ||
+	    phd_string_table_intern(&symbolizer->script_names, text, &number) < 0)
+		return NULL;
+	return phd_string_table_get(&symbolizer->script_names, number);
+}
+
+static struct phd_name name_jit_entry(struct phd_symbolizer *symbolizer, const char *entry)
+{
+	struct phd_script_name name =
+		phd_script_name_parse(entry, phd_symbolizer_has_file(symbolizer, "libjvm.so"));
+
+	return (struct phd_name){ keep_text(symbolizer, name.function) ?: entry,
+				  keep_text(symbolizer, name.file) ?: PHD_JIT_FILE,
+				  .jit = name.is_stub ? PHD_JIT_STUB : PHD_JIT_SCRIPT };
+}
+
 static struct phd_name name_user_code(struct phd_symbolizer *symbolizer,
 				      const struct phd_weighted_sample *sample,
 				      const struct phd_symbol *imported, bool current)
@@ -338,7 +363,7 @@ static struct phd_name name_user_code(struct phd_symbolizer *symbolizer,
 	    !phd_code_map_locate(&symbolizer->code_map, sample->address, &address))
 		return name;
 	jit_symbol = find_jit_symbol(symbolizer, address % (UINT64_C(1) << PHD_LAYER_SHIFT));
-	return jit_symbol ? (struct phd_name){ jit_symbol, PHD_JIT_FILE } : name;
+	return jit_symbol ? name_jit_entry(symbolizer, jit_symbol) : name;
 }
 
 static struct phd_name name_kernel_code(struct phd_symbolizer *symbolizer, uint64_t address)
@@ -362,6 +387,8 @@ struct phd_name phd_symbolizer_name(struct phd_symbolizer *symbolizer,
 		return (struct phd_name){ "", "" };
 
 	imported = phd_imported_symbols_find(&symbolizer->imported_symbols, image, address);
+	if (*imported.name && fnmatch("/tmp/perf-*.map", imported.path, 0) == 0)
+		return name_jit_entry(symbolizer, imported.name);
 	if (*imported.name)
 		return (struct phd_name){ imported.name, kernel ? PHD_KERNEL_FILE : imported.path };
 	if (kernel)

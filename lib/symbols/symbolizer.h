@@ -21,14 +21,22 @@ enum phd_name_lack {
 	PHD_LACKS_SCRIPT,   /* it is Python's loop, and no map names the script's functions */
 };
 
+/* What a JIT's map says that code is */
+enum phd_jit_kind {
+	PHD_JIT_NONE,
+	PHD_JIT_SCRIPT,
+	PHD_JIT_STUB, /* the runtime's own, such as its interpreter, a builtin or its importer */
+};
+
 /* The strings are raw bytes, and last until the symbolizer's next record or refresh. */
 struct phd_name {
-	const char *function; /* as the linker, the JIT or the trace spells it; or "" */
+	const char *function; /* as the linker, the script or the trace spells it; or "" */
 	const char *file;     /* a path, or a name such as [vdso]; or "" */
 	/* Without a name: the file offset of the function's start, or else of the page. */
 	uint64_t offset;
 	bool has_offset;
 	enum phd_name_lack lack;
+	enum phd_jit_kind jit;
 };
 
 /* An order in which those of one function are equal */

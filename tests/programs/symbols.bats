@@ -192,7 +192,7 @@ lists() {
 		for (let x = 0; process.cpuUsage().user < 1e6; ) x = churn(x);' >script.js
 	own_tmp ./phasectl record -o trace -- node --perf-basic-prof script.js
 	phasectl analyze --json trace >report
-	has report churn
+	has report '^churn$'
 	phasectl run --json --force -o report -- node script.js
 	says report --perf-basic-prof
 }
@@ -209,7 +209,8 @@ lists() {
 	}' >Job.java
 	own_tmp ./phasectl record -o trace -- java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Job.java
 	phasectl analyze --json trace >report
-	has report 'Job[.](churn|main)'
+	has report '^Job[.](churn|main)$'
+	holds report 'all(.[].phases[]?.name // ""; test("^(Interpreter|StubRoutines)") | not)'
 }
 
 @test "Python without a map gets the option that writes one" {

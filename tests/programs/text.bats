@@ -70,3 +70,35 @@ visits() {
 	[[ $shown =~ [0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}$ ]]
 	((($(date -d "$shown" +%s) - before + 86400) % 86400 <= $(date +%s) - before))
 }
+
+# generated ENTRY...: perf script of a process that spends 200 ms in each entry of its JIT map.
+generated() {
+	printf '%s\n' "$@" | awk '{
+		for (end = now + 200; now < end; now++)
+			printf "job 7/7 %.6f: 1000000 cpu-clock: %x %s+0x10 (/tmp/perf-7.map)\n",
+				100 + now / 1000, 4194304 + 65536 * NR + 8 * (now % 5), $0
+	}'
+}
+
+@test "a script's functions are named as they were written, with the script as their file" {
+	generated 'py::Page.parse:/my app/a.py' 'JS:*get size /my app/a.js:1:15' 'JS:^get size /my app/a.js:1:15' \
+		'JS:~ file:///a.mjs:3:7' 'double[] app.Page.coldStart(int, a.B)' 'other form' |
+		phasectl analyze --json - >report
+	holds report '[.[].phases[]? | [.name, .functions[0].file]] | unique == [["Page.parse", "/my app/a.py"],
+		["a.mjs:3:7", "/a.mjs"], ["app.Page.coldStart", "[jit]"], ["get size", "/my app/a.js"], ["other form", "[jit]"]]'
+}
+
+@test "a runtime's own code names no phase" {
+	generated Interpreter 'StubRoutines (1)' 'I2C/C2I adapters' Builtin:JSEntry 'py::<module>:/a.py' \
+		'py::_find_spec:<frozen importlib._bootstrap>' 'JS:^load node:internal/a:4:2' 'JS:~ /a.js:1:1' |
+		phasectl analyze --json - >report
+	holds report '[.[].phases[]?.name] | unique == ["job"]'
+}
+
+@test "a long name of a script keeps its function" {
+	local package=org.example.shop.storage.orders.archive.monthly.compaction
+	generated "void $package.Job.compactTheOrdersOfLastMonth(int)" "void $package.Job.<init>()" |
+		phasectl analyze - >text
+	grep -F '.Job.compactTheOrdersOfLastMonth (phase 1)' text
+	grep -F '.Job.<init> (phase 2)' text
+}

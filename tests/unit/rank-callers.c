@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "symbols/rank-callers.h"
 
+#include <ctype.h>
+
 #include "base/hash.h"
 #include "claim.h"
 
@@ -20,8 +22,8 @@ static uint64_t address_of(const char *function)
 
 	if (strncmp(function, "libc:", strlen("libc:")) == 0)
 		record.symbol.path = "/lib/libc.so.6";
-	if (strncmp(function, "py:", strlen("py:")) == 0)
-		record.symbol.path = PHD_JIT_FILE;
+	if (strncmp(function, "py:", strlen("py:")) == 0 || isupper(*function))
+		record.symbol.path = "/tmp/perf-1.map";
 	if (strncmp(function, "kernel:", strlen("kernel:")) == 0)
 		record.symbol.address |= UINT64_C(1) << 63;
 
@@ -82,6 +84,14 @@ CLAIM(a_scripts_function_goes_before_the_interpreters)
 	add(0, 20, "list_sort eval py:rank eval call_method py:module eval main");
 	add(1, 20, "eval py:parse eval py:module eval main");
 	ck_assert_str_eq(name_of(0), "py:rank");
+	ck_assert_str_eq(name_of(1), "py:parse");
+}
+
+CLAIM(a_runtimes_stubs_give_no_name)
+{
+	add(0, 20, "py:render Interpreter StubRoutines main");
+	add(1, 20, "py:parse Builtin:JSEntry py::<module>:/a.py main");
+	ck_assert_str_eq(name_of(0), "py:render");
 	ck_assert_str_eq(name_of(1), "py:parse");
 }
 
