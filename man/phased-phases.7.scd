@@ -303,7 +303,8 @@ Scripts, and code from a JIT compiler
 	or on *jcmd* _PID_ *Compiler.perfmap*; run that before *phases*, or before *record* ends. Python 3.12 and
 	later write it with *-X perf*. A forked child has its parent's entries. A function is named as in its
 	source, such as *parse* or *Page.render*, whichever tier compiled it, and its file is the script if the map
-	gives that. One of JavaScript that has no name is called after its place, as in *app.js:12:5*.
+	gives that. One of JavaScript that has no name is called after its place, as in *app.js:12:5*. A recording has
+	the entries at its end, so the transitions that *analyze* reads from a pipe lack these names.
 
 Text from perf script
 	The symbols in the text; else as above, given *--show-mmap-events* or call chains; else the file's

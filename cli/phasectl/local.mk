@@ -5,6 +5,7 @@ phasectl_SOURCES = \
 	cli/phasectl/local-run.c cli/phasectl/local-run.h \
 	cli/phasectl/main.c \
 	cli/phasectl/model.c cli/phasectl/model.h \
+	cli/phasectl/jit-preview.c cli/phasectl/jit-preview.h \
 	cli/phasectl/name-cache.c cli/phasectl/name-cache.h \
 	cli/phasectl/target-names.c cli/phasectl/target-names.h \
 	cli/phasectl/trace-metadata.c cli/phasectl/trace-metadata.h \

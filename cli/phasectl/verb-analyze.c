@@ -3,6 +3,7 @@
 #include "cli/common/options.h"
 #include "cli/events/event-printer.h"
 #include "cli/phasectl/correlate.h"
+#include "cli/phasectl/jit-preview.h"
 #include "cli/phasectl/model.h"
 
 struct analyzer {
@@ -10,6 +11,7 @@ struct analyzer {
 	bool series, found_phase;
 	const struct phd_trained_model *model;
 	struct correlator correlator;
+	struct jit_preview preview;
 	struct phd_analysis *analysis;
 	struct event_printer *queue;
 };
@@ -37,9 +39,12 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 	struct analyzer *analyzer = userdata;
 	int r = phd_analysis_feed(analyzer->analysis, record, error);
 
-	if (r >= 0)
-		event_printer_add_record(analyzer->queue, NULL, record);
-	if (r >= 0 && analyzer->correlator.text)
+	if (r < 0)
+		return r;
+
+	event_printer_add_record(analyzer->queue, NULL, record);
+	jit_preview_take(&analyzer->preview, record, analyzer->queue);
+	if (analyzer->correlator.text)
 		r = correlator_feed(&analyzer->correlator, analyzer->analysis, &analyzer->printer,
 				    record, error);
 	return r;
@@ -69,9 +74,12 @@ static int read_trace(struct analyzer *analyzer, const struct input *input,
 	need_ok(phd_analysis_new(settings, &listener, &analyzer->analysis));
 	analyzer->queue = event_printer_new(&analyzer->printer, false);
 	model_apply(analyzer->model, analyzer->analysis);
+	if (!analyzer->printer.json)
+		jit_preview_read(&analyzer->preview, input, settings);
 	status = input_read_trace(input, settings, &sink, &info);
 	if (!status && phd_analysis_check_model(analyzer->analysis, &error) < 0)
 		status = fail("%s: %s", input->name, error.message);
+	jit_preview_release_at(&analyzer->preview);
 	correlator_release(&analyzer->correlator);
 	phd_analysis_free(analyzer->analysis);
 	event_printer_free(analyzer->queue);

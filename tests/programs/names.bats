@@ -117,6 +117,14 @@ has_lasted() {
 	same <(grep summary report) <(grep summary replay)
 }
 
+@test "a recording's lines have the names of a map that was written at the exit" {
+	need_namespaces
+	with_own_tmp ./phasectl record -o trace -- sh -c 'exec ./jitter "JS:*parse /a.js:1:15"'
+	phasectl analyze trace | grep -E '^ +[0-9.]+  parse \(phase'
+	gzip trace
+	phasectl analyze - <trace.gz | grep -E '^ +[0-9.]+  parse \(phase'
+}
+
 @test "the JITs of a group's later members are named, in the run and in the recording" {
 	need_namespaces
 	with_own_tmp ./phasectl record --json -o trace -- sh -c './jitter one; ./jitter two; exit' 2>report
