@@ -272,7 +272,8 @@ the same code. Stacks come from one thread at a time, and have the innermost 64 
 *run* and *record* copy the top 24 KiB of the stack and unwind it by the files' *.eh_frame*, so code needs no frame
 pointers. Only the addresses of calls are kept. The daemon reads no files: the kernel follows frame pointers for it, and a
 chain that does not lead through two callers in mapped code is discarded. To name a service's phases by their callers,
-build it with *-fno-omit-frame-pointer*. A function without a frame hides its caller from the daemon.
+build it and the libraries that it spends its time in with *-fno-omit-frame-pointer*, which Debian's C library is not.
+A function without a frame hides its caller from the daemon.
 
 No stack is taken from a process that is not dumpable, while a target is only polled, or with *stacks=no*.
 
@@ -314,7 +315,7 @@ If *DEBUGINFOD_URLS* is set, *phasectl* asks those servers for the debug files a
 tells them the build ids. Otherwise nothing is fetched, and the daemon never fetches anything.
 
 When a tenth of the CPU time has no names for one reason, a line under the table of phases gives that reason, and
-what to install or pass.
+what to install or pass. Failing that, it says if as much has no callers for lack of frame pointers.
 
 A wrong name is worse than none, so:
 

@@ -10,7 +10,8 @@
 #define SHARE_MIN 0.1
 
 enum {
-	TEXT_MAX = 1024
+	TEXT_MAX = 1024,
+	STACKS_MIN = 4,
 };
 
 /* The CPU time that lacks names for one reason, in one file */
@@ -106,8 +107,44 @@ static double weight_of(const struct gap *gap)
 	return gap->cpu_nsec / (gap->lack == PHD_LACKS_SCRIPT ? SHARE_MIN : 1);
 }
 
-char *missing_names_explain(const struct phd_reservoir *phases, size_t count,
-			    struct phd_symbolizer *symbolizer)
+/* Whether most stacks end at once, in code that the unwinder would have got through. */
+static bool has_broken_chains(const struct phd_stack_set *set, struct phd_symbolizer *symbolizer)
+{
+	unsigned int broken = 0;
+
+	if (set->count < STACKS_MIN || phd_stack_set_has_callers(set))
+		return false;
+
+	for (unsigned int i = 0; i < set->count; i++) {
+		unsigned int depth = set->stacks[i].depth;
+		struct phd_weighted_sample last = phd_stack_set_frame(set, i, depth - 1);
+		struct phd_weighted_sample first = phd_stack_set_frame(set, i, 0);
+		struct phd_name name;
+
+		if (depth != 1U + phd_weighted_sample_is_kernel(&first))
+			continue;
+		name = phd_symbolizer_name(symbolizer, &last);
+		broken += *name.file == '/' && !name.jit && name.lack != PHD_LACKS_FILE;
+	}
+	return 2 * broken > set->count;
+}
+
+static char *explain_callers(const struct phd_reservoir *phases, const struct phd_stack_set *stacks,
+			     size_t count, struct phd_symbolizer *symbolizer, double least_nsec)
+{
+	double broken_nsec = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (has_broken_chains(&stacks[i], symbolizer))
+			broken_nsec += phases[i].cpu_nsec;
+	if (broken_nsec <= least_nsec)
+		return NULL;
+	return need(strdup("Some phases have no callers, as their code lacks frame pointers; use "
+			   "`phasectl record --pid PID`, or `perf record --call-graph dwarf`."));
+}
+
+char *missing_names_explain(const struct phd_reservoir *phases, const struct phd_stack_set *stacks,
+			    size_t count, struct phd_symbolizer *symbolizer)
 {
 	char raw[TEXT_MAX], printable[PHD_ESCAPED_SIZE(TEXT_MAX)];
 	struct gap largest = { 0 };
@@ -128,7 +165,7 @@ char *missing_names_explain(const struct phd_reservoir *phases, size_t count,
 			largest = gaps.items[i];
 	free(gaps.items);
 	if (weight_of(&largest) <= SHARE_MIN * total_nsec)
-		return NULL;
+		return explain_callers(phases, stacks, count, symbolizer, SHARE_MIN * total_nsec);
 
 	explain(raw, symbolizer, &largest);
 	return need(strdup(phd_text_escape(printable, sizeof(printable), raw)));

@@ -207,8 +207,8 @@ struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
 	}
 	names->waits = phase_samples_rank_by_share(waits, symbolizer);
 	if (names->count && samples->age_nsec == UINT64_MAX)
-		names->missing =
-			missing_names_explain(samples->reservoirs, samples->count, symbolizer);
+		names->missing = missing_names_explain(samples->reservoirs, samples->stacks,
+						       samples->count, symbolizer);
 	return names;
 }
 

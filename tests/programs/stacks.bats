@@ -29,6 +29,10 @@ stacks_are() {
 		jq -en "input.data[4] | map(.[2]) | $1"
 }
 
+advises_unwinding() {
+	phasectl --user phases "$TARGET" | grep 'lacks frame pointers.*record --pid.*--call-graph dwarf'
+}
+
 rings_are() {
 	[[ $(grep -c perf_event "/proc/$DAEMON/maps") == "$1" ]]
 }
@@ -45,6 +49,7 @@ rings_are() {
 	names trace 'index("compact") and index("report")'
 	same <(grep '"transition"\|"summary"' live) <(grep '"transition"\|"summary"' replay)
 	holds replay 'map(.phases[]?) | any(.name == "report" and .functions[0].name == "digest")'
+	holds replay 'all(.missing_names // "" | contains("frame pointers") | not)'
 }
 
 @test "the daemon follows frame pointers, and --function and the history know the callers" {
@@ -90,6 +95,7 @@ stops_taking_stacks() {
 	eventually stacks_are 'flatten(1) | length >= 8'
 	[[ $(uname -m) == x86_64 ]] || skip "the C library has frame pointers"
 	stacks_are 'flatten(1) | all(length == 1)'
+	eventually advises_unwinding
 }
 
 # takes_no_stacks: of the one target, once it has had samples.
