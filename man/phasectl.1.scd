@@ -158,6 +158,8 @@ A line for a transition gives, in this order:
 - *new* for a first visit, or else a forecast of this visit's length and of the next phase.
 - The processes or threads that did the work.
 
+On a terminal, the last parts are left out if they do not fit, unless *--verbose* is given.
+
 Tables lead with the largest phase. The one at the end of a run or a file has about eight phases at most, and the rates
 that fit the terminal. *--verbose* adds the other phases and rates, each phase's programs, and how well the forecasts
 did. It adds the last phase, the detectors and *memory_share* to each line, and a line for each merge of two phases.

@@ -4,8 +4,11 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "base/units.h"
+#include "cli/common/message.h"
 #include "cli/common/strings.h"
 #include "cli/common/table.h"
 #include "cli/common/timestamp.h"
@@ -51,7 +54,7 @@ static double since_start(const struct printer *printer, uint64_t time_nsec)
 }
 
 /* With the date, unless that is today's. */
-static void print_time_of_day(FILE *stream, uint64_t time_nsec)
+static int print_time_of_day(FILE *stream, uint64_t time_nsec)
 {
 	int64_t now_usec = (int64_t)(phd_clock_nsec(CLOCK_REALTIME) / PHD_USEC);
 	int64_t age_usec = (int64_t)(phd_now_nsec() - time_nsec) / (int64_t)PHD_USEC;
@@ -59,22 +62,22 @@ static void print_time_of_day(FILE *stream, uint64_t time_nsec)
 	size_t date = strcspn(timestamp_format(now_usec, now), " ") + 1;
 
 	timestamp_format(now_usec - age_usec, then);
-	fprintf(stream, "%s  ", strncmp(now, then, date) == 0 ? then + date : then);
+	return fprintf(stream, "%s  ", strncmp(now, then, date) == 0 ? then + date : then);
 }
 
-void print_time(const struct printer *printer, uint64_t time_nsec)
+int print_time(const struct printer *printer, uint64_t time_nsec)
 {
 	if (printer->has_start)
-		fprintf(printer->stream, "%*.3f  ", TIME_WIDTH, since_start(printer, time_nsec));
-	else
-		print_time_of_day(printer->stream, time_nsec);
+		return fprintf(printer->stream, "%*.3f  ", TIME_WIDTH,
+			       since_start(printer, time_nsec));
+	return print_time_of_day(printer->stream, time_nsec);
 }
 
 /* "compact (phase 2)". Free it. */
-static char *label_of(const struct event *event)
+static char *label_of(const struct event *event, size_t name_width)
 {
 	const char *known = event->phase_name ?: event->function;
-	PHD_AUTO(free) char *name = known ? fit_name(known, NAME_WIDTH) : NULL;
+	PHD_AUTO(free) char *name = known ? fit_name(known, name_width) : NULL;
 
 	if (event->phase == PHD_PHASE_IDLE)
 		return string_printf("idle");
@@ -103,15 +106,14 @@ static void print_forecast(FILE *stream, const struct phd_prediction *prediction
 		fprintf(stream, "phase %u", prediction->next);
 }
 
-static void print_transition(const struct printer *printer, const struct event *event,
-			     const char *label)
+/* What follows the label */
+static void print_details(const struct printer *printer, const struct event *event, FILE *stream)
 {
 	const struct phd_transition *transition = event->transition;
 	PHD_AUTO(free) char *detectors = strings_join(transition->detectors);
-	FILE *stream = printer->stream;
 	char text[DURATION_TEXT_MAX];
 
-	fprintf(stream, "%-*s  after %s", LABEL_WIDTH, label,
+	fprintf(stream, "  after %s",
 		format_duration(seconds_of(transition->last_length_nsec), text));
 	if (printer->verbose)
 		fprintf(stream, " in phase %u; by %s", transition->from, detectors);
@@ -127,6 +129,36 @@ static void print_transition(const struct printer *printer, const struct event *
 	print_workers(stream, event->pid, transition);
 }
 
+/* What is left of a terminal's line, or SIZE_MAX if lines are to be whole */
+static size_t room_after(const struct printer *printer, size_t used)
+{
+	struct winsize size;
+
+	if (printer->verbose || ioctl(fileno(printer->stream), TIOCGWINSZ, &size) < 0 ||
+	    !size.ws_col)
+		return SIZE_MAX;
+	return size.ws_col - MIN(size.ws_col, used);
+}
+
+/* Leaves out the last details that do not fit. The first stays, and the name makes room for it. */
+static void print_transition(const struct printer *printer, const struct event *event, size_t room)
+{
+	PHD_AUTO(free) char *details = NULL;
+	PHD_AUTO(free) char *label = NULL;
+	size_t size, id_width = snprintf(NULL, 0, " (phase %u)", event->phase), width;
+	FILE *stream = need(open_memstream(&details, &size));
+
+	print_details(printer, event, stream);
+	fclose(stream);
+
+	width = room - MIN(room, strcspn(need(details), ";"));
+	label = label_of(event, MIN(width - MIN(width, id_width), NAME_WIDTH));
+	width = MAX(MIN(width, LABEL_WIDTH), strlen(label));
+	while (width + strlen(details) > room && strchr(details, ';'))
+		*strrchr(details, ';') = '\0';
+	fprintf(printer->stream, "%-*s%s", (int)width, label, details);
+}
+
 static void print_extent(const struct printer *printer, const struct event *event)
 {
 	if (event->phase)
@@ -138,29 +170,34 @@ static void print_extent(const struct printer *printer, const struct event *even
 		since_start(printer, event->extent.start_nsec));
 }
 
-static void print_time_and_process(const struct printer *printer, const struct event *event)
+/* Returns their width. */
+static size_t print_time_and_process(const struct printer *printer, const struct event *event)
 {
+	int width;
+
 	if (event->kind != EVENT_MERGE)
-		print_time(printer, event->time_nsec);
+		width = print_time(printer, event->time_nsec);
 	else if (printer->has_start)
-		fprintf(printer->stream, "%*s  ", TIME_WIDTH, "");
+		width = fprintf(printer->stream, "%*s  ", TIME_WIDTH, "");
 	else
-		print_time(printer, phd_now_nsec());
+		width = print_time(printer, phd_now_nsec());
 	if (event->pid && !printer->one_target)
-		fprintf(printer->stream, "%s[%u]  ", event->name, event->pid);
+		width += fprintf(printer->stream, "%s[%u]  ", event->name, event->pid);
+	return MAX(width, 0);
 }
 
 static void print_text(const struct printer *printer, const struct event *event)
 {
-	PHD_AUTO(free) char *label = label_of(event);
+	PHD_AUTO(free) char *label = label_of(event, NAME_WIDTH);
 	FILE *stream = printer->stream;
+	size_t used = 0;
 
 	if (event->kind != EVENT_NOTE && event->kind != EVENT_DAEMON)
-		print_time_and_process(printer, event);
+		used = print_time_and_process(printer, event);
 
 	switch (event->kind) {
 	case EVENT_TRANSITION:
-		print_transition(printer, event, label);
+		print_transition(printer, event, room_after(printer, used));
 		break;
 	case EVENT_MERGE:
 		fprintf(stream, "phase %u is merged into phase %u", event->merge.gone,

@@ -26,8 +26,8 @@ struct printer printer_of_options(const struct options *options, FILE *stream, b
  * table belong to no process, and keep their own times. */
 void printer_take_record(struct printer *printer, const struct phd_record *record);
 
-/* The first column of a line */
-void print_time(const struct printer *printer, uint64_t time_nsec);
+/* The first column of a line. Returns what fprintf() does. */
+int print_time(const struct printer *printer, uint64_t time_nsec);
 
 void print_event(const struct printer *printer, const struct event *event);
 

@@ -18,6 +18,16 @@ visits() {
 	grep -E '^ +2\.00[0-9]  job_1 \(phase 1\) +after 1.5 s; expect 50[0-9] ms, then phase 2$' text
 }
 
+@test "on a terminal a line loses its last parts rather than wrap, unless it is verbose" {
+	visits 1:500 2:1500 1:500 | sed 's/job_2/&_has_a_name_that_is_too_long_for_any_line/' >trace
+	script -qc 'stty cols 80; phasectl analyze trace' /dev/null | tr -d '\r' | grep ' after ' >text
+	(($(wc -L <text) <= 80))
+	grep -E 'any_line \(phase 2\)  after 50[0-9] ms$' text
+	grep -E 'job_1 \(phase 1\) +after 1.5 s$' text
+	script -qc 'stty cols 100; phasectl analyze trace' /dev/null | grep 'then phase 2'
+	script -qc 'stty cols 80; phasectl analyze --verbose trace' /dev/null | grep 'then phase 2'
+}
+
 @test "lines name their target once there is a second" {
 	{ visits 1:500 && visits 1:1000 | sed 's|^job 7/7|other 8/8|' | tail -n 500; } | phasectl analyze - >text
 	grep -E '^ +0\.000  job_1 ' text
