@@ -84,6 +84,7 @@ static enum origin origin_of(const struct phd_name *name)
 		"runtime.main",
 		"main.main",
 		"*@plt",
+		"Builtins_*",
 		NULL,
 	};
 

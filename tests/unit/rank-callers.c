@@ -22,7 +22,8 @@ static uint64_t address_of(const char *function)
 
 	if (strncmp(function, "libc:", strlen("libc:")) == 0)
 		record.symbol.path = "/lib/libc.so.6";
-	if (strncmp(function, "py:", strlen("py:")) == 0 || isupper(*function))
+	if (strncmp(function, "py:", strlen("py:")) == 0 ||
+	    (isupper(*function) && !strchr(function, '_')))
 		record.symbol.path = "/tmp/perf-1.map";
 	if (strncmp(function, "kernel:", strlen("kernel:")) == 0)
 		record.symbol.address |= UINT64_C(1) << 63;
@@ -91,6 +92,8 @@ CLAIM(a_runtimes_stubs_give_no_name)
 {
 	add(0, 20, "py:render Interpreter StubRoutines main");
 	add(1, 20, "py:parse Builtin:JSEntry py::<module>:/a.py main");
+	add(2, 20, "Builtins_InterpreterEntryTrampoline Builtins_JSEntry main");
+	ck_assert_str_eq(name_of(2), "");
 	ck_assert_str_eq(name_of(0), "py:render");
 	ck_assert_str_eq(name_of(1), "py:parse");
 }
