@@ -109,6 +109,41 @@ int input_read_trace(const struct input *input, const struct phd_settings *setti
 	return 0;
 }
 
+struct preview {
+	const struct phd_record_sink *sink;
+	bool native;
+};
+
+static int on_preview_record(void *userdata, const struct phd_record *record,
+			     struct phd_error *error)
+{
+	const struct preview *preview = userdata;
+
+	return preview->native ? preview->sink->take(preview->sink->userdata, record, error)
+			       : phd_error_set(error, -ECANCELED, "not a recording");
+}
+
+static void on_preview_notice(void *userdata, enum phd_notice notice, const char *text)
+{
+	struct preview *preview = userdata;
+
+	preview->native |= notice == PHD_NOTICE_FORMAT && strcmp(text, "native") == 0;
+}
+
+void input_preview_recording(const struct input *input, const struct phd_settings *settings,
+			     const struct phd_record_sink *sink)
+{
+	struct preview preview = { sink };
+	struct phd_reader_listener listener = { { on_preview_record, &preview },
+						on_preview_notice };
+	off_t start = input->regular ? lseek(input->fd, 0, SEEK_CUR) : -1;
+
+	if (start < 0)
+		return;
+	phd_trace_read(input->fd, settings, &listener, NULL);
+	lseek(input->fd, start, SEEK_SET);
+}
+
 struct json_object *trace_info_json(const struct trace_info *info)
 {
 	struct json_object *object = json_new_object();

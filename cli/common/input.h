@@ -30,6 +30,11 @@ struct trace_info {
 int input_read_trace(const struct input *input, const struct phd_settings *settings,
 		     const struct phd_record_sink *sink, struct trace_info *info);
 
+/* Hands `sink` the records of a native recording in a regular file, and of nothing else. It leaves
+ * the file where it was, and any fault to the reading that follows. */
+void input_preview_recording(const struct input *input, const struct phd_settings *settings,
+			     const struct phd_record_sink *sink);
+
 /* The event `source` */
 struct json_object *trace_info_json(const struct trace_info *info);
 void trace_info_release_at(struct trace_info *info);

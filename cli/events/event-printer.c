@@ -206,7 +206,7 @@ void event_printer_add_record(struct event_printer *queue, const struct phd_trac
 		return;
 	if (record->kind != PHD_RECORD_SAMPLE)
 		submit_record(queue, record);
-	else if (tracker)
+	else if (tracker && queue->names.live)
 		preload(queue, tracker);
 }
 

@@ -14,8 +14,7 @@ struct event_printer *event_printer_new(const struct printer *printer, bool live
 /* Prints what is still queued. */
 void event_printer_free(struct event_printer *queue);
 
-/* Takes each record of each process. Only a live run needs to give the `tracker`, once it has one.
- */
+/* Takes each record of each process. The `tracker` is NULL while the process has none. */
 void event_printer_add_record(struct event_printer *queue, const struct phd_tracker *tracker,
 			      const struct phd_record *record);
 

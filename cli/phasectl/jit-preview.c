@@ -1,23 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/phasectl/jit-preview.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "cli/common/message.h"
 #include "symbols/perf-map.h"
-#include "trace/reader.h"
 
 static bool starts_program(const struct phd_record *record)
 {
 	return record->kind == PHD_RECORD_START || record->kind == PHD_RECORD_EXEC;
-}
-
-static void on_notice(void *userdata, enum phd_notice notice, const char *text)
-{
-	struct jit_preview *preview = userdata;
-
-	preview->native |= notice == PHD_NOTICE_FORMAT && strcmp(text, "native") == 0;
 }
 
 static int on_record(void *userdata, const struct phd_record *record, struct phd_error *error)
@@ -25,8 +16,6 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 	const struct phd_mapping *mapping = &record->mapping;
 	struct jit_preview *preview = userdata;
 
-	if (!preview->native)
-		return phd_error_set(error, -ECANCELED, "not a recording");
 	if (starts_program(record))
 		need_ok(PHD_APPEND(preview->programs.items, preview->programs.count, record->pid,
 				   record->time_nsec));
@@ -44,15 +33,9 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 void jit_preview_read(struct jit_preview *preview, const struct input *input,
 		      const struct phd_settings *settings)
 {
-	struct phd_reader_listener listener = { { on_record, preview }, on_notice };
-	off_t start = input->regular ? lseek(input->fd, 0, SEEK_CUR) : -1;
 	size_t kept = 0;
 
-	if (start < 0)
-		return;
-	phd_trace_read(input->fd, settings, &listener, NULL);
-	lseek(input->fd, start, SEEK_SET);
-
+	input_preview_recording(input, settings, &(struct phd_record_sink){ on_record, preview });
 	for (size_t i = 0; i < preview->programs.count; i++)
 		if (preview->programs.items[i].entries.block_count)
 			preview->programs.items[kept++] = preview->programs.items[i];

@@ -10,7 +10,6 @@
 
 /* Zero it to start. */
 struct jit_preview {
-	bool native;
 	PHD_LIST(struct previewed_program {
 		uint32_t pid;
 		uint64_t time_nsec; /* of its START or EXEC */
@@ -19,7 +18,7 @@ struct jit_preview {
 	programs;
 };
 
-/* Finds nothing in a pipe or another format, and leaves faults to the reading that follows. */
+/* Finds nothing in a pipe or another format. */
 void jit_preview_read(struct jit_preview *preview, const struct input *input,
 		      const struct phd_settings *settings);
 void jit_preview_release_at(struct jit_preview *preview);

@@ -42,7 +42,8 @@ static int on_record(void *userdata, const struct phd_record *record, struct phd
 	if (r < 0)
 		return r;
 
-	event_printer_add_record(analyzer->queue, NULL, record);
+	event_printer_add_record(analyzer->queue,
+				 phd_analysis_tracker(analyzer->analysis, record->pid), record);
 	jit_preview_take(&analyzer->preview, record, analyzer->queue);
 	if (analyzer->correlator.text)
 		r = correlator_feed(&analyzer->correlator, analyzer->analysis, &analyzer->printer,

@@ -47,6 +47,7 @@ rings_are() {
 	wait "$PID"
 
 	names trace 'index("compact") and index("report")'
+	phasectl analyze trace | grep -E ' (compact|report) \(phase.*; new'
 	same <(grep '"transition"\|"summary"' live) <(grep '"transition"\|"summary"' replay)
 	holds replay 'map(.phases[]?) | any(.name == "report" and .functions[0].name == "digest")'
 	holds replay 'all(.missing_names // "" | contains("frame pointers") | not)'

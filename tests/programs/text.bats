@@ -94,7 +94,7 @@ generated() {
 	generated 'py::Page.parse:/my app/a.py' 'JS:*get size /my app/a.js:1:15' 'JS:^get size /my app/a.js:1:15' \
 		'JS:~ file:///a.mjs:3:7' 'double[] app.Page.coldStart(int, a.B)' 'other form' |
 		phasectl analyze --json - >report
-	holds report '[.[].phases[]? | [.name, .functions[0].file]] | unique == [["Page.parse", "/my app/a.py"],
+	holds report '[.[].phases[]? | select(.phase > 0) | [.name, .functions[0].file]] | unique == [["Page.parse", "/my app/a.py"],
 		["a.mjs:3:7", "/a.mjs"], ["app.Page.coldStart", "[jit]"], ["get size", "/my app/a.js"], ["other form", "[jit]"]]'
 }
 
@@ -102,7 +102,7 @@ generated() {
 	generated Interpreter 'StubRoutines (1)' 'I2C/C2I adapters' Builtin:JSEntry 'py::<module>:/a.py' \
 		'py::_find_spec:<frozen importlib._bootstrap>' 'JS:^load node:internal/a:4:2' 'JS:~ /a.js:1:1' |
 		phasectl analyze --json - >report
-	holds report '[.[].phases[]?.name] | unique == ["job"]'
+	holds report '[.[].phases[]?.name // empty] | unique == ["job"]'
 }
 
 @test "a long name of a script keeps its function" {
