@@ -19,6 +19,10 @@ PHASE         BEFORE        AFTER  LENGTH  NOISE  CHANGE
 compact  8 x  201 ms  8 x  262 ms  +30.3%    12%  longer
 reindex            -  8 x   99 ms       -      -  new
 parse    8 x  300 ms  8 x  305 ms   +1.6%    12%  within noise
+
+Wall time   4.01 s to  5.33 s  +32.9%, noise 10%: longer
+CPU time    4.00 s to  5.32 s
+Idle time     2 ms to    2 ms
 ```
 
 _BEFORE_ and _AFTER_ give the number of visits and their mean length, and _LENGTH_ the change in that mean. _NOISE_ is
@@ -28,7 +32,11 @@ the least such change that would count. The changes come first, in order of the 
 	A visit takes more or less time.
 
 *more frequent*, *less frequent*
-	It has more or fewer visits, both in all and in a second, and its functions take more or less time.
+	It has more or fewer visits, and its functions take more or less time. Unless both are whole runs, that must hold
+	both in all and in a second.
+
+*more time*, *less time*
+	In whole runs: it has another number of visits, and together they take more or less time.
 
 *more memory-bound*, *less memory-bound*
 	Its *memory_share* has risen or fallen.
@@ -39,13 +47,25 @@ the least such change that would count. The changes come first, in order of the 
 *within noise*
 	Two runs of one build could differ as much.
 
-Idle time is not compared. All blocked phases count as one.
+All blocked phases count as one. The totals follow the table. *Idle time* is that in which all processes were idle or
+blocked; a wait too short to end a visit is part of that visit.
+
+# WHOLE RUNS
+
+A file from *phasectl record -- *_COMMAND_ is a whole run: it holds the command from its start to its exit. It is known
+by the exec with which it begins. If both files are whole runs, the program has decided their lengths, so the wall time,
+idle time included, is judged *longer* or *shorter*, and so is each phase's time in all.
+
+A file from *record --pid* or from *perf* lasts as long as someone let it, and its load is unknown. Its totals are
+printed but not judged, and only *longer* and *new* phases fail *--fail-over*. So record a service with *--pid*: a
+command that is stopped by a signal, or whose file is cut short, still counts as a whole run.
 
 # OPTIONS
 
 *--fail-over* _PERCENT_
 	Exit with status 1 if a phase is *longer* by more than this, or if the *new* phases, less those that are *gone*,
-	add more than this to the time of all phases in _BEFORE_. Each cause gets a line on standard error.
+	add more than this to the time of all phases in _BEFORE_. For whole runs, also if the run is *longer*, or a phase
+	takes *more time*, by more than this. Each cause gets a line on standard error.
 
 *--noise* _PERCENT_
 	How much a phase's mean length differs between two runs of one build, as a standard deviation. It is 3 by default,
@@ -53,8 +73,8 @@ Idle time is not compared. All blocked phases count as one.
 	differ.
 
 *--json*
-	Print a *difference* for each pair, and an *unpaired* for each other phase, in the table's order. See
-	*phasectl-json*(5).
+	Print a *difference* for each pair, and an *unpaired* for each other phase, in the table's order, and then the
+	*total*. See *phasectl-json*(5).
 
 *--detector* _NAME_; *--set* _NAME_=_VALUE_
 	As for *analyze*, for both files.
@@ -89,10 +109,16 @@ A difference counts only if it is beyond all of these together:
   caches, so the same goes for time that waits for memory. With fewer than three phases, it is at least 12%. A phase
   whose CPU time has changed is judged by that as well.
 
-Lengths are tested at 3%, and frequencies and memory at 0.5% each. That is shared among the phases. More visits make the first two smaller, but one
+The noise of a whole run is that of its phases together, from *--noise* up to about 10% more, and 10 ms for its start and
+exit. A change in wall time that neither CPU time nor idle time accounts for is put down to other processes, unless the
+run takes 80% to 90% longer. Idle time is taken to vary only by *--noise*, so raise that for a command that waits for a
+network.
+
+Lengths are tested at 3%, and frequencies, times in all, memory and the whole run at 0.5% each. That is shared among the
+phases. More visits make the first two of the list smaller, but one
 recording of each build cannot show how runs differ, so the third is an assumption. A machine that is slower throughout
 one run looks like a slower build: record both on one machine, one after the other. A change in only a few of a
-phase's visits shows in _LENGTH_, but does not count.
+phase's visits shows in _LENGTH_, but counts only towards the whole run.
 
 # EXIT STATUS
 

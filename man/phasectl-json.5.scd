@@ -73,6 +73,11 @@ from 0 to 1. What was not measured is absent, never zero. Skip events and keys t
 	These objects have the number of *visits*, their total *time*, *mean_length* and *cpu_time*, and their
 	*memory_share*.
 
+*total*
+	The last event. Its *before* and *after* have each recording's *wall_time*, *cpu_time* and *idle_time*, and
+	*wall_time_ratio* is that of the second to the first. *whole* says whether both are whole runs of a command. Only
+	then is there a *length_noise*, and can it be *significant*, with *longer* or *shorter* in *changes*.
+
 # EVENTS FROM THE DAEMON
 
 Here *time* is when *phasectl* received the signal.

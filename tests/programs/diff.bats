@@ -14,15 +14,17 @@ seeded() {
 
 # changes BEFORE AFTER: prints "NAME: CHANGES" for those beyond the noise, with a bar between them.
 changes() {
-	phasectl diff --json "$@" | tee events |
-		jq -rs 'map(select(.significant) | "\(.name): \(.changes | join(", "))") | join(" | ")'
+	phasectl diff --json "$@" >all-events
+	jq -c 'select(.event != "total")' all-events >events
+	jq -rs 'map(select(.significant) | "\(.name // .event): \(.changes | join(", "))")
+		| join(" | ")' all-events
 }
 
 # finds CHANGES BEFORE AFTER
 finds() {
 	local found
 	found=$(changes "${@:2}")
-	cat events
+	cat all-events
 	[[ $found == "$1" ]]
 }
 
@@ -111,7 +113,7 @@ mostly_found() {
 
 	run -0 phasectl diff before after
 	[[ ${lines[1]} =~ ^co.*' 8 x '.*' +'[0-9.]+%.*' longer'$ && ${lines[3]} =~ ^parse.*'within noise'$ ]]
-	[[ ${lines[4]} == '2 of 3 phases changed.' ]]
+	[[ ${lines[-1]} == '2 of 3 phases changed.' ]]
 	phasectl diff before after --fail-over 150%
 }
 
@@ -121,6 +123,79 @@ mostly_found() {
 	finds 'reindex: new | compact: more frequent | verify: gone' before after
 	refuses 1 'new phases add 2[0-9.]+% to the time' phasectl diff before after --fail-over 10
 	phasectl diff after before --fail-over 10%
+}
+
+@test "two whole runs of a command seldom differ" {
+	local program='--record command --rounds 6 --spread 0.15 parse:150 compact:100 idle:150 report:80:2'
+	seldom_differ "$program"
+}
+
+@test "a run that other processes hold up passes, until it takes twice as long" {
+	seeded before --record command parse:200 compact:200
+	seeded after --record command --seed 2 --cpu 0.7 parse:200 compact:200
+	finds '' before after
+	seeded after --record command --seed 2 --cpu 0.5 parse:200 compact:200
+	finds 'total: longer' before after
+}
+
+@test "a command that does twice the rounds fails the limit" {
+	seeded before --record command --rounds 4 parse:300 compact:200
+	seeded after --record command --rounds 8 --seed 2 parse:300 compact:200
+	finds 'parse: more frequent, more time | compact: more frequent, more time | total: longer' \
+		before after
+	run -1 phasectl diff before after --fail-over 10%
+	[[ $output == *'parse takes '*'% more time'*'the run is '*'% longer'* ]]
+	phasectl diff before after --fail-over 150%
+	phasectl diff after before --fail-over 10%
+}
+
+@test "so does a phase that takes more time in all, in a run that is no longer" {
+	seeded before --record command --rounds 20 parse:200 compact:100:4 report:150
+	seeded after --record command --rounds 20 --seed 2 parse:200 compact:100 report:75
+	refuses 1 'compact takes [23][0-9.]+% more time' phasectl diff before after --fail-over 10%
+}
+
+@test "so does new idle time, and the totals are printed" {
+	local exact=(--record command --rounds 4 --spread 0 --drift 0)
+	seeded before "${exact[@]}" parse:300 compact:200
+	seeded after "${exact[@]}" parse:300 idle:400 compact:200
+	finds 'total: longer' before after
+	jq -se 'last | .whole and (.wall_time_ratio - 1.8 | fabs) < 0.01
+		and ([.before, .after | .wall_time, .cpu_time, .idle_time | . * 10 | round]
+			== [20, 20, 0, 36, 20, 16])' all-events
+	refuses 1 'the run is 80.0% longer' phasectl diff before after --fail-over 10%
+
+	run -0 phasectl diff before after
+	[[ ${lines[3]} =~ ^'Wall time'\ +'2.00 s to '\ *'3.60 s  +80.0%'.*': longer'$ ]]
+	[[ ${lines[4]} == 'CPU time'* && ${lines[5]} == 'Idle time'*'1.60 s' ]]
+	[[ ${lines[6]} == 'The run is longer. 0 of 2 phases changed.' ]]
+}
+
+@test "recordings of a service may have any lengths" {
+	local kind
+	seeded after --record pid --rounds 12 --seed 2 parse:300 idle:200 compact:200
+	for kind in pid command; do
+		seeded before --record "$kind" --rounds 4 parse:300 idle:200 compact:200
+		finds '' before after --fail-over 10%
+		jq -se 'last | .whole == false and .wall_time_ratio > 2.5' all-events
+	done
+	run -0 phasectl diff before after
+	[[ ${lines[3]} == 'Wall time'*'not judged'* ]]
+}
+
+@test "a real command is a whole run, and a real process that was running is not" {
+	local work='for ((i = 0; i < 100000; i++)); do :; done' pid
+	phasectl record -o quick -- bash -c "$work"
+	phasectl record -o slow -- bash -c "$work; sleep 4"
+	run -1 phasectl diff quick slow --fail-over 10%
+	[[ $output == *'the run is '*'% longer'* ]]
+
+	bash -c ': >started; until ((SECONDS > 1)); do :; done; exec sleep 0.1' 3>&- &
+	pid=$!
+	until [[ -e started ]]; do sleep 0.01; done
+	phasectl record -o attached --pid "$pid"
+	changes attached attached
+	jq -se 'last | .whole == false' all-events
 }
 
 @test "a whole program that is slower is found, and a smaller change with less noise" {

@@ -3,10 +3,13 @@
 A STAGE is FUNCTION[+FUNCTION]...:MILLISECONDS[:EVERY], and is run in every so many rounds. Its
 functions share its time equally. A function is NAME or CALLER/NAME, and "idle" gives no samples.
 Two functions NAME@1 and NAME@2 are copies of one, which the detector takes for different code.
+With --record, it writes what `phasectl record` would, as in phased-trace(5).
 """
 
 import argparse
+import functools
 import random
+import struct
 import sys
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -21,6 +24,7 @@ add("--adjacent", nargs="+", default=[], help="functions that the detector canno
 add("--cpu", type=float, default=1, help="the share of a CPU that it gets")
 add("--processes", type=int, default=1, help="run so many, one after another")
 add("--unnamed", action="store_true", help="leave the symbols out")
+add("--record", choices=["command", "pid"], help="for one process, without stacks")
 options = parser.parse_args()
 rng = random.Random(options.seed)
 
@@ -51,7 +55,7 @@ def sample(function):
     return "".join(f"\n\t{frame(name)}" for name in reversed(function.split("/"))) + "\n\n"
 
 
-def run(pid, now):
+def run(now, take):
     for number in range(options.rounds):
         for functions, mean, every in stages:
             length = round(mean * rng.lognormvariate(0, options.spread))
@@ -60,11 +64,62 @@ def run(pid, now):
                 if now > options.seconds:
                     return now
                 if functions != ["idle"]:
-                    start = f"app {pid}/{pid} {100 + now:.6f}: 1000000 cpu-clock:"
-                    sys.stdout.write(start + sample(rng.choice(functions)))
+                    take(now, rng.choice(functions))
     return now
 
 
-time = 0
-for process in range(options.processes):
-    time = run(1000 + process, time)
+def print_sample(pid, now, function):
+    sys.stdout.write(f"app {pid}/{pid} {100 + now:.6f}: 1000000 cpu-clock:{sample(function)}")
+
+
+def numbers(*values):
+    result = bytearray()
+    for value in values:
+        rest = value
+        while rest > 0x7F:
+            result.append(rest & 0x7F | 0x80)
+            rest >>= 7
+        result.append(rest)
+    return bytes(result)
+
+
+def write_block(records):
+    digest = 0xCBF29CE484222325
+    for byte in records:
+        digest = (digest ^ byte) * 0x100000001B3 % 2**64
+    sys.stdout.buffer.write(struct.pack("<HHQ", len(records), len(records) ^ 0xFFFF, digest))
+    sys.stdout.buffer.write(records)
+
+
+def write_trace(pid):
+    last = {}
+
+    def differences(**fields):
+        changes = [value - last.get(name, 0) for name, value in fields.items()]
+        last.update(fields)
+        return numbers(*(2 * change if change >= 0 else -2 * change - 1 for change in changes))
+
+    def write(tag, now, rest=b""):
+        write_block(numbers(tag, pid) + differences(time=round((100 + now) * 1e9)) + rest)
+
+    def write_sample(now, function):
+        time, address = round((100 + now) * 1e9), rng.choice(places[function])
+        write_block(b"\xa3" + differences(pid=pid, tid=pid, span=10**6, time=time, address=address))
+
+    sys.stdout.buffer.write(b"\x89PHASED\n" + struct.pack("<I", 2))
+    write(1, 0, b"app\0" + numbers(1 | 4 | 16, 0) + b"\0")
+    if options.record == "command":
+        write(4, 0, b"app\0")
+    end = run(0, write_sample)
+    for name, addresses in places.items():
+        write(5, end, numbers(addresses[0], 0x100, 0) + f"//jit/{name}\0\0".encode())
+    write(6, end)
+    write_block(b"\7")
+
+
+if options.record:
+    write_trace(1000)
+else:
+    time = 0
+    for process in range(options.processes):
+        time = run(time, functools.partial(print_sample, 1000 + process))

@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "base/units.h"
 #include "cli/phasectl/diff/estimate.h"
 #include "numeric/student.h"
 
@@ -22,6 +23,13 @@
 /* Of time off the CPU, unless enough other phases show that no other process was in the way */
 #define WAITING_NOISE 0.12
 #define MEMORY_SHARE_NOISE 0.04
+
+/* Of a whole run's time: its waits for a CPU, at most, and its start and exit */
+#define RUN_WAITING_MAX 0.2
+#define LAUNCH_NOISE_NSEC (10.0 * PHD_MSEC)
+
+/* The share of all time that the detector gives to a phase in one run, and not in another */
+#define STRAY_SHARE 0.01
 
 /* Of a change in the visits, the part that must also show in the time that their code took */
 #define CONFIRMED_SHARE (1.0 / 3)
@@ -47,6 +55,7 @@ struct evidence {
 	struct comparison *comparisons;
 	size_t count;
 	struct estimate *estimates[MEASURES]; /* each has one for every comparison */
+	bool whole;
 	size_t paired;
 	double total_nsec[SIDES];
 	bool same_visits; /* every pair has equally many in both */
@@ -60,6 +69,8 @@ const char *change_name(enum change change)
 		[CHANGE_SHORTER] = "shorter",
 		[CHANGE_MORE_FREQUENT] = "more frequent",
 		[CHANGE_LESS_FREQUENT] = "less frequent",
+		[CHANGE_MORE_TIME] = "more time",
+		[CHANGE_LESS_TIME] = "less time",
 		[CHANGE_MORE_MEMORY_BOUND] = "more memory-bound",
 		[CHANGE_LESS_MEMORY_BOUND] = "less memory-bound",
 		[CHANGE_NEW] = "new",
@@ -208,10 +219,21 @@ static bool confirms(double witness, double claim)
 	return witness / claim >= CONFIRMED_SHARE;
 }
 
+/* What two effects agree on */
+static double lesser(double a, double b)
+{
+	return a * b > 0 ? copysign(fmin(fabs(a), fabs(b)), a) : 0;
+}
+
 /* `more` is followed by its opposite in the enum. */
+static unsigned int change_bit(enum change more, double effect)
+{
+	return 1U << (more + (effect < 0));
+}
+
 static void note(struct comparison *comparison, enum change more, double effect)
 {
-	comparison->changes |= 1U << (more + (effect < 0));
+	comparison->changes |= change_bit(more, effect);
 }
 
 /* Visits also get longer or fewer where the detector has missed a transition, but their code then
@@ -237,6 +259,25 @@ static void test_length(const struct evidence *evidence, size_t index, double no
 		note(comparison, CHANGE_LONGER, effect);
 }
 
+/* With equally many visits, this would be the test of their length over again. */
+static void test_time(const struct evidence *evidence, size_t index, double noise)
+{
+	struct comparison *comparison = &evidence->comparisons[index];
+	const struct series *series = comparison->series;
+	struct estimate estimate = evidence->estimates[CPU_TIME][index];
+	double effect = lesser(code_effect(comparison), log(comparison_time_ratio(comparison)));
+	double stray = STRAY_SHARE * evidence->total_nsec[BEFORE] /
+		       fmax(series[BEFORE].length_nsec, series[AFTER].length_nsec);
+
+	if (comparison->cluster->blocked ||
+	    series[BEFORE].visits.count == series[AFTER].visits.count)
+		return;
+
+	estimate.noise += noise + stray * stray;
+	if (fabs(effect) > estimate_threshold(&estimate, OTHER_CHANCE / (double)evidence->paired))
+		note(comparison, CHANGE_MORE_TIME, effect);
+}
+
 static void test_pair(const struct evidence *evidence, size_t index, double assumed)
 {
 	struct comparison *comparison = &evidence->comparisons[index];
@@ -245,6 +286,8 @@ static void test_pair(const struct evidence *evidence, size_t index, double assu
 	double memory = evidence->estimates[MEMORY_SHARE][index].effect;
 
 	test_length(evidence, index, noise);
+	if (evidence->whole)
+		test_time(evidence, index, noise);
 	if (fabs(frequency) > threshold(evidence, FREQUENCY, index, noise) &&
 	    confirms(code_effect(comparison), frequency))
 		note(comparison, CHANGE_MORE_FREQUENT, frequency);
@@ -266,6 +309,52 @@ static void test_unpaired(const struct evidence *evidence, struct comparison *co
 		note(comparison, CHANGE_NEW, side == AFTER ? 1 : -1);
 }
 
+/* The variance of the ratio of two runs' times. Their visits vary each by itself, but whatever
+ * slows one phase throughout a run slows the others too. */
+static double total_noise(const struct evidence *evidence, const struct total *total,
+			  double assumed)
+{
+	double wall_nsec = total->times[BEFORE].wall_nsec;
+	double all_nsec = fmax(wall_nsec, evidence->total_nsec[BEFORE]);
+	double of_launch = LAUNCH_NOISE_NSEC / wall_nsec, of_visits = 0, of_runs = assumed;
+
+	for (size_t i = 0; i < evidence->count; i++) {
+		const struct comparison *comparison = &evidence->comparisons[i];
+		bool blocked = comparison->cluster->blocked;
+		const struct estimate *estimate =
+			&evidence->estimates[blocked ? LENGTH : CPU_TIME][i];
+		double share = comparison->series[BEFORE].length_nsec / all_nsec;
+		double deviation;
+
+		if (isnan(estimate->effect))
+			continue;
+		deviation = blocked ? hypot(assumed, WAITING_NOISE)
+				    : sqrt(run_noise(evidence, i, assumed));
+		of_runs += share * (deviation - assumed);
+		of_visits += share * share * estimate->spread / estimate->visits;
+	}
+	return fmin(of_visits + of_runs * of_runs, assumed * assumed + SCATTER_MAX * SCATTER_MAX) +
+	       of_launch * of_launch;
+}
+
+/* CPU time and idle time are the program's own. Other processes may have caused the rest. */
+static void test_total(const struct evidence *evidence, struct total *total, double assumed)
+{
+	const struct times *before = &total->times[BEFORE], *after = &total->times[AFTER];
+	double busy_nsec =
+		(before->wall_nsec - before->idle_nsec) * after->cpu_nsec / before->cpu_nsec;
+	double effect = log(total_wall_ratio(total));
+	double own = lesser(effect, log((busy_nsec + after->idle_nsec) / before->wall_nsec));
+	double critical = phd_student_critical(OTHER_CHANCE, INFINITY);
+	double deviation = sqrt(total_noise(evidence, total, assumed));
+	double least = fmin(critical * deviation + fabs(effect - own),
+			    critical * hypot(deviation, RUN_WAITING_MAX));
+
+	total->length_noise = fabs(expm1(copysign(least, effect)));
+	if (fabs(effect) > least)
+		total->changes = change_bit(CHANGE_LONGER, effect);
+}
+
 /* The time that a recording gains or loses by it */
 static double impact_nsec(const struct comparison *comparison)
 {
@@ -275,7 +364,9 @@ static double impact_nsec(const struct comparison *comparison)
 	double by_length = fabs(series_mean_nsec(after) - series_mean_nsec(before)) * visits;
 
 	if (comparison_is_paired(comparison) && !comparison_has(comparison, CHANGE_MORE_FREQUENT) &&
-	    !comparison_has(comparison, CHANGE_LESS_FREQUENT))
+	    !comparison_has(comparison, CHANGE_LESS_FREQUENT) &&
+	    !comparison_has(comparison, CHANGE_MORE_TIME) &&
+	    !comparison_has(comparison, CHANGE_LESS_TIME))
 		return by_length;
 	return fmax(by_length, fabs(after->length_nsec - before->length_nsec));
 }
@@ -292,7 +383,8 @@ static int compare_comparisons(const void *left, const void *right)
 void changes_find(struct comparisons *comparisons, double noise)
 {
 	PHD_AUTO(evidence_release)
-	struct evidence evidence = { comparisons->items, comparisons->count };
+	struct evidence evidence = { comparisons->items, comparisons->count,
+				     .whole = comparisons->total.whole };
 
 	gather(&evidence);
 	for (size_t i = 0; i < comparisons->count; i++) {
@@ -301,5 +393,7 @@ void changes_find(struct comparisons *comparisons, double noise)
 		else
 			test_unpaired(&evidence, &comparisons->items[i]);
 	}
+	if (evidence.whole)
+		test_total(&evidence, &comparisons->total, noise);
 	PHD_LIST_SORT(comparisons, compare_comparisons);
 }

@@ -210,7 +210,7 @@ static struct comparison take_part(const struct comparison *whole, const struct 
 			need_ok(PHD_LIST_APPEND(&series->visits, visit));
 		}
 		series->code_nsec = all_nsec ? all->code_nsec * part_nsec / all_nsec : 0;
-		series->duration_nsec = all->duration_nsec;
+		series->extent = all->extent;
 	}
 	finish(&part);
 	return part;
@@ -230,14 +230,14 @@ static double duration_nsec(const struct recording *recording)
 }
 
 static void describe_side(struct comparison *by_pair, const struct pairs *pairs, enum side side,
-			  const struct recording *recording)
+			  const struct recording *recording, bool whole)
 {
-	double nsec = duration_nsec(recording);
+	double extent = whole ? 1 : duration_nsec(recording);
 
 	for (size_t i = 0; i < pairs->count; i++) {
 		by_pair[i].own_code = pairs->items[i].own_code;
 		by_pair[i].series[side].code_nsec = pairs->items[i].code_nsec[side];
-		by_pair[i].series[side].duration_nsec = nsec;
+		by_pair[i].series[side].extent = extent;
 		if (pairs->items[i].profiles[side].nsec)
 			by_pair[i].cluster = NULL;
 	}
@@ -251,15 +251,28 @@ static void describe_side(struct comparison *by_pair, const struct pairs *pairs,
 	collect(by_pair, pairs, side, recording);
 }
 
+static struct times times_of(const struct recording *recording)
+{
+	struct times times = { .wall_nsec = recording->last_nsec - recording->first_nsec,
+			       .idle_nsec = recording_idle_nsec(recording) };
+
+	for (size_t i = 0; i < recording->visits.count; i++)
+		times.cpu_nsec += recording->visits.items[i].cpu_nsec;
+	return times;
+}
+
 struct comparisons comparisons_make(const struct recording recordings[SIDES],
 				    const struct pairs *pairs)
 {
 	PHD_AUTO(comparisons_release)
 	struct comparisons by_pair = { need(PHD_ZEROS(by_pair.items, pairs->count)), pairs->count };
-	struct comparisons all = { 0 };
+	struct comparisons all = { .total.whole =
+					   recordings[BEFORE].whole && recordings[AFTER].whole };
 
-	for (int side = 0; side < SIDES; side++)
-		describe_side(by_pair.items, pairs, side, &recordings[side]);
+	for (int side = 0; side < SIDES; side++) {
+		describe_side(by_pair.items, pairs, side, &recordings[side], all.total.whole);
+		all.total.times[side] = times_of(&recordings[side]);
+	}
 
 	for (size_t i = 0; i < by_pair.count; i++) {
 		const struct comparison *whole = &by_pair.items[i];

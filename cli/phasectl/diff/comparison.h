@@ -9,7 +9,7 @@ struct series {
 	double length_nsec, cpu_nsec; /* the sums */
 	double memory_share;	      /* or NAN */
 	double code_nsec;	      /* as in pairing.h */
-	double duration_nsec;	      /* of the recording, with CPU time for running phases */
+	double extent; /* of the recording: one run if both are whole, or else its duration */
 };
 
 enum change {
@@ -17,6 +17,8 @@ enum change {
 	CHANGE_SHORTER,
 	CHANGE_MORE_FREQUENT,
 	CHANGE_LESS_FREQUENT,
+	CHANGE_MORE_TIME,
+	CHANGE_LESS_TIME,
 	CHANGE_MORE_MEMORY_BOUND,
 	CHANGE_LESS_MEMORY_BOUND,
 	CHANGE_NEW,
@@ -34,9 +36,21 @@ struct comparison {
 	double length_noise;  /* the change in length that would just be beyond it */
 };
 
+struct total {
+	struct times {
+		double wall_nsec, cpu_nsec, idle_nsec;
+	} times[SIDES];
+	bool whole; /* both recordings are, so the program has decided their lengths */
+
+	/* As in a comparison, for the wall time of whole runs */
+	unsigned int changes;
+	double length_noise;
+};
+
 struct comparisons {
 	struct comparison *items;
 	size_t count;
+	struct total total;
 };
 
 /* It points into the recordings. */
@@ -58,6 +72,16 @@ static inline bool comparison_has(const struct comparison *comparison, enum chan
 static inline double series_mean_nsec(const struct series *series)
 {
 	return series->visits.count ? series->length_nsec / (double)series->visits.count : 0;
+}
+
+static inline double total_wall_ratio(const struct total *total)
+{
+	return total->times[AFTER].wall_nsec / total->times[BEFORE].wall_nsec;
+}
+
+static inline double comparison_time_ratio(const struct comparison *comparison)
+{
+	return comparison->series[AFTER].length_nsec / comparison->series[BEFORE].length_nsec;
 }
 
 static inline double comparison_length_ratio(const struct comparison *comparison)

@@ -219,22 +219,22 @@ static double variance_of_count(const struct series *series)
 }
 
 /* A longer recording has more visits, and a slower run has fewer in a second. So the effect is the
- * lesser of the two. */
+ * lesser of the two. For whole runs, they are the same. */
 struct estimate estimate_frequency(const struct comparison *comparison)
 {
 	const struct series *before = &comparison->series[BEFORE];
 	const struct series *after = &comparison->series[AFTER];
 	size_t counts[SIDES] = { before->visits.count, after->visits.count };
 	struct estimate estimate = { NAN };
-	double in_all, in_a_second;
+	double in_all, by_extent;
 
 	if (!comparison_is_paired(comparison))
 		return estimate;
 
 	in_all = log((double)counts[AFTER] / (double)counts[BEFORE]);
-	in_a_second = in_all - log(after->duration_nsec / before->duration_nsec);
-	estimate.effect = in_all > 0 ? fmax(fmin(in_all, in_a_second), 0)
-				     : fmin(fmax(in_all, in_a_second), 0);
+	by_extent = in_all - log(after->extent / before->extent);
+	estimate.effect =
+		in_all > 0 ? fmax(fmin(in_all, by_extent), 0) : fmin(fmax(in_all, by_extent), 0);
 	set_spread(&estimate, (double[]){ variance_of_count(before), variance_of_count(after) },
 		   counts);
 	/* One visit more or less may depend on where a recording ends. */

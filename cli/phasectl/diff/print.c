@@ -17,6 +17,19 @@ enum {
 	ROWS_MAX = 20,
 };
 
+static const char *const sides[SIDES] = { "before", "after" };
+
+static void set_changes(struct json_object *object, unsigned int changes)
+{
+	const char *names[CHANGE_COUNT + 1] = { 0 };
+
+	for (int change = 0, count = 0; change < CHANGE_COUNT; change++)
+		if (changes >> change & 1)
+			names[count++] = change_name(change);
+	json_set_flag(object, "significant", changes);
+	json_set(object, "changes", json_names(names));
+}
+
 static struct json_object *series_json(const struct series *series)
 {
 	struct json_object *object = json_new_object();
@@ -32,19 +45,12 @@ static struct json_object *series_json(const struct series *series)
 
 static struct json_object *comparison_json(const struct comparison *comparison)
 {
-	static const char *const sides[SIDES] = { "before", "after" };
 	struct json_object *object = json_new_object();
-	const char *changes[CHANGE_COUNT + 1] = { 0 };
 	bool paired = comparison_is_paired(comparison);
-
-	for (int change = 0, count = 0; change < CHANGE_COUNT; change++)
-		if (comparison_has(comparison, change))
-			changes[count++] = change_name(change);
 
 	json_set_text(object, "event", paired ? "difference" : "unpaired");
 	json_set_text(object, "name", comparison->cluster->name);
-	json_set_flag(object, "significant", comparison->changes);
-	json_set(object, "changes", json_names(changes));
+	set_changes(object, comparison->changes);
 	if (paired) {
 		json_set_real(object, "mean_length_ratio", comparison_length_ratio(comparison));
 		json_set_real(object, "length_noise", comparison->length_noise);
@@ -56,14 +62,38 @@ static struct json_object *comparison_json(const struct comparison *comparison)
 	return object;
 }
 
+static struct json_object *total_json(const struct total *total)
+{
+	struct json_object *object = json_new_object();
+
+	json_set_text(object, "event", "total");
+	json_set_flag(object, "whole", total->whole);
+	set_changes(object, total->changes);
+	json_set_real(object, "wall_time_ratio", total_wall_ratio(total));
+	if (total->whole)
+		json_set_real(object, "length_noise", total->length_noise);
+	for (int side = 0; side < SIDES; side++) {
+		struct json_object *times = json_new_object();
+
+		json_set_time(times, "wall_time", (uint64_t)total->times[side].wall_nsec);
+		json_set_time(times, "cpu_time", (uint64_t)total->times[side].cpu_nsec);
+		json_set_time(times, "idle_time", (uint64_t)total->times[side].idle_nsec);
+		json_set(object, sides[side], times);
+	}
+	return object;
+}
+
 void comparisons_print_json(const struct comparisons *comparisons)
 {
+	PHD_AUTO(json_object_put) struct json_object *total = total_json(&comparisons->total);
+
 	for (size_t i = 0; i < comparisons->count; i++) {
 		PHD_AUTO(json_object_put)
 		struct json_object *object = comparison_json(&comparisons->items[i]);
 
 		json_print(object, stdout);
 	}
+	json_print(total, stdout);
 }
 
 static char *describe_changes(const struct comparison *comparison)
@@ -78,6 +108,9 @@ static char *describe_changes(const struct comparison *comparison)
 			strings_add(&words, "%s (%.0f%% to %.0f%%)", change_name(change),
 				    100 * series[BEFORE].memory_share,
 				    100 * series[AFTER].memory_share);
+		else if (change == CHANGE_MORE_TIME || change == CHANGE_LESS_TIME)
+			strings_add(&words, "%s (%+.0f%%)", change_name(change),
+				    100 * (comparison_time_ratio(comparison) - 1));
 		else
 			strings_add(&words, "%s", change_name(change));
 	}
@@ -111,6 +144,37 @@ static void add_row(struct libscols_table *table, const struct comparison *compa
 	table_take_cell(table, describe_changes(comparison));
 }
 
+static void print_time(const char *name, double before_nsec, double after_nsec)
+{
+	char before[DURATION_TEXT_MAX], after[DURATION_TEXT_MAX];
+
+	printf("%-9s  %7s to %7s", name, format_duration(before_nsec / PHD_SEC, before),
+	       format_duration(after_nsec / PHD_SEC, after));
+}
+
+static const char *describe_total(const struct total *total)
+{
+	if (!total->changes)
+		return "within noise";
+	return change_name(total_wall_ratio(total) > 1 ? CHANGE_LONGER : CHANGE_SHORTER);
+}
+
+static void print_total(const struct total *total)
+{
+	const struct times *before = &total->times[BEFORE], *after = &total->times[AFTER];
+
+	print_time("Wall time", before->wall_nsec, after->wall_nsec);
+	if (total->whole)
+		printf("  %+.1f%%, noise %.0f%%: %s\n", 100 * (total_wall_ratio(total) - 1),
+		       100 * total->length_noise, describe_total(total));
+	else
+		puts("  not judged: that needs two of `record -- COMMAND`");
+	print_time("CPU time", before->cpu_nsec, after->cpu_nsec);
+	putchar('\n');
+	print_time("Idle time", before->idle_nsec, after->idle_nsec);
+	putchar('\n');
+}
+
 void comparisons_print_table(const struct comparisons *comparisons)
 {
 	static const char *const numbers[] = { "BEFORE", "AFTER", "LENGTH", "NOISE" };
@@ -133,8 +197,13 @@ void comparisons_print_table(const struct comparisons *comparisons)
 
 	if (rows < comparisons->count)
 		printf("and %zu more within noise\n", comparisons->count - rows);
-	if (changed)
-		printf("\n%zu of %zu phases changed.\n", changed, comparisons->count);
+	putchar('\n');
+	print_total(&comparisons->total);
+	putchar('\n');
+	if (comparisons->total.changes)
+		printf("The run is %s. ", describe_total(&comparisons->total));
+	if (changed || comparisons->total.changes)
+		printf("%zu of %zu phases changed.\n", changed, comparisons->count);
 	else
-		puts("\nNo difference beyond the noise.");
+		puts("No difference beyond the noise.");
 }

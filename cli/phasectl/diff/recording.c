@@ -10,6 +10,9 @@
 
 #define OTHER_CALLER_DISTANCE (2 * SAME_WORK_DISTANCE)
 
+/* A process that `record` has forked uses less CPU time than this before its exec. */
+#define LAUNCH_NSEC (20.0 * PHD_MSEC)
+
 enum {
 	/* Any later phase joins the nearest. */
 	CLUSTERS_MAX = 512,
@@ -45,6 +48,33 @@ double cluster_distance(const struct cluster *a, const struct cluster *b)
 	bool other = a->caller != b->caller && a->caller != PHD_NONE && b->caller != PHD_NONE;
 
 	return profile_distance(&a->profile, &b->profile) + other * OTHER_CALLER_DISTANCE;
+}
+
+static int compare_onsets(const void *left, const void *right)
+{
+	const struct recorded_visit *a = left, *b = right;
+
+	return PHD_COMPARE(a->onset_nsec, b->onset_nsec);
+}
+
+double recording_idle_nsec(const struct recording *recording)
+{
+	PHD_LIST(struct recorded_visit) running = { 0 };
+	double idle_nsec = 0, now_nsec = recording->first_nsec;
+
+	for (size_t i = 0; i < recording->visits.count; i++)
+		if (recording->visits.items[i].running)
+			need_ok(PHD_LIST_APPEND(&running, recording->visits.items[i]));
+	PHD_LIST_SORT(&running, compare_onsets);
+
+	for (size_t i = 0; i < running.count; i++) {
+		const struct recorded_visit *visit = &running.items[i];
+
+		idle_nsec += fmax(visit->onset_nsec - now_nsec, 0);
+		now_nsec = fmax(now_nsec, visit->onset_nsec + visit->length_nsec);
+	}
+	free(running.items);
+	return idle_nsec + fmax(recording->last_nsec - now_nsec, 0);
 }
 
 struct profile recording_profile(const struct recording *recording)
@@ -165,11 +195,30 @@ static void add_visit(const struct ending *ending, const struct target_visit *vi
 		.cluster = cluster,
 		.target = ending->target->number,
 		.phase = visit->phase,
+		.running = visit->class != PHD_CLASS_IDLE && visit->class != PHD_CLASS_BLOCKED,
 	};
 
 	need_ok(PHD_LIST_APPEND(&recording->visits, recorded));
 	recording->first_nsec = fmin(recording->first_nsec, recorded.onset_nsec);
 	recording->last_nsec = fmax(recording->last_nsec, (double)visit->end_nsec);
+}
+
+/* `record` samples a command from before its exec, and stops only at its exit. Other tools' files,
+ * which have no settings, do not tell why they end. */
+static void on_record(void *userdata, struct visited_target *target,
+		      const struct phd_record *record)
+{
+	struct recording *recording = userdata;
+
+	if (target->number != 0)
+		return;
+
+	if (record->kind == PHD_RECORD_START && record->start.settings)
+		recording->launch_nsec = LAUNCH_NSEC;
+	else if (record->kind == PHD_RECORD_SAMPLE)
+		recording->launch_nsec -= (double)record->sample.span_nsec;
+	else if (record->kind == PHD_RECORD_EXEC)
+		recording->whole |= recording->launch_nsec > 0;
 }
 
 static void on_end(void *userdata, struct visited_target *target, struct names *all_names)
@@ -203,7 +252,7 @@ static void on_end(void *userdata, struct visited_target *target, struct names *
 int recording_read(struct recording *recording, const struct input *input,
 		   const struct options *options)
 {
-	struct visit_listener listener = { .ended = on_end, .userdata = recording };
+	struct visit_listener listener = { on_record, on_end, recording };
 	char text[DURATION_TEXT_MAX];
 	int status;
 

@@ -34,6 +34,7 @@ struct recorded_visit {
 	float memory_share;	/* or NAN */
 	uint32_t cluster;	/* PHD_NONE if it is idle, or the phase was forgotten */
 	uint32_t target, phase;
+	bool running;	/* neither idle nor blocked */
 	bool continues; /* in a comparison: it is part of the visit before it */
 };
 
@@ -46,12 +47,17 @@ struct recording {
 	double first_nsec, last_nsec;
 	double forgotten_nsec;
 	bool has_addresses;
+	bool whole;	    /* it holds a command from its start, and so up to its exit */
+	double launch_nsec; /* the CPU time that an exec may still take to come */
 };
 
 /* Returns an exit status. */
 int recording_read(struct recording *recording, const struct input *input,
 		   const struct options *options);
 void recording_release(struct recording *recording);
+
+/* The time in which none of its processes was running a phase */
+double recording_idle_nsec(const struct recording *recording);
 
 /* The sum of its clusters' profiles. Release it. */
 struct profile recording_profile(const struct recording *recording);

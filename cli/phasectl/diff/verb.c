@@ -28,6 +28,14 @@ static int check_new_phases(const struct comparisons *comparisons, double limit)
 		    100 * added_nsec / before_nsec, 100 * limit);
 }
 
+static int check_total(const struct total *total, double limit)
+{
+	if (!total->changes || total_wall_ratio(total) <= 1 + limit)
+		return 0;
+	return fail("the run is %.1f%% longer, which is over the limit of %g%%",
+		    100 * (total_wall_ratio(total) - 1), 100 * limit);
+}
+
 static int check_limit(const struct comparisons *comparisons, double limit)
 {
 	int status = 0;
@@ -40,8 +48,14 @@ static int check_limit(const struct comparisons *comparisons, double limit)
 			status = fail("%s is %.1f%% longer, which is over the limit of %g%%",
 				      comparison->cluster->name,
 				      100 * (comparison_length_ratio(comparison) - 1), 100 * limit);
+		if (comparison_has(comparison, CHANGE_MORE_TIME) &&
+		    comparison_time_ratio(comparison) > 1 + limit)
+			status = fail("%s takes %.1f%% more time, which is over the limit of %g%%",
+				      comparison->cluster->name,
+				      100 * (comparison_time_ratio(comparison) - 1), 100 * limit);
 	}
-	return check_new_phases(comparisons, limit) ?: status;
+	status = check_new_phases(comparisons, limit) ?: status;
+	return check_total(&comparisons->total, limit) ?: status;
 }
 
 static int compare(struct recording recordings[SIDES], bool json, double noise, double limit)
