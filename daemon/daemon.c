@@ -56,4 +56,5 @@ void daemon_release(struct daemon *daemon)
 	set_cache_release(&daemon->sets);
 	state_folder_close(&daemon->state_folder);
 	connection_release(&daemon->connection);
+	config_free(daemon->manager.config);
 }

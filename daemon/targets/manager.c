@@ -413,5 +413,4 @@ void manager_release(struct manager *manager)
 	free(manager->detached.items);
 	refusals_clear(&manager->refusals);
 	quotas_free(manager->quotas);
-	config_free(manager->config);
 }

@@ -11,7 +11,7 @@
 struct manager {
 	sd_event *loop;
 	bool user_mode;				 /* phased --user */
-	struct config *config;			 /* owned */
+	struct config *config;			 /* the daemon's */
 	const struct target_observer *observers; /* ends with one that is zeroed */
 
 	struct target *by_serial;
