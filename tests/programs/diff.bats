@@ -166,8 +166,8 @@ mostly_found() {
 	refuses 1 'the run is 80.0% longer' phasectl diff before after --fail-over 10%
 
 	run -0 phasectl diff before after
-	[[ ${lines[3]} =~ ^'Wall time'\ +'2.00 s to '\ *'3.60 s  +80.0%'.*': longer'$ ]]
-	[[ ${lines[4]} == 'CPU time'* && ${lines[5]} == 'Idle time'*'1.60 s' ]]
+	[[ ${lines[3]} =~ ^'Wall time'\ +'2 s to '\ *'3.6 s  +80.0%'.*': longer'$ ]]
+	[[ ${lines[4]} == 'CPU time'* && ${lines[5]} == 'Idle time'*'1.6 s' ]]
 	[[ ${lines[6]} == 'The run is longer. 0 of 2 phases changed.' ]]
 }
 

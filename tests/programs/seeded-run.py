@@ -110,6 +110,7 @@ def write_trace(pid):
     write(1, 0, b"app\0" + numbers(1 | 4 | 16, 0) + b"\0")
     if options.record == "command":
         write(4, 0, b"app\0")
+    write(5, 0, numbers(0x100000, 1 << 32, 0) + b"//anon\0\0")
     end = run(0, write_sample)
     for name, addresses in places.items():
         write(5, end, numbers(addresses[0], 0x100, 0) + f"//jit/{name}\0\0".encode())
