@@ -109,7 +109,7 @@ int phd_thread_names_label(struct phd_thread_names *names)
 	struct phd_sample *sample = phd_ring_at(names->ring, names->ring->end - 1);
 	struct phd_thread_entry *entry;
 
-	sample->thread_entry = sample->thread_serial = 0;
+	sample->pid = sample->thread_entry = sample->thread_serial = 0;
 	if (!sample->tid)
 		return 0;
 
@@ -121,6 +121,7 @@ int phd_thread_names_label(struct phd_thread_names *names)
 
 	entry->end = names->ring->end;
 	entry->used = true;
+	sample->pid = entry->pid;
 	sample->thread_entry = entry->number;
 	sample->thread_serial = (uint16_t)entry->serial;
 	return 0;

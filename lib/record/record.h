@@ -49,6 +49,7 @@ struct phd_sample {
 	double counts[PHD_COUNTERS_MAX]; /* within the span, corrected for multiplexing */
 
 	/* A tracker fills these in as the sample enters its ring. */
+	uint32_t pid;		  /* of the thread's own process; 0 if unknown */
 	uint32_t thread_entry;	  /* as in thread-names.h */
 	uint16_t thread_serial;	  /* the low bits of that entry's */
 	uint64_t unsampled_nsec;  /* the CPU time of the WORK records before the next sample */

@@ -4,7 +4,8 @@
 
 enum {
 	WORKER = 1,
-	COLLECTOR
+	COLLECTOR,
+	CHILD = 5000
 };
 
 static const struct job post = { .base = 0x7f0000003000, .addresses = 60 };
@@ -40,6 +41,17 @@ CLAIM(short_stops_for_a_collector_are_no_phase_at_any_rate)
 		run(rig, WORKER, &post, 500);
 	}
 	ck_assert_str_eq(rig_phases(rig), "1");
+}
+
+CLAIM(a_child_process_is_not_taken_for_a_collector)
+{
+	PHD_AUTO(rig_free) struct rig *rig = start_worker();
+
+	rig_feed(rig, (struct phd_record){ PHD_RECORD_THREAD, .time_nsec = rig->now_nsec,
+					   .thread = { CHILD, CHILD, "save", "app" } });
+	run(rig, CHILD, &compact, 100);
+	run(rig, WORKER, &post, 500);
+	ck_assert_str_eq(rig_phases(rig), "1 2 1");
 }
 
 CLAIM(a_job_that_follows_a_stop_is_found)

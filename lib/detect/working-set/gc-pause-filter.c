@@ -114,7 +114,7 @@ void phd_gc_pause_filter_add(struct phd_gc_pause_filter *filter, struct phd_thre
 	update_thread(thread, now_msec, span_msec);
 	if (!filter->main_thread || thread->start_msec < filter->main_thread->start_msec ||
 	    is_gone(filter, now_msec))
-		*filter = (struct phd_gc_pause_filter){ .main_thread = thread };
+		*filter = (struct phd_gc_pause_filter){ thread, sample->pid };
 
 	if (filter->main_thread == thread) {
 		if (!sample->kernel)
@@ -128,7 +128,10 @@ void phd_gc_pause_filter_add(struct phd_gc_pause_filter *filter, struct phd_thre
 
 	if (filter->absence.samples++)
 		filter->absence.wait_msec += wait_msec;
-	if (!sample->kernel && (float)filter->regions[region] < OWN_SHARE * (float)filter->samples)
+	if (sample->pid != filter->pid) /* a collector runs in the process that it stops */
+		filter->absence.own++;
+	else if (!sample->kernel &&
+		 (float)filter->regions[region] < OWN_SHARE * (float)filter->samples)
 		filter->absence.foreign++;
 	else if (!sample->kernel)
 		filter->absence.own++;

@@ -27,13 +27,14 @@ enum phd_gc_pause {
 /* Zero it to start. */
 struct phd_gc_pause_filter {
 	const struct phd_thread_absence *main_thread;
+	uint32_t pid;				       /* its process */
 	uint16_t regions[PHD_GC_PAUSE_FILTER_REGIONS]; /* the main thread's samples, by address */
 	unsigned int samples;			       /* their sum */
 
 	/* The main thread's present absence */
 	struct {
 		unsigned int samples;	   /* all that other threads have had */
-		unsigned int own, foreign; /* those outside the kernel, by their region */
+		unsigned int own, foreign; /* those that tell against a collector, and for one */
 		float wait_msec;	   /* the time between them in which nothing ran */
 	} absence;
 	enum phd_gc_pause latest;
