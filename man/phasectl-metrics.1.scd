@@ -61,8 +61,8 @@ status is 1. A daemon that was stopped is not started.
 	First visits, to phases that had never been seen before.
 
 *phased_class_seconds_total*{rule, class}
-	The time that targets spent in each class, from each announcement to the next. A paused target
-	counts for none.
+	The time that targets spent in each class, from each onset to the next. A paused target
+	counts for none. Time that was read before a change was detected stays with the earlier class.
 
 *phased_transitions_total*{rule, class}
 	By the class of the new phase, whether or not *max-signals* let them be sent.

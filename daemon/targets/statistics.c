@@ -77,15 +77,26 @@ static void count_memory_waits(struct rule_totals *totals, const struct target_c
 	totals->memory_wait_nsec += (uint64_t)(share * (double)cpu_nsec);
 }
 
-/* Time counts for a class from its detection, not from its onset: a reader may have been given the
- * time between already. */
+/* At a transition, what went before ends at the onset. Time that a reader may have been given
+ * already stays where it was counted. */
+static uint64_t time_to_count_nsec(const struct phd_history *history,
+				   const struct target_counts *last)
+{
+	uint64_t observed_nsec = history->sequence == last->sequence
+					 ? phd_history_observed_nsec(history, phd_now_nsec())
+					 : history->onset_nsec - history->start_nsec -
+						   history->onset_unobserved_nsec;
+
+	return MAX(observed_nsec, last->observed_nsec);
+}
+
 void statistics_count(struct statistics *statistics, struct target *target)
 {
 	const struct phd_history *history = target_history(target);
 	struct rule_totals *totals = totals_of(statistics, target->rule);
 	struct target_counts *last = &target->counted;
 	struct target_counts now = {
-		MAX(phd_history_observed_nsec(history, phd_now_nsec()), last->observed_nsec),
+		time_to_count_nsec(history, last),
 		history->sequence,
 		target->status->samples,
 		target->status->lost,

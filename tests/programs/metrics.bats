@@ -87,6 +87,24 @@ has() {
 	has 'new_phases_total{rule="ours"}' 'v >= 1'
 }
 
+@test "a phase's seconds count from its onset, as in the history" {
+	printf '[rule ours]\nexecutable = %s\n' "$WORK/ruled" >phased.conf
+	cp "$(command -v puppet)" ruled
+	start_daemon --config phased.conf
+	PUPPET=$WORK/ruled start_puppet one
+	tell one divide
+	phasectl --user wait --rule ours --function divide --timeout 30s
+	tell one exit 0
+	agrees() {
+		phasectl --user metrics --json >totals &&
+			phasectl --user history --sum --json --function divide >>totals &&
+			holds totals '.[1] as $sum | first(.[0].phases[] | select(.phase == $sum.phase)) |
+				.time - $sum.time | fabs < 0.002'
+	}
+	eventually has 'targets{rule="ours",class="compute"}' 'v == 0'
+	eventually agrees
+}
+
 @test "a rule that is removed takes its series with it" {
 	printf '[rule old]\nexecutable = %s\n' "$WORK/none" >phased.conf
 	start_daemon --config phased.conf
