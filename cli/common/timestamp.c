@@ -145,8 +145,8 @@ static bool take_date(const char **text, struct tm *time)
 	return true;
 }
 
-/* [WEEKDAY] [DATE] [TIME] [OFFSET], in the zone that TZ names */
-static int parse_calendar(const char *text, int64_t now_usec, int64_t *ret_usec)
+/* [WEEKDAY] [DATE] [TIME] [OFFSET], in the zone that TZ names. `dst` is as in struct tm. */
+static int parse_calendar(const char *text, int dst, int64_t now_usec, int64_t *ret_usec)
 {
 	int weekday = take_weekday(&text);
 	double seconds = 0;
@@ -165,7 +165,7 @@ static int parse_calendar(const char *text, int64_t now_usec, int64_t *ret_usec)
 	if ((!dated && !timed) || !is_real_date(&time))
 		return -EINVAL;
 
-	time.tm_isdst = -1;
+	time.tm_isdst = dst;
 	if (take_format(&text, " %z", &time)) {
 		long offset = time.tm_gmtoff;
 
@@ -187,7 +187,7 @@ static int parse_in_zone(const char *text, const char *zone, int64_t now_usec, i
 
 	if ((own && !saved) || setenv("TZ", zone, true) < 0)
 		return -EINVAL;
-	r = parse_calendar(text, now_usec, ret_usec);
+	r = parse_calendar(text, -1, now_usec, ret_usec);
 	if (saved)
 		setenv("TZ", saved, true);
 	else
@@ -216,16 +216,16 @@ int timestamp_parse(const char *text, int64_t now_usec, int64_t *ret_usec)
 		return add_span(text + 1, *text == '-' ? -1 : 1, *text == '@' ? 0 : now_usec,
 				ret_usec);
 	if (!last)
-		return parse_calendar(text, now_usec, ret_usec);
+		return parse_calendar(text, -1, now_usec, ret_usec);
 
 	*last++ = '\0';
 	tzset();
 	if (strcmp(last, "ago") == 0 || strcmp(last, "left") == 0)
 		return add_span(before, *last == 'a' ? -1 : 1, now_usec, ret_usec);
 	if (strcmp(last, tzname[0]) == 0 || strcmp(last, tzname[1]) == 0)
-		return parse_calendar(before, now_usec, ret_usec);
+		return parse_calendar(before, strcmp(last, tzname[0]) != 0, now_usec, ret_usec);
 	return is_zone(last) ? parse_in_zone(before, last, now_usec, ret_usec)
-			     : parse_calendar(text, now_usec, ret_usec);
+			     : parse_calendar(text, -1, now_usec, ret_usec);
 }
 
 char *timestamp_format(int64_t usec, char text[TIMESTAMP_TEXT_MAX])

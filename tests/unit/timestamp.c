@@ -37,6 +37,17 @@ CLAIM(days_begin_at_midnight_whatever_their_length)
 	ck_assert_str_eq(respell("tomorrow"), "2027-03-30 00:00:00.000");
 }
 
+CLAIM(the_zones_name_tells_apart_the_hour_that_comes_twice)
+{
+	int64_t summer_usec, winter_usec;
+
+	setenv("TZ", ZONE, 1);
+	ck_assert_int_eq(timestamp_parse("2026-10-25 02:30 CEST", NOW_USEC, &summer_usec), 0);
+	ck_assert_int_eq(timestamp_parse("2026-10-25 02:30 CET", NOW_USEC, &winter_usec), 0);
+	ck_assert_int_eq(winter_usec - summer_usec, INT64_C(3600000000));
+	ck_assert_str_eq(respell("2027-03-29 03:00 CET"), "2027-03-29 04:00:00.000");
+}
+
 CLAIM(a_span_counts_from_now)
 {
 	ck_assert_str_eq(respell("-1h"), "2027-03-29 11:30:00.000");
