@@ -56,7 +56,8 @@ Nothing is listed for a time at which the target was paused or the daemon was no
 	Only visits of these classes.
 
 *--function* _GLOB_
-	Only visits that mostly ran, or ran under, such a function, by CHOOSING BY FUNCTION in *phasectl-watch*(1).
+	Only visits to phases that mostly ran, or ran under, such a function, by CHOOSING BY FUNCTION in
+	*phasectl-watch*(1). A phase is judged by all of its visits in the span.
 
 *--sum*
 	Add the chosen visits up, with a line for each rule or name and each phase. Only the part of a visit

@@ -13,15 +13,17 @@ struct listing {
 	struct history_reader reader;
 	unsigned int classes; /* a bit for each, or 0 for all */
 	bool json;
-	size_t count;		/* of the visits that were chosen */
-	struct phase_sum *sums; /* of those */
-	struct phase_sum *all;	/* by name alone, and of every visit */
+	size_t count;		   /* of the visits that were chosen */
+	struct phase_sum *sums;	   /* of those */
+	struct phase_sum *all;	   /* by name alone, and of every visit */
+	struct phase_sum *running; /* the phases that run --function; only their keys hold */
 };
 
 static void listing_release_at(struct listing *listing)
 {
 	sums_free_at(&listing->sums);
 	sums_free_at(&listing->all);
+	sums_free_at(&listing->running);
 	history_reader_release_at(&listing->reader);
 }
 
@@ -38,22 +40,69 @@ static bool stands_out(const struct listing *listing, const struct past_visit *v
 		history_share_of(&listing->reader, visit) < RARE_SHARE);
 }
 
-static bool runs_function(struct listing *listing, const struct past_visit *visit,
-			  const struct phd_reservoir *code)
+static void set_name_key(struct sum_key *key, const struct past_visit *visit)
 {
-	const char *glob = listing->options->values[OPTION_FUNCTION];
+	memset(key, 0, sizeof(*key));
+	stpcpy(key->name, *visit->target->rule ? visit->target->rule : visit->target->name);
+}
+
+/* Phase 0 is idle in every set. */
+static void set_phase_key(struct sum_key *key, const struct past_visit *visit)
+{
+	set_name_key(key, visit);
+	key->phase = visit->phase;
+	if (visit->phase != PHD_PHASE_IDLE)
+		snprintf(key->phase_set, sizeof(key->phase_set), "%s", visit->phase_set);
+}
+
+static void add_to_phase(void *sums, const struct past_visit *visit)
+{
+	struct sum_key key;
+
+	set_phase_key(&key, visit);
+	sums_add(sums, &key, visit);
+}
+
+static bool runs_function(struct history_reader *reader, const struct phase_sum *sum,
+			  const char *glob)
+{
 	PHD_AUTO(free) char *function = NULL;
 	struct phd_stack_set stacks;
 
-	if (!glob || !code->count)
-		return !glob;
+	if (!sum->code)
+		return false;
 
-	past_code_stacks(visit->target,
-			 past_target_stacks(visit->target, visit->phase_set, visit->phase),
+	past_code_stacks(sum->target,
+			 past_target_stacks(sum->target, sum->key.phase_set, sum->key.phase),
 			 &stacks);
-	function = function_glob_choose(
-		glob, code, &stacks, past_code_symbolizer(&listing->reader, visit->target), NULL);
+	function = function_glob_choose(glob, sum->code, &stacks,
+					past_code_symbolizer(reader, sum->target), NULL);
 	return function;
+}
+
+/* A phase is judged by all of its visits in the span, since a short one has too few samples. */
+static int find_running(struct listing *listing, const struct client *client, const char *glob)
+{
+	PHD_AUTO(history_reader_release) struct history_reader reader = { 0 };
+	PHD_AUTO(sums_free) struct phase_sum *phases = NULL;
+	int status = history_read(&reader, client, &listing->request, add_to_phase, &phases);
+
+	for (const struct phase_sum *sum = phases; sum && !status; sum = sum->hh.next)
+		if (runs_function(&reader, sum, glob))
+			sums_add(&listing->running, &sum->key, &(struct past_visit){ 0 });
+	return status;
+}
+
+static bool is_chosen(const struct listing *listing, const struct past_visit *visit)
+{
+	const struct phase_sum *running;
+	struct sum_key key;
+
+	set_phase_key(&key, visit);
+	HASH_FIND(hh, listing->running, &key, sizeof(key), running);
+	return (running || !listing->options->values[OPTION_FUNCTION]) &&
+	       (!listing->classes || listing->classes & 1U << visit->class) &&
+	       stands_out(listing, visit);
 }
 
 static void add_to_sums(struct listing *listing, const struct past_visit *visit, bool chosen)
@@ -61,17 +110,11 @@ static void add_to_sums(struct listing *listing, const struct past_visit *visit,
 	struct past_visit part = history_clip(&listing->request, visit), bare = part;
 	struct sum_key key;
 
-	memset(&key, 0, sizeof(key));
-	stpcpy(key.name, *visit->target->rule ? visit->target->rule : visit->target->name);
+	set_name_key(&key, visit);
 	bare.code_count = 0;
 	sums_add(&listing->all, &key, &bare);
-
-	/* Phase 0 is idle in every set. */
-	key.phase = visit->phase;
-	if (visit->phase != PHD_PHASE_IDLE)
-		snprintf(key.phase_set, sizeof(key.phase_set), "%s", visit->phase_set);
 	if (chosen)
-		sums_add(&listing->sums, &key, &part);
+		add_to_phase(&listing->sums, &part);
 }
 
 static void on_visit(void *userdata, const struct past_visit *visit)
@@ -79,12 +122,8 @@ static void on_visit(void *userdata, const struct past_visit *visit)
 	PHD_AUTO(phase_names_free) struct phase_names *names = NULL;
 	struct listing *listing = userdata;
 	struct phd_reservoir code = { 0 };
-	bool chosen = (!listing->classes || listing->classes & 1U << visit->class) &&
-		      stands_out(listing, visit);
+	bool chosen = is_chosen(listing, visit);
 
-	if (chosen)
-		past_code_add(&code, visit, 1);
-	chosen = chosen && runs_function(listing, visit, &code);
 	listing->count += chosen;
 
 	if (listing->options->values[OPTION_SUM]) {
@@ -92,6 +131,7 @@ static void on_visit(void *userdata, const struct past_visit *visit)
 	} else if (chosen) {
 		if (listing->count == 1 && !listing->json)
 			print_visit_heading();
+		past_code_add(&code, visit, 1);
 		names = past_code_name(&listing->reader,
 				       (struct past_phase){ visit->target, visit->phase_set,
 							    visit->phase,
@@ -141,6 +181,8 @@ static int show_history(const struct options *options)
 
 	listing.request.totals = options->values[OPTION_RARE];
 	status = status ?: client_open(&client, options);
+	if (!status && options->values[OPTION_FUNCTION])
+		status = find_running(&listing, &client, options->values[OPTION_FUNCTION]);
 	status = status
 			 ?: history_read(&listing.reader, &client, &listing.request, on_visit,
 					 &listing);
