@@ -164,6 +164,10 @@ Registers are not taken from a process that is not dumpable, such as *ssh-agent*
 user id, and a note says so. That is checked at the attach, at each exec, and at least once a second while the
 process is sampled. Before Linux 6.16 the kernel does not tell it for a process that runs as root.
 
+For call stacks the daemon takes only the return addresses that the kernel finds by frame pointers. *phasectl run* and
+*record* also have the kernel copy the top of the stack. They unwind it as they read it and wipe their copy, so only
+addresses of code go on. *stacks=no* turns both off.
+
 # PRIVILEGES
 
 The sysctl *kernel.perf_event_paranoid* decides who may sample:
