@@ -277,7 +277,7 @@ error_of() {
 	phasectl --user pause "$ONE"
 	script -qec 'stty cols 50 rows 24; phasectl --user phases' /dev/null </dev/null >narrow
 	# A sentence can wrap, but a row cannot.
-	sed -i '/^memory_share is/d; /^There is no/d' narrow
+	sed -i '/^memory_share is/d; /^There is no/d; /^Some phases have no callers/d' narrow
 	(($(wc -L <narrow) <= 50))
 	grep 'LAST SEEN' narrow
 	phasectl --user phases --json | jq -r '.phases[1].rates | keys_unsorted[]' >names

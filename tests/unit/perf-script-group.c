@@ -33,7 +33,7 @@ static int take(void *userdata, const struct phd_record *record, struct phd_erro
 	} else if (record->kind == PHD_RECORD_THREAD) {
 		snprintf(seen->others + length, room, "%s[%u]/%s[%u], ", record->thread.program,
 			 record->thread.pid, record->thread.name, record->thread.tid);
-	} else if (record->kind != PHD_RECORD_SYMBOL) {
+	} else if (record->kind != PHD_RECORD_SYMBOL && record->kind != PHD_RECORD_STACK) {
 		snprintf(seen->others + length, room, "%s %u, ", kinds[record->kind], record->pid);
 	}
 	return 0;
