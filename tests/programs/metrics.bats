@@ -98,8 +98,8 @@ has() {
 	agrees() {
 		phasectl --user metrics --json >totals &&
 			phasectl --user history --sum --json --function divide >>totals &&
-			holds totals '.[1] as $sum | first(.[0].phases[] | select(.phase == $sum.phase)) |
-				.time - $sum.time | fabs < 0.002'
+			holds totals '.[0].phases + .[1:] | group_by(.phase) | map(select(length == 2)) |
+				.[0][0].time - .[0][1].time | fabs < 0.002'
 	}
 	eventually has 'targets{rule="ours",class="compute"}' 'v == 0'
 	eventually agrees
