@@ -19,7 +19,7 @@ VERBS = {
     "analyze": "analyze {trace}",
     "report": "report --force --output {out} {trace}",
     "train": "train --force --output {out} {trace}",
-    "score": "score {trace}",
+    "score": f"score --pid {FIRST_PID} {{trace}}",
     "diff": "diff {trace} {trace}",
     "export perfetto": "export --force --format perfetto --output {out} {trace}",
     "export pprof": "export --force --format pprof --output {out} {trace}",
