@@ -96,8 +96,9 @@ struct phd_detector_ops {
 	 * whether there is a change. */
 	bool (*needs_full_rate)(const void *detector);
 
-	/* Optional, for rate detectors: the label that follow() gave may yet prove wrong. A change
-	 * at the same onset then replaces it, so the transition waits. */
+	/* Optional: the other detector's transition should wait. For a rate detector, the label
+	 * that follow() gave may yet prove wrong, and a change at the same onset then replaces it.
+	 * For a code detector, samples are being held back that may prove to be a change. */
 	bool (*is_undecided)(const void *detector);
 
 	/* Online rate detectors: from sample `onset` to the ring's end the process ran `code` (0 if

@@ -11,6 +11,9 @@ enum {
 	HOLD_SAMPLES = 200,
 };
 
+/* Long enough for a second activity to be confirmed, however many samples that takes. */
+#define UNDECIDED_CODE_NSEC PHD_SEC
+
 static bool follows(const struct phd_tracker *tracker)
 {
 	return tracker->rates.ops && tracker->rates.ops->follow;
@@ -57,8 +60,10 @@ static void begin_visit(struct phd_tracker *tracker, const struct phd_visit *vis
 
 static void hold(struct phd_tracker *tracker, const struct phd_visit *visit, enum phd_holding what)
 {
-	if (!tracker->holding)
+	if (!tracker->holding) {
 		tracker->held_at = tracker->ring.end;
+		tracker->held_nsec = tracker->history.now_nsec;
+	}
 	tracker->held = *visit;
 	tracker->holding = what;
 }
@@ -77,12 +82,20 @@ static void end_hold(struct phd_tracker *tracker)
 	tracker->holding = PHD_HOLDING_NOTHING;
 }
 
+static bool must_wait(const struct phd_tracker *tracker)
+{
+	bool recent = tracker->ring.end <= tracker->held_at + HOLD_SAMPLES;
+
+	if (tracker->holding == PHD_HOLDING_CODE)
+		return recent && is_undecided(&tracker->rates);
+	return (recent && suspects_change(&tracker->code)) ||
+	       (tracker->history.now_nsec <= tracker->held_nsec + UNDECIDED_CODE_NSEC &&
+		is_undecided(&tracker->code));
+}
+
 static void release_if_decided(struct phd_tracker *tracker)
 {
-	bool waits = tracker->holding == PHD_HOLDING_CODE ? is_undecided(&tracker->rates)
-							  : suspects_change(&tracker->code);
-
-	if (!waits || tracker->ring.end > tracker->held_at + HOLD_SAMPLES)
+	if (!must_wait(tracker))
 		release(tracker);
 }
 

@@ -58,7 +58,7 @@ struct phd_tracker {
 
 	enum phd_holding holding;
 	struct phd_visit held;
-	uint64_t held_at;
+	uint64_t held_at, held_nsec;
 };
 
 /* tracker-idle.c */

@@ -304,3 +304,19 @@ CLAIM(estimate_needs_no_counter_and_obeys_the_sensitivity)
 		ck_assert_str_eq(rig_phases(target.rig), low ? "1" : "1 2 1");
 	}
 }
+
+CLAIM(a_second_activity_that_waits_for_memory_is_one_transition)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		TARGET target = start(seed);
+
+		target.lag_samples = 0;
+		run(&target, waiting(0), 3000);
+		for (int turn = 0; turn < 200; turn++) {
+			run(&target, (struct work){ .code = 1, .share = 0.9, .thread = 1 }, 4);
+			run(&target, waiting(0), 1);
+		}
+		ck_assert_str_eq(rig_phases(target.rig), "1 2");
+		ck_assert_str_eq(target.rig->transitions[1].detectors[0], "working-set");
+	}
+}

@@ -100,13 +100,18 @@ static float age_msec(const struct phd_second_activity *activity)
 	return (float)(activity->all_threads.last_msec - activity->start_msec);
 }
 
+static bool has_enough_share(const struct phd_second_activity *activity)
+{
+	return activity->own.samples >=
+	       LEAST_SHARE * (activity->own.samples + activity->others.samples);
+}
+
 static bool stands_out(const struct phd_second_activity *activity, float least_foreign)
 {
 	const struct phd_activity_counts *own = &activity->own, *others = &activity->others;
 
 	return activity->credit_msec >= RUNNING_MSEC && own->foreign >= least_foreign &&
-	       others->samples >= LASTING_SHARE * own->samples &&
-	       own->samples >= LEAST_SHARE * (own->samples + others->samples) &&
+	       others->samples >= LASTING_SHARE * own->samples && has_enough_share(activity) &&
 	       own->foreign / own->samples >=
 		       others->foreign / others->samples + LEAST_FOREIGN_EXCESS;
 }
@@ -196,6 +201,12 @@ void phd_second_activity_reset(struct phd_second_activity *activity, bool over)
 	if (over || !activity->confirmed || age_msec(activity) > SETTLED_MSEC)
 		end(activity);
 	activity->phase_start_msec = activity->all_threads.last_msec;
+}
+
+bool phd_second_activity_pending(const struct phd_second_activity *activity)
+{
+	return !activity->confirmed && activity->credit_msec > 0 && activity->own.foreign > 0 &&
+	       has_enough_share(activity);
 }
 
 bool phd_second_activity_suspected(const struct phd_second_activity *activity)

@@ -67,5 +67,8 @@ enum phd_activity_verdict phd_second_activity_add(struct phd_second_activity *ac
  * activity goes on, unless it is known to be `over`. */
 void phd_second_activity_reset(struct phd_second_activity *activity, bool over);
 
+/* Foreign samples keep coming, but it is too early to say whether they are an activity. */
+bool phd_second_activity_pending(const struct phd_second_activity *activity);
+
 /* An activity may be about to be confirmed, or to end. */
 bool phd_second_activity_suspected(const struct phd_second_activity *activity);

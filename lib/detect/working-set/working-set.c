@@ -561,6 +561,13 @@ static bool suspects_change(const void *detector)
 			      phd_second_activity_suspected(&set->state->activity));
 }
 
+static bool is_undecided(const void *detector)
+{
+	const struct working_set *set = detector;
+
+	return set->state && phd_second_activity_pending(&set->state->activity);
+}
+
 const struct phd_detector_ops phd_working_set_ops = {
 	.name = "working-set",
 	.create = create,
@@ -568,4 +575,5 @@ const struct phd_detector_ops phd_working_set_ops = {
 	.observe = observe,
 	.resume = resume,
 	.suspects_change = suspects_change,
+	.is_undecided = is_undecided,
 };
