@@ -51,15 +51,3 @@ void loop_set_timer(sd_event_source *timer, uint64_t delay_nsec)
 	sd_event_source_set_time(timer, (phd_now_nsec() + delay_nsec) / PHD_USEC);
 	sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 }
-
-bool loop_start_thread(pthread_t *thread, void *(*run)(void *userdata), void *userdata)
-{
-	sigset_t all, before;
-	bool started;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	started = pthread_create(thread, NULL, run, userdata) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return started;
-}

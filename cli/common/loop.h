@@ -3,7 +3,6 @@
  * it failed. */
 #pragma once
 
-#include <pthread.h>
 #include <signal.h>
 #include <systemd/sd-event.h>
 
@@ -26,6 +25,3 @@ int loop_add_timer(sd_event *loop, uint64_t delay_nsec, sd_event_time_handler_t 
 
 /* Has a timer fire once more. */
 void loop_set_timer(sd_event_source *timer, uint64_t delay_nsec);
-
-/* Starts a thread that leaves all signals to the loop. Returns whether it did. */
-bool loop_start_thread(pthread_t *thread, void *(*run)(void *userdata), void *userdata);

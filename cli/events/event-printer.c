@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/thread.h"
 #include "base/units.h"
-#include "cli/common/loop.h"
 #include "cli/common/message.h"
 
 #define DOMINANT_SHARE 0.3
@@ -108,7 +108,7 @@ struct event_printer *event_printer_new(const struct printer *printer, bool live
 
 	*queue = (struct event_printer){ *printer, .names.live = live, .jobs = { -1, -1 } };
 	queue->threaded = live && pipe2(queue->jobs, O_CLOEXEC) == 0 &&
-			  loop_start_thread(&queue->thread, run_thread, queue);
+			  phd_thread_start(&queue->thread, run_thread, queue);
 	return queue;
 }
 

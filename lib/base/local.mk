@@ -10,6 +10,7 @@ lib_libcore_a_SOURCES += \
 	lib/base/settings.c lib/base/settings.h \
 	lib/base/temporary-file.c lib/base/temporary-file.h \
 	lib/base/text.c lib/base/text.h \
+	lib/base/thread.c lib/base/thread.h \
 	lib/base/token-bucket.h \
 	lib/base/units.h
 

@@ -54,11 +54,6 @@ void phd_elf_cache_merge(struct phd_elf_cache *cache, struct phd_elf_cache *othe
 		DL_DELETE(other->entries, entry);
 		DL_PREPEND(cache->entries, entry);
 	}
-	if (other->kernel.loaded && !cache->kernel.loaded) {
-		phd_kernel_release(&cache->kernel);
-		cache->kernel = other->kernel;
-		other->kernel = (struct phd_kernel){ 0 };
-	}
 }
 
 struct phd_elf_cache_entry *phd_elf_cache_get(struct phd_elf_cache *cache, const char *root,

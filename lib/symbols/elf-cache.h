@@ -25,7 +25,8 @@ struct phd_elf_cache {
 
 void phd_elf_cache_release(struct phd_elf_cache *cache);
 
-/* Moves over what only `other` has read, as on another thread. Nothing may refer to its entries. */
+/* Moves over the files that only `other` has read, as on another thread. Nothing may refer to its
+ * entries. */
 void phd_elf_cache_merge(struct phd_elf_cache *cache, struct phd_elf_cache *other);
 
 /* Takes a reference. NULL if `path`, under `root`, cannot be read as an ELF file. */

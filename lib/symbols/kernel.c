@@ -2,10 +2,12 @@
 #include "symbols/kernel.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <systemd/sd-id128.h>
 
 #include "base/cleanup.h"
+#include "base/thread.h"
 #include "proc/clock.h"
 #include "proc/elf-id.h"
 
@@ -17,8 +19,28 @@ enum {
 	FUNCTION_BYTES_MAX = 1 << 16
 };
 
+/* The thread shares only `cancelled`. */
+struct phd_kernel_preload {
+	pthread_t thread;
+	atomic_bool cancelled;
+	struct phd_kernel kernel;
+};
+
+static void finish_preload(struct phd_kernel *kernel)
+{
+	PHD_AUTO(free) struct phd_kernel_preload *preload = PHD_TAKE(kernel->preload);
+
+	pthread_join(preload->thread, NULL);
+	kernel->symbols = preload->kernel.symbols;
+	kernel->text_end = preload->kernel.text_end;
+}
+
 void phd_kernel_release(struct phd_kernel *kernel)
 {
+	if (kernel->preload) {
+		kernel->preload->cancelled = true;
+		finish_preload(kernel);
+	}
 	phd_symbol_table_release(&kernel->symbols);
 }
 
@@ -33,7 +55,7 @@ static void read_build_id(uint8_t id[PHD_BUILD_ID_MAX])
 
 /* ADDRESS TYPE NAME [MODULE]. Without privilege every address reads as 0. Unless `all` is set, it
  * stops at the start of the text. */
-static void read_symbols(struct phd_kernel *kernel, bool all)
+static void read_symbols(struct phd_kernel *kernel, bool all, const atomic_bool *cancelled)
 {
 	PHD_AUTO(fclose) FILE *list = fopen("/proc/kallsyms", "re");
 	PHD_AUTO(free) char *line = NULL;
@@ -44,6 +66,8 @@ static void read_symbols(struct phd_kernel *kernel, bool all)
 		uint64_t address = strtoull(line, &rest, 16);
 		const char *name = rest + strlen(" T ");
 
+		if (cancelled && *cancelled)
+			return;
 		if (strlen(rest) <= strlen(" T ") || !strchr("TtWw", rest[1]))
 			continue;
 		rest[strcspn(rest, "\t\n")] = '\0';
@@ -74,16 +98,37 @@ const struct phd_kernel_identity *phd_kernel_identify(struct phd_kernel *kernel)
 	if (sd_id128_get_boot(&boot) >= 0)
 		memcpy(identity->boot_id, boot.bytes, sizeof(boot.bytes));
 	read_build_id(identity->build_id);
-	read_symbols(kernel, false);
+	read_symbols(kernel, false, NULL);
 	return identity;
 }
 
-void phd_kernel_load(struct phd_kernel *kernel)
+static void *run_preload(void *userdata)
 {
-	if (kernel->loaded)
+	struct phd_kernel_preload *preload = userdata;
+
+	read_symbols(&preload->kernel, true, &preload->cancelled);
+	return NULL;
+}
+
+void phd_kernel_preload(struct phd_kernel *kernel)
+{
+	struct phd_kernel_preload *preload;
+
+	if (kernel->loaded || kernel->preload)
 		return;
-	phd_kernel_identify(kernel);
-	read_symbols(kernel, true);
+	preload = calloc(1, sizeof(*preload));
+	if (preload && phd_thread_start(&preload->thread, run_preload, preload))
+		kernel->preload = preload;
+	else
+		free(preload);
+}
+
+static void load(struct phd_kernel *kernel)
+{
+	if (kernel->preload)
+		finish_preload(kernel);
+	else if (!kernel->loaded)
+		read_symbols(kernel, true, NULL);
 	kernel->loaded = true;
 }
 
@@ -153,7 +198,7 @@ const char *phd_kernel_find(struct phd_kernel *kernel, const struct phd_kernel_i
 	if (!phd_kernel_is_running(kernel, traced))
 		return NULL;
 
-	phd_kernel_load(kernel);
+	load(kernel);
 	if (!are_same(traced->boot_id, running->boot_id)) {
 		address += running->text - traced->text;
 		if (address < running->text || address >= kernel->text_end)

@@ -18,14 +18,16 @@ struct phd_kernel {
 	struct phd_symbol_table symbols;
 	uint64_t text_end;
 	bool identified, loaded;
+	struct phd_kernel_preload *preload; /* or NULL */
 };
 
 void phd_kernel_release(struct phd_kernel *kernel);
 
 const struct phd_kernel_identity *phd_kernel_identify(struct phd_kernel *kernel);
 
-/* Reads the symbols now, and not when the first is needed. */
-void phd_kernel_load(struct phd_kernel *kernel);
+/* Starts to read the symbols on another thread, since the kernel takes some 50 ms to list them.
+ * Only the first lookup waits for it. */
+void phd_kernel_preload(struct phd_kernel *kernel);
 
 /* Emits the records that identify the running kernel, for the process of the START record. */
 int phd_kernel_emit_identity(struct phd_kernel *kernel, const struct phd_record *start,

@@ -179,6 +179,7 @@ static int show_history(const struct options *options)
 	int status = history_request_parse(options, &listing.request)
 			     ?: filter_parse_classes(options, &listing.classes);
 
+	phd_kernel_preload(&listing.reader.names.elf_cache.kernel);
 	listing.request.totals = options->values[OPTION_RARE];
 	status = status ?: client_open(&client, options);
 	if (!status && options->values[OPTION_FUNCTION])

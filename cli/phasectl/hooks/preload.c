@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/list.h"
-#include "cli/common/loop.h"
+#include "base/thread.h"
 #include "cli/common/message.h"
 #include "proc/maps.h"
 #include "symbols/file.h"
@@ -22,7 +22,6 @@ struct preload_job {
 	int done_fd;
 	struct phd_process_root root;
 	PHD_LIST(struct stat) known; /* the files that the loop's cache has */
-	bool needs_kernel;
 	struct phd_elf_cache cache;
 };
 
@@ -58,9 +57,7 @@ static void *read_files(void *userdata)
 	struct preload_job *job = userdata;
 
 	phd_process_root_refresh(&job->root);
-	if (job->needs_kernel)
-		phd_kernel_load(&job->cache.kernel);
-	else if (phd_process_open(job->root.pid, &process, NULL) >= 0)
+	if (phd_process_open(job->root.pid, &process, NULL) >= 0)
 		phd_process_each_new_mapping(process, &(struct phd_space){ 0 }, 0,
 					     &(struct phd_record_sink){ on_mapping, job },
 					     &(size_t){ 0 }, NULL);
@@ -88,21 +85,23 @@ static void start_job(struct preloader *preloader)
 	struct ids *waiting = &preloader->waiting;
 	struct preload_job *job;
 
-	if (preloader->job || (!waiting->count && preloader->cache->kernel.loaded))
+	if (preloader->job)
 		return;
+	if (!waiting->count) {
+		phd_kernel_preload(&preloader->cache->kernel);
+		return;
+	}
 
 	job = need(calloc(1, sizeof(*job)));
 	job->done_fd = eventfd(0, EFD_CLOEXEC);
-	job->needs_kernel = !waiting->count;
-	phd_process_root_init(&job->root,
-			      waiting->count ? (pid_t)waiting->items[--waiting->count] : getpid());
+	phd_process_root_init(&job->root, (pid_t)waiting->items[--waiting->count]);
 	for (const struct phd_elf_cache_entry *entry = preloader->cache->entries; entry;
 	     entry = entry->next)
 		need_ok(PHD_LIST_APPEND(&job->known, entry->status));
 
 	if (sd_event_add_io(preloader->loop, &preloader->done, job->done_fd, EPOLLIN, on_done,
 			    preloader) >= 0 &&
-	    loop_start_thread(&job->thread, read_files, job)) {
+	    phd_thread_start(&job->thread, read_files, job)) {
 		preloader->job = job;
 		return;
 	}

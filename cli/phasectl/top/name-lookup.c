@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
+#include "base/thread.h"
 #include "cli/common/loop.h"
 #include "cli/common/message.h"
 #include "cli/phasectl/target-names.h"
@@ -50,7 +51,7 @@ static int on_reply(sd_bus_message *reply, void *userdata, sd_bus_error *unused)
 	struct name_lookup *lookup = userdata;
 
 	lookup->reply = sd_bus_message_ref(reply);
-	if (!loop_start_thread(&lookup->thread, find_names, lookup))
+	if (!phd_thread_start(&lookup->thread, find_names, lookup))
 		finish(lookup);
 	return 1;
 }
