@@ -187,8 +187,8 @@ saves is the truth.
 
 Beside the truth are *memory_share* from each source, every rate, and each counter's count in a step. A loop
 agrees with the truth if it gets the right class, and a *memory_share* within 0.15. The exit status is 1 only
-if no back end works. The self-test has run on the software back end in an AMD Zen 5 virtual machine, and on the
-hardware back end only with a simulated PMU.
+if no back end works. The self-test has run on the software back end in AMD Zen 3 and Zen 5 virtual machines, and on
+the hardware back end only with a simulated PMU.
 
 With *--json* it prints a report for the maintainers, with no host name, user or path: the *version*, whether
 it *passed*, the *machine* (its CPU, kernel and cpufreq driver), and the *backends*. Each of those has a *name*,

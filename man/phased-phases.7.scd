@@ -209,7 +209,7 @@ at most 32 MiB, and are full at half of it. This works for compiled, interpreted
 
 Where a sample lands depends on the CPU. So the estimate is first tried, for about 4 ms, on a loop whose waits are
 known from its timing. If it is wrong there by 0.3, it is not used, and a note says so. It has been measured
-on an AMD Zen 5 virtual machine alone. On arm64 it has run only under emulation.
+on AMD Zen 3 and Zen 5 virtual machines alone. On arm64 it has run only under emulation.
 
 It is too low for:
 
