@@ -63,14 +63,14 @@ start_governor() {
 	local PID
 	rm -f decisions
 	touch work.checks
-	start on_cpufreq "${governor[@]}" "$@" >decisions 2>governor.log
+	start on_cpufreq env --default-signal=HUP "${governor[@]}" "$@" >decisions 2>governor.log
 	GOVERNOR=$PID
 	eventually test -s decisions
 }
 
 stop_governor() {
 	kill "-${1:-TERM}" "$GOVERNOR"
-	wait "$GOVERNOR"
+	ends_with 0 "$GOVERNOR"
 }
 
 reads() {
