@@ -62,6 +62,10 @@ int phd_stack_event_open(struct phd_stack_event *event, pid_t pid, pid_t tid, ui
 	int r;
 
 	phd_stack_event_close(event);
+	/* A thread that is sampled as it exits has the id 0, which the kernel takes for ours. */
+	if (tid <= 0)
+		return -ESRCH;
+
 	event->fd = (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (event->fd < 0)
 		return -errno;

@@ -79,11 +79,23 @@ gathers() {
 }
 
 @test "threads that come and go leave no descriptors behind" {
-	attach_puppet
+	attach_puppet --set cpu-wide=no
 	local before
 	before=$(descriptors)
 	tell one churn 3000
 	eventually target_has "$ONE" '.threads == 1'
+	eventually has_descriptors "$before"
+}
+
+# Such a target may turn to CPU-wide sampling, whose events are counted by CPU and not by thread.
+@test "threads that come and go leave no descriptors after a detach, however they were sampled" {
+	start_daemon
+	local before
+	before=$(descriptors)
+	start_puppet one
+	phasectl --user attach "$PID"
+	tell one churn 3000
+	phasectl --user detach "$PID"
 	eventually has_descriptors "$before"
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "perf/stack-event.h"
 
+#include <errno.h>
+
 #include "claim.h"
 
 enum {
@@ -34,4 +36,12 @@ CLAIM(a_chain_with_one_caller_or_in_a_circle_is_broken)
 
 	ck_assert_uint_eq(phd_frame_chain_check(stray, 3, code), 1);
 	ck_assert_uint_eq(phd_frame_chain_check(circle, 4, code), 1);
+}
+
+CLAIM(no_event_is_opened_for_a_sample_that_names_no_thread)
+{
+	struct phd_stack_event event = { 0 };
+
+	ck_assert_int_eq(phd_stack_event_open(&event, 1234, 0, 1000000), -ESRCH);
+	ck_assert_ptr_null(event.ring.page);
 }
