@@ -57,7 +57,7 @@ fails() {
 # ends_with STATUS PID
 ends_with() {
 	local status=0
-	eventually fails kill -0 "$2"
+	eventually fails kill -0 "$2" || return
 	wait "$2" || status=$?
 	echo "PID $2 ended with $status"
 	((status == $1))

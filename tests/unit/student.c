@@ -39,7 +39,8 @@ CLAIM(a_fifth_at_each_end_is_trimmed_and_the_order_is_kept)
 	ck_assert_int_eq(phd_winsorize(values, 5, &trimmed), 0);
 	ck_assert_double_eq(trimmed.mean, 3);
 	ck_assert_uint_eq(trimmed.kept, 3);
-	ck_assert_mem_eq(values, winsorized, sizeof(values));
+	for (int i = 0; i < 5; i++)
+		ck_assert_double_eq(values[i], winsorized[i]);
 	ck_assert_double_eq_tol(phd_variance(values, 5), 1, 1e-12);
 	ck_assert_double_eq(phd_median(values, 4), 3);
 }

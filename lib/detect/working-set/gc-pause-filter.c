@@ -128,12 +128,14 @@ void phd_gc_pause_filter_add(struct phd_gc_pause_filter *filter, struct phd_thre
 
 	if (filter->absence.samples++)
 		filter->absence.wait_msec += wait_msec;
-	if (sample->pid != filter->pid) /* a collector runs in the process that it stops */
-		filter->absence.own++;
-	else if (!sample->kernel &&
-		 (float)filter->regions[region] < OWN_SHARE * (float)filter->samples)
+
+	/* A collector runs in the process that it stops. */
+	bool same_process = sample->pid == filter->pid;
+
+	if (same_process && !sample->kernel &&
+	    (float)filter->regions[region] < OWN_SHARE * (float)filter->samples)
 		filter->absence.foreign++;
-	else if (!sample->kernel)
+	else if (!same_process || !sample->kernel)
 		filter->absence.own++;
 	filter->latest = judge_absence(filter, now_msec, span_msec);
 }
