@@ -7,6 +7,10 @@ lib_libcore_a_SOURCES += \
 	lib/phase/fields.c lib/phase/fields.h \
 	lib/phase/forecast.c lib/phase/forecast.h \
 	lib/phase/history.c lib/phase/history.h \
+	lib/phase/history-class.c \
+	lib/phase/history-merge.c \
+	lib/phase/history-private.h \
+	lib/phase/history-summary.c \
 	lib/phase/memory-source.c \
 	lib/phase/memory-source.h \
 	lib/phase/method.c lib/phase/method.h \
