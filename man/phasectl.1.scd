@@ -168,7 +168,7 @@ Scripts should read *--json*, which *--verbose* does not change.
 
 # SELF-TEST
 
-*doctor --self-test* takes under 3 s for each back end and 512 MiB of memory, and changes nothing. It takes
+*doctor --self-test* takes about 3 s for each back end and 512 MiB of memory, and changes nothing. It takes
 *--set*, so other events can be tried. Each loop runs by turns with a baseline, and the time that the baseline
 saves is the truth.
 
