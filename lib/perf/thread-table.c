@@ -248,7 +248,8 @@ bool phd_thread_table_update(struct phd_thread_table *threads)
 	struct phd_thread *thread, *next;
 	bool emptied, unread = false;
 
-	if (!threads->changed && !threads->incomplete && threads->table)
+	/* No record tells of the exit of a thread that was refused. */
+	if (!threads->changed && !threads->incomplete && !threads->refused && threads->table)
 		return false;
 
 	DL_FOREACH_SAFE2(threads->active, thread, next, next_active) {

@@ -458,6 +458,19 @@ only_pidfds_work() {
 	eventually state_of "$one" '.threads == 3'
 }
 
+@test "threads that were left out are forgotten when they exit, though no sampled thread does" {
+	make_world
+	configure '[limits]' 'user-threads = 1'
+	start_service
+	start_puppet one "${as_alice[@]}"
+	one=$PID
+	as alice phasectl attach "$one"
+	tell one crew 3
+	eventually state_of "$one" '.activity == "asleep" and any(.notes[]; test("3 threads are left out"))'
+	tell one dismiss
+	eventually state_of "$one" 'all(.notes[]; test("left out") | not)'
+}
+
 @test "a member's rate buys neither more samples nor more locked memory than the limits allow" {
 	make_world
 	start_service
