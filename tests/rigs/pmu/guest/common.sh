@@ -139,6 +139,7 @@ stop() {
 
 # watch_transitions PID: they gather in `transitions`.
 watch_transitions() {
+	rm -f transitions # an earlier watcher may still write to it
 	start phasectl watch --json "$1" >transitions
 	eventually test -s transitions
 }
