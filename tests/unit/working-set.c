@@ -326,6 +326,24 @@ CLAIM(waking_names_the_code_that_runs_then)
 	ck_assert_str_eq(rig_phases(rig), "1 0 1 0 2 0 1 0 3 0 2 0");
 }
 
+CLAIM(a_short_first_visit_does_not_take_in_the_work_after_a_sleep)
+{
+	const struct job *jobs[] = { &parse, &sort, &print };
+
+	for (size_t samples = PHD_WAKE_SAMPLES; samples <= 40; samples++) {
+		for (size_t i = 0; i < PHD_LENGTH(jobs) * PHD_LENGTH(jobs); i++) {
+			PHD_AUTO(rig_free) struct rig *rig = start("");
+			const struct job *first = jobs[i / PHD_LENGTH(jobs)];
+			const struct job *second = jobs[i % PHD_LENGTH(jobs)];
+
+			rig_run(rig, first, samples);
+			rig_sleep(rig, PHD_SEC);
+			rig_run(rig, second, 100);
+			ck_assert_str_eq(rig_phases(rig), first == second ? "1 0 1" : "1 0 2");
+		}
+	}
+}
+
 CLAIM(periods_too_short_to_name_add_up)
 {
 	PHD_AUTO(rig_free) struct rig *rig = start("");

@@ -17,6 +17,7 @@ struct state {
 	uint64_t unreviewed_sample; /* the first of the visit, or since its last review */
 	double visit_start_msec, visit_start_wall_msec;
 	uint64_t last_label; /* of the visit before */
+	bool slept;	     /* since the present phase was entered */
 
 	struct phd_second_activity activity;
 	unsigned int base; /* the phase that it started beside, or that a collection interrupted */

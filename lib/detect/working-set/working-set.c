@@ -67,7 +67,7 @@
 #define ONSET_BLUR_OBSERVATIONS 3
 
 /* A new phase is only learnt, not tested, until it has this many observations and has met its
- * threads. */
+ * threads. A sleep ends that, since any other work may follow it. */
 #define SETTLE_OBSERVATIONS 25
 #define SETTLE_OBSERVATIONS_PER_THREAD 6
 
@@ -150,8 +150,8 @@ static void learn_until(struct state *state, uint64_t end)
 		learn_next(state);
 }
 
-/* A small phase cannot wait long: it would know less than the alternative of a new phase,
- * and lose to it. */
+/* A small phase cannot wait long: it would know less than the alternative of a new phase, and lose
+ * to it. But even the smallest waits until the sums could show that this is other work. */
 static void learn_what_is_safe(struct state *state, unsigned int alternative)
 {
 	struct phd_cusum *cusum = &state->cusum;
@@ -163,7 +163,7 @@ static void learn_what_is_safe(struct state *state, unsigned int alternative)
 			phd_histogram_total(&state->known.histogram, state->known.current);
 		float age_msec = phd_cusum_since_msec(cusum, state->learnt);
 		uint64_t waiting = cusum->end - state->learnt;
-		bool due = age_msec > LAG_MSEC || waiting > size / 2;
+		bool due = age_msec > LAG_MSEC || waiting > MAX(size / 2, SETTLE_OBSERVATIONS);
 
 		if (state->learnt >= held)
 			due = age_msec > HELD_LAG_MSEC;
@@ -228,6 +228,7 @@ static void begin_visit(struct state *state, unsigned int next, uint64_t onset)
 	note_visit(state, (float)(end_msec - state->visit_start_msec), next);
 	state->visit_start_msec = end_msec;
 	state->visit_start_wall_msec = state->weights.wall_msec;
+	state->slept = false;
 
 	learn_until(state, onset - MIN(onset, ONSET_BLUR_OBSERVATIONS));
 	phd_known_phases_touch(known, next);
@@ -408,7 +409,7 @@ static void review(struct working_set *set)
 
 static bool is_settling(struct state *state)
 {
-	return !current_phase(state)->recurs &&
+	return !current_phase(state)->recurs && !state->slept &&
 	       (float)phd_histogram_total(&state->known.histogram, state->known.current) <
 		       SETTLE_OBSERVATIONS +
 			       SETTLE_OBSERVATIONS_PER_THREAD *
@@ -547,6 +548,7 @@ static void resume(void *detector, uint64_t onset)
 	if (set->state && !set->waking) {
 		phd_cusum_restart(&set->state->cusum, &set->state->known.histogram);
 		set->wake_observations = 0;
+		set->state->slept = set->state->known.current;
 	}
 	set->next_sample = set->wake_sample = onset;
 	set->waking = true;
