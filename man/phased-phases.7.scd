@@ -265,9 +265,9 @@ Python's frozen ones, and a script's top level.
 
 ## Call stacks
 
-A phase keeps 24 to 48 stacks, spread evenly over the first 5 s of its visits; for a target that is sampled CPU-wide, over
+A phase keeps 24 to 48 stacks, spread evenly over the first 5 s of its visits; when *run* or *record* samples CPU-wide, over
 its first third of a second of CPU time. After that none is taken, so the name and the flame graph miss a later caller of
-the same code. Stacks come from one thread at a time, and have the innermost 64 frames.
+the same code. Stacks have the innermost 64 frames.
 
 *run* and *record* copy the top 24 KiB of the stack and unwind it by the files' *.eh_frame*, so code needs no frame
 pointers. Only the addresses of calls are kept. The daemon reads no files: the kernel follows frame pointers for it, and a

@@ -12,7 +12,8 @@ enum {
 	PHD_BPF_CLIENTS_MAX = 1024,
 	PHD_BPF_MEMBERS_MAX = 16384,
 	PHD_BPF_COUNTERS = 5,
-	PHD_BPF_CORE_TYPES = 4
+	PHD_BPF_CORE_TYPES = 4,
+	PHD_BPF_FRAMES = 64
 };
 
 /* A client's id is never used twice, so what it leaves in the maps or the ring counts for nothing.
@@ -22,7 +23,9 @@ enum {
 struct phd_bpf_client {
 	__u64 totals[PHD_BPF_CORE_TYPES][PHD_BPF_COUNTERS]; /* the periods of its overflows */
 	__u32 id;					    /* 0 while the slot is free */
-	__u8 follows_forks, kernel;
+	__u32 stack_period_nsec;			    /* of CPU time; 0 for no stacks */
+	__u32 since_stack_nsec;
+	__u8 follows_forks, kernel, registers;
 };
 
 /* The only value of the map `state` */
@@ -46,12 +49,13 @@ struct phd_bpf_cpu {
 struct phd_bpf_member {
 	__u64 alive_nsec; /* a process that started after this only has the same PID */
 	__u32 client;
-	__u32 registers; /* its samples of user code carry them */
+	__u32 dumpable; /* otherwise neither its registers nor its stacks are taken */
 };
 
 enum phd_bpf_kind {
 	PHD_BPF_USER_SAMPLE,
 	PHD_BPF_KERNEL_SAMPLE,
+	PHD_BPF_STACK, /* of the sample before it */
 	PHD_BPF_FORK,
 	PHD_BPF_EXEC
 };
@@ -61,7 +65,7 @@ struct phd_bpf_record {
 	__u32 client, pid, tid, parent, period_nsec;
 	__u32 counted_nsec; /* the part of the period in which the CPU's counters were on its PMU */
 	__u16 cpu, kind;
-	__u16 core_type, registers; /* the second as in its member */
+	__u16 core_type, dumpable; /* the second as in its member */
 	__u64 totals[PHD_BPF_COUNTERS];
 	struct bpf_stack_build_id place; /* of the address, if the process is a group's and young */
 };
@@ -70,4 +74,10 @@ struct phd_bpf_record {
 struct phd_bpf_register_record {
 	struct phd_bpf_record record;
 	__u64 registers[PHD_REGISTERS];
+};
+
+/* The frame-pointer chain of user code, innermost first, and then zeros */
+struct phd_bpf_stack_record {
+	struct phd_bpf_record record;
+	__u64 frames[PHD_BPF_FRAMES];
 };

@@ -130,7 +130,7 @@ find_client(struct phd_bpf_state *shared, struct task_struct *task, struct phd_b
 
 	record->pid = pid;
 	record->client = member->client;
-	record->registers = member->registers;
+	record->dumpable = member->dumpable;
 	client = &shared->clients[PHD_BPF_SLOT(record->client)];
 	return client->id == record->client ? client : NULL;
 }
@@ -206,6 +206,34 @@ static __always_inline void add_place(struct bpf_perf_event_data *context,
 			      BPF_F_USER_STACK | BPF_F_USER_BUILD_ID);
 }
 
+/* CPUs that race here only shift a stack by a tick. */
+static __always_inline bool stack_is_due(struct phd_bpf_client *client, __u32 span_nsec)
+{
+	if (!client->stack_period_nsec)
+		return false;
+
+	client->since_stack_nsec += span_nsec;
+	if (client->since_stack_nsec + span_nsec / 2 < client->stack_period_nsec)
+		return false;
+	client->since_stack_nsec = 0;
+	return true;
+}
+
+/* One that does not fit into the ring is no loss: another is taken. */
+static __always_inline void submit_stack(struct bpf_perf_event_data *context,
+					 const struct phd_bpf_record *sample)
+{
+	struct phd_bpf_stack_record *stack = bpf_ringbuf_reserve(&records, sizeof(*stack), 0);
+
+	if (!stack)
+		return;
+
+	stack->record = *sample;
+	stack->record.kind = PHD_BPF_STACK;
+	bpf_get_stack(context, stack->frames, sizeof(stack->frames), BPF_F_USER_STACK);
+	bpf_ringbuf_submit(stack, BPF_RB_NO_WAKEUP);
+}
+
 SEC("perf_event")
 int on_tick(struct bpf_perf_event_data *context)
 {
@@ -214,7 +242,7 @@ int on_tick(struct bpf_perf_event_data *context)
 	struct phd_bpf_state *shared = get_state();
 	struct phd_bpf_register_record sample;
 	struct phd_bpf_record *record = &sample.record;
-	const struct phd_bpf_client *client;
+	struct phd_bpf_client *client;
 
 	if (!cpu || !shared)
 		return 0;
@@ -232,10 +260,12 @@ int on_tick(struct bpf_perf_event_data *context)
 	add_counts(client, cpu, record);
 	if (client->follows_forks && record->kind == PHD_BPF_USER_SAMPLE)
 		add_place(context, record);
-	if (record->registers && record->kind == PHD_BPF_USER_SAMPLE)
+	if (client->registers && record->dumpable && record->kind == PHD_BPF_USER_SAMPLE)
 		submit_with_registers(shared, context, &sample);
 	else
 		submit(shared, record);
+	if (record->dumpable && stack_is_due(client, record->period_nsec))
+		submit_stack(context, record);
 	return 0;
 }
 
@@ -286,7 +316,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	record.pid = number_of(shared, child);
 	if (client->follows_forks) {
 		struct phd_bpf_member member = { BPF_CORE_READ(child, start_time), record.client,
-						 record.registers };
+						 record.dumpable };
 
 		bpf_map_update_elem(&members, &record.pid, &member, BPF_ANY);
 	}

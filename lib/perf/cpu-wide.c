@@ -90,6 +90,14 @@ static bool decode_sample(struct phd_cpu_wide_client *client, const struct phd_b
 	return true;
 }
 
+static void decode_stack(const struct phd_bpf_stack_record *raw, struct phd_cpu_wide_record *record)
+{
+	record->kind = PHD_CPU_WIDE_STACK;
+	record->sample.address = raw->record.address;
+	record->sample.tid = raw->record.tid;
+	record->frames = raw->frames;
+}
+
 static int take_record(void *userdata, void *data, size_t size)
 {
 	struct phd_cpu_wide *cpu_wide = userdata;
@@ -108,6 +116,8 @@ static int take_record(void *userdata, void *data, size_t size)
 		record.kind = PHD_CPU_WIDE_FORK;
 	else if (raw->kind == PHD_BPF_EXEC)
 		record.kind = PHD_CPU_WIDE_EXEC;
+	else if (raw->kind == PHD_BPF_STACK)
+		decode_stack(data, &record);
 	else if (!decode_sample(client, raw, &record))
 		return 0;
 
@@ -240,6 +250,8 @@ void phd_cpu_wide_update(struct phd_cpu_wide_client *client)
 	shared = &client->cpu_wide->filter->state->clients[PHD_BPF_SLOT(subscription->id)];
 	shared->follows_forks = client->follows_forks;
 	shared->kernel = client->event_set->source.kernel;
+	shared->registers = client->event_set->source.memory;
+	shared->stack_period_nsec = client->stack_period_nsec;
 	shared->id = subscription->id;
 	phd_cpu_wide_cpus_set_period(&client->cpu_wide->cpus, &subscription->demand,
 				     client->period_nsec);
@@ -257,11 +269,11 @@ static struct phd_cpu_wide_client *find_owner(struct phd_cpu_wide *cpu_wide, pid
 /* The time is read before the process is seen to live, so whatever gets its PID afterwards has
  * started later, and the filter refuses it. */
 int phd_cpu_wide_add(struct phd_cpu_wide_client *client, const struct phd_process *process,
-		     bool registers)
+		     bool dumpable)
 {
 	struct phd_cpu_wide *cpu_wide = client->cpu_wide;
 	const struct phd_bpf_member member = { phd_now_nsec() - cpu_wide->clock_offset_nsec,
-					       client->subscription->id, registers };
+					       client->subscription->id, dumpable };
 	const struct phd_cpu_wide_client *owner = find_owner(cpu_wide, process->pid);
 	int r;
 

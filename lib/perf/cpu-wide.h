@@ -12,7 +12,8 @@
 
 enum phd_cpu_wide_kind {
 	PHD_CPU_WIDE_SAMPLE,
-	PHD_CPU_WIDE_FORK, /* of a process, not a thread; also without `follows_forks` */
+	PHD_CPU_WIDE_STACK, /* it has the address and the thread of a sample */
+	PHD_CPU_WIDE_FORK,  /* of a process, not a thread; also without `follows_forks` */
 	PHD_CPU_WIDE_EXEC,
 	PHD_CPU_WIDE_LOSS /* records of any kind and any client may be missing here */
 };
@@ -25,9 +26,10 @@ struct phd_cpu_wide_record {
 	struct phd_sample sample;
 	struct phd_registers registers;
 	struct phd_build_place place; /* of the sample */
+	const __u64 *frames;	      /* of a stack, as in struct phd_bpf_stack_record */
 };
 
-/* One for each sampler, zeroed but for the first six. */
+/* One for each sampler, zeroed but for the first seven. */
 struct phd_cpu_wide_client {
 	struct phd_cpu_wide *cpu_wide;
 	const struct phd_event_set *event_set;
@@ -37,6 +39,7 @@ struct phd_cpu_wide_client {
 	/* Of CPU time. It may change at any time, and applies from the client's next sample or
 	 * phd_cpu_wide_update(). On a CPU that it has not lately used, a sample spans 25 ms. */
 	uint64_t period_nsec;
+	uint32_t stack_period_nsec; /* likewise, for frame-pointer chains; 0 for none */
 
 	struct phd_cpu_wide_subscription *subscription; /* NULL unless it has joined */
 };
@@ -63,14 +66,14 @@ void phd_cpu_wide_leave(struct phd_cpu_wide_client *client);
 /* Why the kernel has refused, as a printable line, or NULL if it has not. */
 const char *phd_cpu_wide_refusal(const struct phd_cpu_wide *cpu_wide);
 
-/* For a client that has joined. Adding one of its processes again only sets `registers`. Returns 0
+/* For a client that has joined. Adding one of its processes again only sets `dumpable`. Returns 0
  * or a negative errno: -EBUSY if another client has the process, and -ESRCH if it has exited. */
 int phd_cpu_wide_add(struct phd_cpu_wide_client *client, const struct phd_process *process,
-		     bool registers);
+		     bool dumpable);
 /* Records of the process that are already in the ring are still delivered. */
 void phd_cpu_wide_remove(struct phd_cpu_wide_client *client, const struct phd_process *process);
 
-/* Its period or `follows_forks` has changed. */
+/* A period or `follows_forks` has changed. */
 void phd_cpu_wide_update(struct phd_cpu_wide_client *client);
 
 /* Gives every client its records in order of time, which may be a little later than `now_nsec`.

@@ -10,7 +10,7 @@
 
 /* What the memory estimate needs to know of a process */
 struct phd_member_data {
-	bool dumpable; /* otherwise its registers are not taken */
+	bool dumpable; /* otherwise its registers and stacks are not taken */
 	bool unmapped; /* a register may have led into a mapping that `map` lacks */
 	struct phd_data_map map;
 	uint64_t mapped_bytes;	/* when that was read */

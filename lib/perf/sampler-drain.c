@@ -139,6 +139,8 @@ static int take_cpu_wide(struct phd_sampler *sampler, const struct phd_cpu_wide_
 		return take_sample(sampler, member, &record,
 				   (struct phd_usage){ span_nsec, span_nsec }, &taken->registers,
 				   taken->place, error);
+	case PHD_CPU_WIDE_STACK:
+		return member ? phd_member_take_chain(member, taken, error) : 0;
 	case PHD_CPU_WIDE_FORK:
 		phd_sampler_take_child(sampler, phd_member_find(sampler, taken->parent), taken->pid,
 				       taken->time_nsec);

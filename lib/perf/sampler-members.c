@@ -44,6 +44,28 @@ struct phd_member *phd_member_find(const struct phd_sampler *sampler, pid_t pid)
 	return member;
 }
 
+static void check_dumpable(struct phd_member *member, pid_t tid)
+{
+	int dumpable = phd_process_dumpable(member->process, tid);
+
+	if (dumpable < 0)
+		return;
+	member->data.dumpable = dumpable;
+	member->threads.context.options.registers =
+		dumpable && member->sampler->event_set.source.memory;
+}
+
+bool phd_member_review_dumpable(struct phd_member *member, pid_t tid)
+{
+	struct phd_sampler *sampler = member->sampler;
+	bool was_dumpable = member->data.dumpable;
+
+	check_dumpable(member, tid);
+	if (member->data.dumpable != was_dumpable && sampler->mode == PHD_RATE_MODE_CPU_WIDE)
+		phd_cpu_wide_add(&sampler->cpu_wide, member->process, member->data.dumpable);
+	return member->data.dumpable;
+}
+
 int phd_member_new(struct phd_sampler *sampler, struct phd_process *process,
 		   struct phd_member **ret, struct phd_error *error)
 {
@@ -80,7 +102,7 @@ int phd_member_new(struct phd_sampler *sampler, struct phd_process *process,
 		phd_member_free(member);
 		return r;
 	}
-	phd_member_check_dumpable(member, process->pid);
+	check_dumpable(member, process->pid);
 	*ret = member;
 	return 0;
 }
@@ -138,8 +160,7 @@ static int start_sampling(struct phd_member *member, struct phd_error *error)
 	if (phd_sampler_has_threads(sampler))
 		return phd_member_open_threads(member, UINT64_MAX, error);
 	if (sampler->mode == PHD_RATE_MODE_CPU_WIDE)
-		r = phd_cpu_wide_add(&sampler->cpu_wide, process,
-				     member->threads.context.options.registers);
+		r = phd_cpu_wide_add(&sampler->cpu_wide, process, member->data.dumpable);
 	return r < 0 ? phd_error_set(error, r, "cannot sample PID %d: %m", process->pid) : 0;
 }
 

@@ -19,16 +19,6 @@
 /* A smaller process waits for no memory, and most never get to a second review. */
 #define RESIDENT_LEAST_BYTES (UINT64_C(4) << 20)
 
-void phd_member_check_dumpable(struct phd_member *member, pid_t tid)
-{
-	int dumpable = member->sampler->event_set.source.memory
-			       ? phd_process_dumpable(member->process, tid)
-			       : 0;
-
-	if (dumpable >= 0)
-		member->threads.context.options.registers = member->data.dumpable = dumpable;
-}
-
 static void read_data_map(struct phd_member *member, pid_t tid, uint64_t now_nsec)
 {
 	struct phd_member_data *data = &member->data;
@@ -57,14 +47,10 @@ static void read_data_map(struct phd_member *member, pid_t tid, uint64_t now_nse
 
 static void review(struct phd_member *member, const struct phd_sample *sample)
 {
-	struct phd_sampler *sampler = member->sampler;
 	struct phd_member_data *data = &member->data;
-	bool was_dumpable = data->dumpable;
 
-	phd_member_check_dumpable(member, (pid_t)sample->tid);
-	if (data->dumpable != was_dumpable && sampler->mode == PHD_RATE_MODE_CPU_WIDE)
-		phd_cpu_wide_add(&sampler->cpu_wide, member->process, data->dumpable);
-	if (data->dumpable && (data->unmapped || !data->read_nsec))
+	if (phd_member_review_dumpable(member, (pid_t)sample->tid) &&
+	    (data->unmapped || !data->read_nsec))
 		read_data_map(member, (pid_t)sample->tid, sample->time_nsec);
 	data->reviewed_nsec = sample->time_nsec;
 	data->samples = 0;

@@ -114,6 +114,9 @@ uint64_t phd_sampler_deadline_nsec(const struct phd_sampler *sampler);
 
 /* sampler-members.c */
 
+/* Whether its registers and stacks may be taken. Events that are open follow at the next poll. */
+bool phd_member_review_dumpable(struct phd_member *member, pid_t tid);
+
 /* Takes over `process`, also when it fails, and opens nothing. */
 int phd_member_new(struct phd_sampler *sampler, struct phd_process *process,
 		   struct phd_member **ret, struct phd_error *error);
@@ -217,9 +220,6 @@ int phd_sampler_resynchronise(struct phd_sampler *sampler, uint64_t now_nsec,
 
 /* sampler-memory.c */
 
-/* Decides whether its registers may be taken. Events that are open follow at the next poll. */
-void phd_member_check_dumpable(struct phd_member *member, pid_t tid);
-
 /* Call it before the sample's address is pooled. */
 void phd_member_estimate_memory(struct phd_member *member, const struct phd_registers *registers,
 				struct phd_sample *sample);
@@ -230,7 +230,11 @@ void phd_member_estimate_memory(struct phd_member *member, const struct phd_regi
 int phd_sampler_deliver_stacks(struct phd_sampler *sampler, const struct phd_member *sampled,
 			       const struct phd_sample *sample, struct phd_error *error);
 
-/* Opens, moves or closes the stack event, once the rings are read. */
+/* Delivers a stack that the CPU-wide filter has taken. */
+int phd_member_take_chain(struct phd_member *member, const struct phd_cpu_wide_record *record,
+			  struct phd_error *error);
+
+/* Sets how stacks are taken, and how often, once the rings are read. */
 void phd_sampler_update_stacks(struct phd_sampler *sampler, uint64_t now_nsec);
 
 /* Its code has gone, so the stacks that are unread mean nothing. */

@@ -80,7 +80,7 @@ static void join_cpu_wide(struct phd_sampler *sampler, uint64_t now_nsec)
 	FOR_EACH_MEMBER(member, sampler->status.members)
 		if (r >= 0 &&
 		    (r = phd_cpu_wide_add(&sampler->cpu_wide, member->process,
-					  member->threads.context.options.registers)) < 0 &&
+					  member->data.dumpable)) < 0 &&
 		    phd_process_exited(member->process))
 			r = 0;
 	if (r >= 0)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* While a phase is new, one thread at a time has a stack event. It is the thread of the latest
- * sample, so threads are chosen by their CPU time. */
+ * sample, so threads are chosen by their CPU time. Such an event adds to each context switch, so
+ * under CPU-wide sampling the filter follows the frame pointers instead. */
 #include <sys/param.h>
 
 #include "perf/sampler-private.h"
@@ -12,7 +13,7 @@
 
 enum {
 	BATCH = 8, /* stacks from one thread */
-	/* The event adds to each context switch, which is what CPU-wide sampling avoids. */
+	/* Under CPU-wide sampling, for an unwinder, which needs more than the filter can copy */
 	CPU_WIDE_LEVELS = 4,
 	/* A thread is left once the others have run for this many periods. */
 	PATIENCE = 2 * BATCH,
@@ -40,21 +41,50 @@ static struct phd_place find_code(const void *userdata, uint64_t address)
 	return phd_space_find(&pool->places, address);
 }
 
-static int deliver_stack(struct phd_member *member, struct phd_error *error)
+static int deliver_stack(struct phd_member *member, uint64_t *frames, unsigned int depth,
+			 struct phd_error *error)
 {
 	struct phd_sampler *sampler = member->sampler;
-	uint64_t frames[PHD_STACK_DEPTH_MAX];
 	struct phd_record record = { PHD_RECORD_STACK,
-				     .stack = { frames, .level = sampler->stacks.level } };
+				     .stack = { frames, depth, sampler->stacks.level } };
 
-	record.stack.depth = phd_stack_event_take(
-		&sampler->stacks.event, (struct phd_code_locator){ find_code, member }, frames);
-	for (unsigned int i = 0; i < record.stack.depth && sampler->settings.group; i++)
+	for (unsigned int i = 0; i < depth && sampler->settings.group; i++)
 		if (!(frames[i] >> 63))
 			phd_code_pool_translate(&sampler->pool, &member->view, &frames[i]);
+	return depth ? phd_sampler_deliver(sampler, &record, error) : 0;
+}
 
-	sampler->stacks.taken++;
-	return record.stack.depth ? phd_sampler_deliver(sampler, &record, error) : 0;
+static int take_from_event(struct phd_member *member, struct phd_error *error)
+{
+	struct phd_stack_sampling *stacks = &member->sampler->stacks;
+	uint64_t frames[PHD_STACK_DEPTH_MAX];
+	unsigned int depth = phd_stack_event_take(
+		&stacks->event, (struct phd_code_locator){ find_code, member }, frames);
+
+	stacks->taken++;
+	return deliver_stack(member, frames, depth, error);
+}
+
+int phd_member_take_chain(struct phd_member *member, const struct phd_cpu_wide_record *record,
+			  struct phd_error *error)
+{
+	uint64_t frames[PHD_STACK_DEPTH_MAX] = { record->sample.address };
+	unsigned int in_kernel = record->sample.address >> 63, length = 0;
+	pid_t tid = (pid_t)record->sample.tid;
+
+	/* Its sample may have been left out. */
+	if (tid != member->sampler->stacks.next_tid ||
+	    count_stacks(member->sampler) >= PHD_STACKS_ENOUGH ||
+	    !phd_member_review_dumpable(member, tid))
+		return 0;
+
+	for (; in_kernel + length < MIN(PHD_STACK_DEPTH_MAX, PHD_BPF_FRAMES) &&
+	       record->frames[length];
+	     length++)
+		frames[in_kernel + length] = record->frames[length];
+	length = phd_frame_chain_check(frames + in_kernel, length,
+				       (struct phd_code_locator){ find_code, member });
+	return deliver_stack(member, frames, length ? in_kernel + length : 0, error);
 }
 
 int phd_sampler_deliver_stacks(struct phd_sampler *sampler, const struct phd_member *sampled,
@@ -73,8 +103,8 @@ int phd_sampler_deliver_stacks(struct phd_sampler *sampler, const struct phd_mem
 	while (r >= 0 && phd_stack_event_has_stack(&stacks->event, until_nsec)) {
 		member = phd_member_find(sampler, stacks->event.pid);
 		if (member && count_stacks(sampler) < PHD_STACKS_ENOUGH &&
-		    phd_process_dumpable(member->process, stacks->event.tid) > 0)
-			r = deliver_stack(member, error);
+		    phd_member_review_dumpable(member, stacks->event.tid))
+			r = take_from_event(member, error);
 		else
 			phd_stack_event_close(&stacks->event);
 	}
@@ -120,22 +150,33 @@ static void move_event(struct phd_sampler *sampler, uint64_t period_nsec, uint64
 	stacks->retry_nsec = now_nsec + RETRY_NSEC;
 }
 
+static void ask_filter(struct phd_cpu_wide_client *client, uint32_t period_nsec)
+{
+	if (client->stack_period_nsec == period_nsec)
+		return;
+	client->stack_period_nsec = period_nsec;
+	phd_cpu_wide_update(client);
+}
+
 void phd_sampler_update_stacks(struct phd_sampler *sampler, uint64_t now_nsec)
 {
 	struct phd_stack_sampling *stacks = &sampler->stacks;
 	struct phd_stack_event *event = &stacks->event;
+	bool cpu_wide = sampler->mode == PHD_RATE_MODE_CPU_WIDE;
+	bool by_filter = cpu_wide && !sampler->options.unwinder;
 	unsigned int level = count_stacks(sampler) / PHD_STACKS_A_LEVEL;
-	unsigned int levels =
-		sampler->mode == PHD_RATE_MODE_CPU_WIDE ? CPU_WIDE_LEVELS : PHD_STACK_LEVELS;
-	uint64_t period_nsec;
+	bool wanted = level < (cpu_wide && !by_filter ? CPU_WIDE_LEVELS : PHD_STACK_LEVELS) &&
+		      sampler->mode != PHD_RATE_MODE_POLLING;
+	uint64_t period_nsec = wanted ? PERIOD_LEAST_NSEC << level : 0;
 
-	if (level >= levels || sampler->mode == PHD_RATE_MODE_POLLING) {
+	if (wanted)
+		stacks->level = level;
+	ask_filter(&sampler->cpu_wide, by_filter ? period_nsec : 0);
+	if (!wanted || by_filter) {
 		phd_stack_event_close(event);
 		return;
 	}
 
-	stacks->level = level;
-	period_nsec = PERIOD_LEAST_NSEC << level;
 	if (!event->tid ||
 	    (stacks->next_tid != event->tid &&
 	     (stacks->taken >= BATCH || stacks->others_nsec > PATIENCE * period_nsec)))

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Two steps, compact() and report(), which spend their time in the functions that they call. It
- * does the first until SIGUSR1 has it change over. With an argument it is not dumpable. */
+ * does the first until SIGUSR1 has it change over. With the argument "secret" it is not dumpable,
+ * and with "nap" it sleeps for a moment after each step. */
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #ifdef __clang__
 #define STEP __attribute__((noinline))
@@ -68,12 +71,25 @@ STEP static void report(void)
 	sum++;
 }
 
+static bool has_argument(char **arguments, const char *word)
+{
+	while (*++arguments)
+		if (strcmp(*arguments, word) == 0)
+			return true;
+	return false;
+}
+
 int main(int argc, char **argv)
 {
+	bool naps = has_argument(argv, "nap");
+
 	signal(SIGUSR1, change_over);
-	prctl(PR_SET_DUMPABLE, argc == 1);
+	prctl(PR_SET_DUMPABLE, !has_argument(argv, "secret"));
 	puts("ready");
 	fflush(stdout);
-	for (;;)
+	for (;;) {
 		(reporting ? report : compact)();
+		if (naps)
+			usleep(1);
+	}
 }

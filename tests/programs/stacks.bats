@@ -68,24 +68,33 @@ rings_are() {
 	[[ -z $(phasectl --user history --json --function compact) ]]
 }
 
-# stops_taking_stacks CPU_WIDE
-stops_taking_stacks() {
-	local rings=1
+@test "once a phase has its stacks, the event that takes them is closed" {
 	start_daemon
 	start_target framed
 	kill -USR1 "$TARGET"
-	phasectl --user attach --set cpu-wide="$1" "$TARGET"
+	phasectl --user attach --set cpu-wide=no "$TARGET"
 	eventually stacks_are 'flatten(1) | any(length >= 4)'
-	! target_has "$TARGET" 'any(.notes[]; startswith("sampling CPU-wide"))' || rings=0
-	eventually rings_are $rings
+	eventually rings_are 1
 }
 
-@test "once a phase has its stacks, the event that takes them is closed" {
-	stops_taking_stacks no
+# The target must nap.
+attach_cpu_wide() {
+	phasectl --user attach --set budget=0.1 "$TARGET"
+	eventually target_has "$TARGET" 'any(.notes[]; test("CPU-wide"))'
+	target_has "$TARGET" 'any(.notes[]; startswith("sampling CPU-wide"))' || skip "BPF is refused"
+	eventually rings_are 0
 }
 
-@test "CPU-wide sampling gives stacks too, and then leaves the thread no event" {
-	stops_taking_stacks yes
+@test "under CPU-wide sampling a new phase gets its stacks, and no thread gets an event" {
+	((EUID == 0)) || skip "only root may sample CPU-wide"
+	start_daemon
+	start_target framed nap
+	attach_cpu_wide
+	kill -USR1 "$TARGET"
+	phasectl --user wait --function digest --timeout 30s "$TARGET"
+	rings_are 0
+	phasectl --user wait --function report --timeout 30s "$TARGET"
+	rings_are 0
 }
 
 @test "the daemon takes no callers from code without frame pointers" {
@@ -112,14 +121,26 @@ takes_no_stacks() {
 	takes_no_stacks
 }
 
-@test "no stack is taken from a process that is not dumpable" {
+# start_undumpable [ARGUMENT]
+start_undumpable() {
 	((EUID == 0)) || skip "only root may sample it"
-	start_daemon
-	start setpriv --reuid nobody --regid nogroup --clear-groups /dev/fd/4 secret \
+	start setpriv --reuid nobody --regid nogroup --clear-groups /dev/fd/4 secret "$@" \
 		4<"$BATS_FILE_TMPDIR/framed" >ready
 	TARGET=$PID
 	eventually test -s ready
+}
+
+@test "no stack is taken from a process that is not dumpable" {
+	start_daemon
+	start_undumpable
 	phasectl --user attach "$TARGET"
+	takes_no_stacks
+}
+
+@test "nor is one under CPU-wide sampling" {
+	start_daemon
+	start_undumpable nap
+	attach_cpu_wide
 	takes_no_stacks
 }
 
