@@ -54,9 +54,9 @@ def programs(*names: str) -> dict[str, Program]:
 
 
 GROUPS = {
-    "tuning": kernels("chase", "scatter", "search", "mixed", "stream", "digest", "divide")
+    "tuning": kernels("chase", "scatter", "table", "search", "mixed", "stream", "digest", "divide")
     | programs("dictionary", "take", "sqlite", "deflate"),
-    "compute": kernels("modulo", "hash", "spin", "random") | programs("sha", "mersenne"),
+    "compute": kernels("modulo", "lehmer", "hash", "spin", "random") | programs("sha", "mersenne"),
     "held-out": {
         "java": Program(
             "java -Xms1g -Xmx1g -cp {work} Ledger", "javac -d {work} {held}/Ledger.java"

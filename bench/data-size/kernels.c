@@ -63,6 +63,16 @@ KERNEL scatter(struct data *data)
 	return state;
 }
 
+/* A hash table's look-ups, whose index is a remainder */
+KERNEL table(struct data *data)
+{
+	uint64_t sum = xorshift(&seed), length = data->count - 1;
+
+	for (int i = 0; i < 5000; i++)
+		sum += data->words[(sum + i) * GOLDEN_RATIO % length];
+	return sum;
+}
+
 /* Makes the same number of dependent probes on either size. */
 KERNEL search(struct data *data)
 {
@@ -140,6 +150,15 @@ KERNEL modulo(struct data *data)
 	return x;
 }
 
+KERNEL lehmer(struct data *data)
+{
+	uint64_t x = xorshift(&seed), prime = 5000011 + (seed == 0);
+
+	for (int i = 0; i < 20000; i++)
+		x = (x * 48271 + (uintptr_t)data->words) % prime;
+	return x;
+}
+
 KERNEL hash(struct data *data)
 {
 	uint32_t x = xorshift(&seed), sum = 0;
@@ -171,9 +190,13 @@ static const struct kernel {
 	const char *name;
 	uint64_t (*step)(struct data *data);
 } kernels[] = {
-	{ "chase", chase },   { "scatter", scatter }, { "search", search }, { "mixed", mixed },
-	{ "stream", stream }, { "digest", digest },   { "divide", divide }, { "modulo", modulo },
-	{ "hash", hash },     { "spin", spin },	      { "random", draw },   { 0 },
+	{ "chase", chase },   { "scatter", scatter },
+	{ "search", search }, { "mixed", mixed },
+	{ "stream", stream }, { "digest", digest },
+	{ "divide", divide }, { "modulo", modulo },
+	{ "hash", hash },     { "spin", spin },
+	{ "random", draw },   { "table", table },
+	{ "lehmer", lehmer }, { 0 },
 };
 
 /* Sattolo's shuffle of the first word of each line links them all in a single cycle. */

@@ -29,6 +29,11 @@
 #define STAYS_WAITS_BEGIN 0.55F
 #define STAYS_WAITS_FULL 0.75F
 
+/* Remainders lie evenly below their divisor, so their mean share of it is a half. */
+#define REMAINDER_SHARE_LEAST 0.2F
+#define REMAINDER_GAIN 0.125F
+#define REMAINDER_DOUBT 0.25F
+
 enum {
 	/* Registers that lie closer than this follow the same array. */
 	STREAM_LINES = 16384,
@@ -142,6 +147,19 @@ static struct verdict judge_array(const struct phd_memory_estimator *estimator, 
 	return (struct verdict){ share, share > 0 ? size_log2 : 0 };
 }
 
+/* The registers that have lately been remainders and no indexes */
+static uint32_t follow_remainders(struct phd_site *site, const struct phd_operands *operands)
+{
+	if (!operands->remainders)
+		site->remainder_share = MAX(site->remainder_share - REMAINDER_DOUBT, -0.5F);
+	else if (!site->remainder_share)
+		site->remainder_share = 0.5F;
+	else
+		site->remainder_share +=
+			REMAINDER_GAIN * (operands->remainder_share - site->remainder_share);
+	return site->remainder_share >= REMAINDER_SHARE_LEAST ? operands->remainders : 0;
+}
+
 static struct verdict judge(const struct phd_memory_estimator *estimator, struct phd_site *site,
 			    const struct phd_operands *operands, const struct phd_access *accesses)
 {
@@ -157,6 +175,7 @@ static struct verdict judge(const struct phd_memory_estimator *estimator, struct
 		patterns[phd_scatter_pattern(&site->scatters[i])] |= 1U << i;
 	}
 
+	patterns[PHD_PATTERN_SCATTER] &= ~follow_remainders(site, operands);
 	scattered = judge_scatters(estimator, site, patterns[PHD_PATTERN_SCATTER],
 				   operands->indexes, accesses);
 	swept = judge_sweeps(site, patterns[PHD_PATTERN_SWEEP], operands);

@@ -19,6 +19,8 @@ enum {
 	INDEX_END = 1 << 30,
 	FRAGMENT_BYTES_MOST = 1 << 20,
 	COMPRESSED_SCALE = 8,
+	/* A mapping may be several arrays, but a table is taken to be this part of it at least. */
+	TABLE_PARTS_MOST = 8,
 	STACK_USED = 512,
 };
 
@@ -88,6 +90,42 @@ static uint64_t bounded_array_bytes(const struct phd_registers *registers, uint3
 	return largest;
 }
 
+/* Samples pile up behind a division too, and its remainder looks like an index. It is one if the
+ * divisor, taken to be the next larger register, stays the same and is about the array's length,
+ * as in a hash table. */
+static void note_remainder(const struct phd_registers *registers, uint32_t constant,
+			   const struct phd_data_map *map, struct phd_operands *operands)
+{
+#ifdef PHD_REMAINDER_REGISTER
+	uint64_t remainder = phd_register(registers, PHD_REMAINDER_REGISTER), divisor = INDEX_END;
+	uint64_t quotient = phd_register(registers, PHD_QUOTIENT_REGISTER), product;
+	struct place last = { 0 };
+	bool stays = false;
+
+	if (!(operands->indexes >> PHD_REMAINDER_REGISTER & 1))
+		return;
+
+	for (unsigned int i = PHD_QUOTIENT_REGISTER + 1; i < PHD_REGISTERS; i++) {
+		uint64_t value = phd_register(registers, i);
+
+		if (value > remainder && value < divisor) {
+			divisor = value;
+			stays = constant >> i & 1;
+		}
+	}
+	if (divisor == INDEX_END || __builtin_mul_overflow(quotient, divisor, &product))
+		return;
+
+	if (stays)
+		last = place_of_index(registers, constant, map, divisor - 1);
+	if (last.range &&
+	    (TABLE_PARTS_MOST - 1) * divisor * last.scale >= last.range->end - last.address)
+		return;
+	operands->remainders = 1U << PHD_REMAINDER_REGISTER;
+	operands->remainder_share = (float)remainder / (float)divisor;
+#endif
+}
+
 /* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): it came with clang 15 */
 __attribute__((noinline, zero_call_used_regs("all-gpr"))) static void
 reduce(const struct phd_registers *registers, const struct phd_data_map *map,
@@ -124,6 +162,7 @@ reduce(const struct phd_registers *registers, const struct phd_data_map *map,
 		ret->fragments |= (uint32_t)(range->end - range->start <= FRAGMENT_BYTES_MOST) << i;
 		ret->lines[i] = (range->offset + place.address - range->start) >> PHD_LINE_LOG2;
 	}
+	note_remainder(registers, constant, map, ret);
 	if (ret->numbers && !ret->located)
 		ret->array_bytes =
 			bounded_array_bytes(registers, constant & PHD_SCRATCH_REGISTERS, map);

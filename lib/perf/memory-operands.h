@@ -27,6 +27,10 @@ struct phd_operands {
 	/* If numbers have changed and none is located: the size of an array whose base and length
 	 * are in scratch registers, or 0. A load may have overwritten its own index. */
 	uint64_t array_bytes;
+	/* An index that may only be the remainder of a division, by a number that is not its
+	 * array's length, and its share of that divisor */
+	uint32_t remainders;
+	float remainder_share;
 };
 
 /* `digests` tell which registers have changed since the instruction's last sample, and are updated.

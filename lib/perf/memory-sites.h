@@ -12,6 +12,7 @@ enum {
 struct phd_site {
 	uint32_t scattered; /* bit i: register i ranges over more than the cache */
 	uint8_t digests[PHD_REGISTERS];
+	float remainder_share; /* the recent mean; it falls fast once an index is no remainder */
 	struct phd_scatter scatters[PHD_REGISTERS];
 };
 

@@ -169,6 +169,58 @@ CLAIM(a_slow_instruction_does_not_wait_for_an_array_that_its_caller_holds)
 	ck_assert_double_lt(steady_share_of(overwritten_index), 0.02);
 }
 
+#ifdef PHD_REMAINDER_REGISTER
+static unsigned int divisor_spread;
+
+/* Behind a division by `size`, or behind a load that uses its remainder */
+static uint64_t remainder_beside_array(uint64_t n, uint64_t *registers)
+{
+	uint64_t dividend = draw(UINT64_MAX), divisor = size - draw(divisor_spread + 1);
+
+	registers[1] = HEAP + 16;
+	registers[2] = divisor;
+	registers[4] = size + 1;
+	registers[PHD_QUOTIENT_REGISTER] = dividend / divisor;
+	registers[PHD_REMAINDER_REGISTER] = dividend % divisor;
+	return CODE;
+}
+
+CLAIM(a_remainder_is_an_index_only_if_its_divisor_is_the_length_of_the_array)
+{
+	size = 100000007;
+	ck_assert_double_gt(steady_share_of(remainder_beside_array), 0.95);
+
+	size = 10000019;
+	ck_assert_double_lt(steady_share_of(remainder_beside_array), 0.02);
+
+	size = 100000007;
+	divisor_spread = 20000;
+	ck_assert_double_lt(steady_share_of(remainder_beside_array), 0.02);
+}
+
+static uint64_t gather_beside_counter(uint64_t n, uint64_t *registers)
+{
+	registers[1] = HEAP + 16;
+	registers[2] = 900000000 - n;
+	registers[PHD_REMAINDER_REGISTER] = draw(64 * MIB);
+	return CODE;
+}
+
+static uint64_t two_gathers(uint64_t n, uint64_t *registers)
+{
+	registers[1] = HEAP + 16;
+	registers[2] = draw(64 * MIB);
+	registers[PHD_REMAINDER_REGISTER] = draw(64 * MIB);
+	return CODE;
+}
+
+CLAIM(an_index_is_no_remainder_of_a_far_larger_number_or_of_another_index)
+{
+	ck_assert_double_gt(steady_share_of(gather_beside_counter), 0.95);
+	ck_assert_double_gt(steady_share_of(two_gathers), 0.95);
+}
+#endif
+
 static uint64_t random_numbers(uint64_t n, uint64_t *registers)
 {
 	registers[1] = JAVA_HEAP + 0x123458;
