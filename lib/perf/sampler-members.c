@@ -147,7 +147,7 @@ int phd_member_open_threads(struct phd_member *member, uint64_t deadline_nsec,
 	return 0;
 }
 
-static int start_sampling(struct phd_member *member, struct phd_error *error)
+static int start_sampling(struct phd_member *member, bool waits, struct phd_error *error)
 {
 	struct phd_sampler *sampler = member->sampler;
 	const struct phd_process *process = member->process;
@@ -158,7 +158,7 @@ static int start_sampling(struct phd_member *member, struct phd_error *error)
 	    !phd_process_belongs(process, phd_live_thread(process->pid), owner))
 		return phd_error_set(error, -EACCES, "PID %d " PHD_FOREIGN, process->pid);
 	if (phd_sampler_has_threads(sampler))
-		return phd_member_open_threads(member, UINT64_MAX, error);
+		return phd_member_open_threads(member, waits ? 0 : UINT64_MAX, error);
 	if (sampler->mode == PHD_RATE_MODE_CPU_WIDE)
 		r = phd_cpu_wide_add(&sampler->cpu_wide, process, member->data.dumpable);
 	return r < 0 ? phd_error_set(error, r, "cannot sample PID %d: %m", process->pid) : 0;
@@ -213,20 +213,22 @@ static void take_earlier_cpu_time(struct phd_member *member, bool newborn)
 int phd_member_join(struct phd_sampler *sampler, struct phd_process *process,
 		    const struct phd_member *parent, bool newborn, struct phd_error *error)
 {
+	bool waits = sampler->gathering && !newborn;
 	struct phd_member *member;
 	int r = phd_member_new(sampler, process, &member, error);
 
 	if (r < 0)
 		return r;
 
-	r = start_sampling(member, error) ?: read_program(member, parent, newborn, error);
+	r = start_sampling(member, waits, error) ?: read_program(member, parent, newborn, error);
 	if (r < 0) {
 		phd_member_free(member);
 		return r;
 	}
 
 	take_earlier_cpu_time(member, newborn);
-	phd_member_follow_descendants(member, parent);
+	if (!waits)
+		phd_member_follow_descendants(member, parent);
 	phd_sampler_need_scan(sampler, newborn ? process->pid : 0);
 	return 0;
 }

@@ -81,15 +81,32 @@ static int read_proc(struct phd_member *member, uint64_t now_nsec, struct phd_er
 	return phd_member_deliver_mappings(member, now_nsec, error);
 }
 
+static int end_gathering(struct phd_sampler *sampler, struct phd_error *error)
+{
+	int r;
+
+	sampler->gathering = false;
+	if (HASH_COUNT(sampler->by_pid) < 2)
+		return 0;
+
+	phd_sampler_review_first(sampler);
+	r = phd_sampler_update_rate(sampler, phd_now_nsec(), error);
+	FOR_EACH_MEMBER(member, sampler->status.members)
+		phd_member_follow_descendants(member, NULL);
+	phd_sampler_need_scan(sampler, 0);
+	return r;
+}
+
 static int update_members(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_error *error)
 {
 	bool opening = !phd_sampler_scan_children(sampler), outdated = false;
+	int r = sampler->gathering && !opening ? end_gathering(sampler, error) : 0;
 	uint64_t deadline_nsec = phd_sampler_deadline_nsec(sampler);
-	int r = 0;
 
 	FOR_EACH_MEMBER(member, sampler->status.members) {
 		if (r >= 0 && !member->exited && phd_sampler_has_threads(sampler) &&
-		    (!member->threads.incomplete || phd_now_nsec() < deadline_nsec))
+		    (!member->threads.incomplete ||
+		     (!sampler->gathering && phd_now_nsec() < deadline_nsec)))
 			r = update_threads(member, now_nsec, error);
 		if (r >= 0 && !member->exited)
 			r = read_proc(member, now_nsec, error);

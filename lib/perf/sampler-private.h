@@ -64,6 +64,8 @@ struct phd_sampler {
 	struct phd_rate_control rate;
 	enum phd_rate_mode mode; /* that is in force */
 	struct phd_switch_meter meter;
+	bool gathering; /* a group's first scan is under way, and those that it finds get no events
+			 */
 	struct phd_idle_check idle_check;
 	struct phd_sampler_status status;
 	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
@@ -266,6 +268,10 @@ int phd_sampler_check_idle(struct phd_sampler *sampler, uint64_t now_nsec, struc
 uint64_t phd_sampler_next_check_nsec(struct phd_sampler *sampler, uint64_t *slack_nsec);
 
 /* sampler-rate.c */
+
+/* A thread that has once had an event switches more slowly for a second after it is closed. So this
+ * has rate control choose its mode by the members as they are, before they have had any. */
+void phd_sampler_review_first(struct phd_sampler *sampler);
 
 /* Starts rate control afresh, and opens what it chooses. */
 int phd_sampler_open(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_error *error);

@@ -115,16 +115,20 @@ static void measure_sample_cost(struct phd_sampler *sampler, const struct phd_ra
 		sampler->rate.sample_nsec = phd_sample_cost_nsec(&sampler->event_set);
 }
 
-/* A thread that has once had an event switches more slowly for a second after it is closed. So one
- * that switches too often is better found before it has had any. */
-static void review_first(struct phd_sampler *sampler)
+void phd_sampler_review_first(struct phd_sampler *sampler)
 {
+	uint64_t deadline_nsec = phd_sampler_deadline_nsec(sampler);
 	struct phd_rate_window window;
 
-	if (sampler->options.newborn || !sampler->status.members)
+	if (sampler->options.newborn || !sampler->status.members ||
+	    sampler->rate.mode != PHD_RATE_MODE_THREADS)
 		return;
 
-	window = phd_switch_meter_measure(&sampler->meter, sampler->status.members->process);
+	FOR_EACH_MEMBER(member, sampler->status.members)
+		if (!phd_switch_meter_add_busy(&sampler->meter, member->process) ||
+		    phd_now_nsec() > deadline_nsec)
+			break;
+	window = phd_switch_meter_measure(&sampler->meter);
 	measure_sample_cost(sampler, &window);
 	phd_rate_review_first(&sampler->rate, &window, phd_now_nsec());
 	phd_switch_meter_read(&sampler->meter, 0);
@@ -152,7 +156,7 @@ int phd_sampler_open(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_
 	phd_idle_check_reset(&sampler->idle_check, now_nsec);
 	sampler->surveyed_cpu_nsec = phd_sampler_cpu_nsec(sampler);
 
-	review_first(sampler);
+	phd_sampler_review_first(sampler);
 	join_cpu_wide(sampler, now_nsec);
 	sampler->mode = sampler->rate.mode;
 	r = phd_sampler_has_threads(sampler) ? open_threads(sampler, error) : 0;

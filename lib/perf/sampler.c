@@ -86,6 +86,7 @@ int phd_sampler_new(sd_event *loop, struct phd_process *process,
 	phd_member_follow_descendants(first,
 				      options->parent ? options->parent->status.members : NULL);
 	phd_sampler_need_scan(sampler, options->newborn ? process->pid : 0);
+	sampler->gathering = sampler->settings.group && !options->newborn;
 	sampler->status.opening =
 		first->threads.incomplete || (options->shares_loop && sampler->settings.group);
 	*ret = PHD_TAKE(sampler);

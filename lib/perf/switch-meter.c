@@ -10,6 +10,7 @@
 
 enum {
 	MEMORY_SAMPLES = 256,
+	SEARCHED_THREADS = 2 * PHD_SWITCH_METER_THREADS,
 	/* A second, over a thread's life */
 	OFTEN_SWITCHES = 1000,
 };
@@ -101,13 +102,19 @@ static int add_if_busy(void *userdata, pid_t tid)
 	return --search->left ? 0 : -ENOSPC;
 }
 
-struct phd_rate_window phd_switch_meter_measure(struct phd_switch_meter *meter,
-						const struct phd_process *process)
+bool phd_switch_meter_add_busy(struct phd_switch_meter *meter, const struct phd_process *process)
 {
-	struct search search = { meter, process, 2 * PHD_SWITCH_METER_THREADS };
-	uint64_t start_nsec = phd_now_nsec();
+	struct search search = { meter, process, SEARCHED_THREADS };
 
 	phd_process_each_thread(process, add_if_busy, &search);
+	return meter->samples < SEARCHED_THREADS;
+}
+
+struct phd_rate_window phd_switch_meter_measure(struct phd_switch_meter *meter)
+{
+	uint64_t start_nsec = phd_now_nsec();
+
+	phd_switch_meter_read(meter, 0);
 	if (meter->samples > 0)
 		nanosleep(&(struct timespec){ .tv_nsec = MEASURE_NSEC }, NULL);
 	return phd_switch_meter_read(meter, phd_now_nsec() - start_nsec);

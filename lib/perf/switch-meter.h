@@ -31,10 +31,12 @@ void phd_switch_meter_forget(struct phd_switch_meter *meter, const struct phd_pr
 /* What all threads have done since the last reading, which was `wall_nsec` ago. */
 struct phd_rate_window phd_switch_meter_read(struct phd_switch_meter *meter, uint64_t wall_nsec);
 
-/* Measures a process that has given no samples yet. That takes a millisecond, unless it is asleep
- * and has seldom switched in its life. */
-struct phd_rate_window phd_switch_meter_measure(struct phd_switch_meter *meter,
-						const struct phd_process *process);
+/* For a process that has given no samples yet: adds its threads, but for those that are asleep and
+ * have seldom switched in their lives. Returns false once no more are needed. */
+bool phd_switch_meter_add_busy(struct phd_switch_meter *meter, const struct phd_process *process);
+
+/* What the threads do in the next millisecond. Without any, it returns at once. */
+struct phd_rate_window phd_switch_meter_measure(struct phd_switch_meter *meter);
 
 /* The thread that ran most in the last window, or 0, and its CPU time from then until now. */
 pid_t phd_switch_meter_busiest(const struct phd_switch_meter *meter, uint64_t *ret_cpu_nsec);

@@ -303,3 +303,20 @@ reuse_first_pid() {
 	tell server fork
 	eventually target_has "$PID" '.pids | length == 2'
 }
+
+# attaches_cpu_wide PID: by the time that Attach answers. Its measurement may meet a stall.
+attaches_cpu_wide() {
+	phasectl --user detach "$1" || true
+	phasectl --user attach --set group=yes --set budget=0.1 "$1" &&
+		target_has "$1" 'any(.notes[]; test("sampling CPU-wide"))'
+}
+
+@test "a server's busy workers decide how it is sampled from the start" {
+	((EUID == 0)) || skip 'sampling CPU-wide takes root'
+	start_daemon
+	start_puppet server
+	tell server nap
+	for _ in 1 2 3 4; do tell server fork; done
+	tell server sleep
+	eventually attaches_cpu_wide "$PID"
+}
