@@ -4,6 +4,7 @@
 
 #include <glob.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "parse/span.h"
@@ -25,14 +26,20 @@ static bool is_listed(const char *list, struct phd_span within_usr)
 	return false;
 }
 
-/* PACKAGE[:ARCHITECTURE].list */
+/* From PACKAGE[:ARCHITECTURE].list. The C library and Python have no -dbgsym packages. The symbols
+ * of all Python's, such as libpython3.11-stdlib, are in one. */
 static char *name_debug_package(const char *list)
 {
 	struct phd_span package = { list, strchr(list, ':') ?: strrchr(list, '.') };
+	const char *python = list + (phd_span_starts_with(package, "lib") ? strlen("lib") : 0);
+	const char *suffix = phd_span_equals(package, "libc6") ? "dbg" : "dbgsym";
 	char *name;
 
-	if (asprintf(&name, "%.*s-%s", (int)phd_span_length(package), package.at,
-		     phd_span_equals(package, "libc6") ? "dbg" : "dbgsym") < 0)
+	if (phd_span_starts_with(phd_span_of(python), "python3.")) {
+		package = (struct phd_span){ python, MIN(package.end, strchrnul(python, '-')) };
+		suffix = "dbg";
+	}
+	if (asprintf(&name, "%.*s-%s", (int)phd_span_length(package), package.at, suffix) < 0)
 		return NULL;
 	return name;
 }

@@ -107,6 +107,15 @@ record_stripped() {
 	says report '^liblzma.* install liblzma5-dbgsym'
 }
 
+@test "that of Debian's Python is not a -dbgsym one" {
+	local python
+	python=$(basename "$(realpath /usr/bin/python3)")
+	dpkg-query --status "$python-minimal" >/dev/null || skip "this is not Debian"
+	! dpkg-query --status "$python-dbg" >/dev/null || skip "they are installed"
+	phasectl run --json -o report -- /usr/bin/python3 -c 'sum(str(n) < "5" for n in range(4000000))'
+	says report "install $python-dbg\\b"
+}
+
 @test "the vDSO's functions are named, in the run and in the recording" {
 	compile <<<'int main(void) {
 		struct timespec now;
