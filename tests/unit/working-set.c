@@ -270,6 +270,25 @@ CLAIM(code_that_drifts_slowly_stays_one_phase)
 	ck_assert_str_eq(rig_phases(rig), "1");
 }
 
+/* At a fifth of a CPU. Most samples are of `other`. */
+static void run_lightly(struct rig *rig, const struct job *other, size_t samples)
+{
+	while (samples--) {
+		rig->now_nsec += (uint64_t)(8 * rig_uniform(rig) * (double)rig->period_nsec);
+		run_mix(rig, &print, other, 0.8, 1);
+	}
+}
+
+CLAIM(a_light_load_shows_a_slighter_change)
+{
+	PHD_AUTO(rig_free) struct rig *rig = start("");
+
+	run_lightly(rig, &print, 20000);
+	ck_assert_str_eq(rig_phases(rig), "1");
+	run_lightly(rig, &(struct job){ .base = print.base, .addresses = 128 }, 400);
+	ck_assert_str_eq(rig_phases(rig), "1 2");
+}
+
 CLAIM(a_change_too_slight_for_the_sums_is_found_by_review)
 {
 	PHD_AUTO(rig_free) struct rig *rig = start("");

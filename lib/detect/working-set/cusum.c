@@ -11,6 +11,13 @@
 #define KNOWN_DRIFT_NATS 0.05F
 #define NEW_PHASE_DRIFT_NATS 0.3F
 
+/* Most of that allows for a busy thread's bursts. A light load's samples fall in different
+ * requests, and are nearly independent. These are shares of a CPU; a busy thread that has to share
+ * its CPU with another has more than the second. */
+#define LIGHT_DRIFT_NATS 0.1F
+#define LIGHT_LOAD 0.25F
+#define HEAVY_LOAD 0.45F
+
 /* An onset is where the sum began to rise by this share of its latest slope. It has stalled if
  * that slope is less than this share of the slope since then. */
 #define SLOPE_SHARE 0.3F
@@ -84,6 +91,15 @@ static void add_to_burst_sum(struct phd_cusum *cusum, float allowance)
 		MIN(cusum->burst_sum + (allowance >= BURSTY_NATS) - BURST_SHARE, BURST_MOST_SUM);
 }
 
+static float new_phase_drift(const struct phd_cusum *cusum)
+{
+	float load = 1 - cusum->waiting_share;
+	float heavy = MAX(0, MIN((load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD), 1));
+
+	return LIGHT_DRIFT_NATS + heavy * (NEW_PHASE_DRIFT_NATS - LIGHT_DRIFT_NATS) +
+	       MAX(cusum->new_bias_nats, 0);
+}
+
 void phd_cusum_add(struct phd_cusum *cusum, struct phd_histogram *histogram,
 		   const struct phd_observation *observation, unsigned int current,
 		   unsigned int end)
@@ -96,8 +112,7 @@ void phd_cusum_add(struct phd_cusum *cusum, struct phd_histogram *histogram,
 	kept->probabilities = ratios.probabilities;
 	kept->tested = true;
 	kept->new_nats =
-		observation->weight * (ratios.robust[PHD_COLUMN_NEW] - NEW_PHASE_DRIFT_NATS -
-				       MAX(cusum->new_bias_nats, 0));
+		observation->weight * (ratios.robust[PHD_COLUMN_NEW] - new_phase_drift(cusum));
 	cusum->new_bias_nats +=
 		(ratios.robust[PHD_COLUMN_NEW] - cusum->new_bias_nats) / BIAS_OBSERVATIONS;
 	add_to_new_sum(cusum, histogram, kept->new_nats);

@@ -28,6 +28,7 @@ struct phd_observation {
 struct phd_cusum {
 	struct phd_observation observations[PHD_HISTOGRAM_PINNED];
 	uint64_t end;
+	float waiting_share; /* the caller may set it: of the recent time, in which no thread ran */
 
 	float sums[PHD_COLUMNS];      /* the robust evidence since each alternative's onset */
 	float raw_sums[PHD_COLUMNS];  /* unbounded, to break ties */

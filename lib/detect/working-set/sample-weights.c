@@ -37,7 +37,9 @@
 #define KERNEL_BURST_LEAST_SAMPLES 10
 #define KERNEL_BURST_MOST_MSEC 125.0F
 
-/* A longer wait between two samples counts as this long. */
+/* A longer wait between two samples counts as the second. The first keeps their mean from decaying
+ * to a slow subnormal. */
+#define LEAST_WAIT_MSEC 1e-9F
 #define MOST_WAIT_MSEC 50.0F
 
 #define OBSERVATIONS_PER_MSEC 2.0F
@@ -46,6 +48,11 @@
 float phd_sample_weights_busy_threads(const struct phd_sample_weights *weights)
 {
 	return MAX(weights->cpu_sum * weights->cpu_sum / weights->cpu_square_sum, 1);
+}
+
+float phd_sample_weights_waiting_share(const struct phd_sample_weights *weights)
+{
+	return weights->sample_wait_msec / (weights->sample_gap_msec + weights->sample_wait_msec);
 }
 
 bool phd_sample_weights_is_pool(const struct phd_sample_weights *weights)
@@ -208,6 +215,8 @@ float phd_sample_weights_add(struct phd_sample_weights *weights, const struct ph
 	weights->last_nsec = sample->time_nsec;
 	weights->span_msec = span_msec;
 	weights->wall_msec += gap_msec + wait_msec;
+	weights->sample_wait_msec +=
+		(MAX(wait_msec, LEAST_WAIT_MSEC) - weights->sample_wait_msec) / 32;
 	advance(weights, gap_msec);
 	add_sample(weights, thread, span_msec);
 	phd_gc_pause_filter_add(&weights->gc_filter, &thread->absence, sample, weights->now_msec,

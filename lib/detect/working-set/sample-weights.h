@@ -39,7 +39,7 @@ struct phd_sample_weights {
 	uint64_t last_nsec;
 	uint64_t samples, count_reset;
 	unsigned int threads_chosen;
-	float sample_gap_msec, chosen_gap_msec; /* recent means */
+	float sample_gap_msec, sample_wait_msec, chosen_gap_msec; /* recent means */
 };
 
 /* The sample's weight, which is 1 for a lone thread at 1 kHz, or 0 if it is to be left out.
@@ -49,6 +49,9 @@ float phd_sample_weights_add(struct phd_sample_weights *weights, const struct ph
 
 /* The number of equally busy threads that would share the CPU time as evenly. */
 float phd_sample_weights_busy_threads(const struct phd_sample_weights *weights);
+
+/* The recent share of the time in which no thread ran */
+float phd_sample_weights_waiting_share(const struct phd_sample_weights *weights);
 
 /* Whether so many threads are busy that they are taken for workers that share one job. */
 bool phd_sample_weights_is_pool(const struct phd_sample_weights *weights);

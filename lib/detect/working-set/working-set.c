@@ -437,6 +437,7 @@ static void take_observation(struct working_set *set, const struct phd_observati
 
 	if (!known->current)
 		phd_known_phases_begin(known);
+	cusum->waiting_share = phd_sample_weights_waiting_share(&state->weights);
 	phd_cusum_add(cusum, &known->histogram, observation, known->current, known->end);
 	/* The stages of a collection are not phases of their own. */
 	if (is_settling(state) || state->collecting) {
