@@ -10,7 +10,7 @@ static const struct job prune = { .base = 0x401000, .addresses = 128 };
 struct server {
 	struct rig *rig;
 	unsigned int workers;
-	uint32_t first_tid;
+	uint32_t first_tid, second_tid;
 	double load;		   /* in CPUs */
 	uint64_t calm_period_nsec; /* while no change is suspected */
 };
@@ -29,7 +29,7 @@ static void run(struct server *server, unsigned int msec, const struct job *job,
 		rig->now_nsec += (uint64_t)((double)rig->period_nsec * (1 / server->load - 1));
 		record = rig_sample(rig, beside ? job : &serve);
 		record.sample.tid =
-			beside ? 1
+			beside ? server->second_tid
 			       : server->first_tid + (uint32_t)(server->workers * rig_uniform(rig));
 		rig_feed(rig, record);
 	}
@@ -38,6 +38,7 @@ static void run(struct server *server, unsigned int msec, const struct job *job,
 static struct rig *start(struct server *server)
 {
 	server->rig = rig_new("detector=working-set idle-after=10s");
+	server->second_tid = 1;
 	server->first_tid = 2;
 	rig_start(server->rig);
 	run(server, 12000, NULL, 0);
@@ -114,6 +115,21 @@ CLAIM(a_brief_or_slight_one_is_no_transition)
 		run(&server, 10000, &vacuum, 0.03);
 		ck_assert_msg(rig->transition_count == 1, "%zu: %s", i, rig_phases(rig));
 	}
+}
+
+CLAIM(half_a_second_is_a_transition_in_a_main_thread_and_in_no_other)
+{
+	struct server server = servers[3];
+	PHD_AUTO(rig_free) struct rig *rig = start(&server);
+
+	run(&server, 500, &vacuum, 0.4);
+	run(&server, 5000, NULL, 0);
+	ck_assert_str_eq(rig_phases(rig), "1");
+
+	server.second_tid = RIG_PID;
+	run(&server, 500, &vacuum, 0.4);
+	run(&server, 5000, NULL, 0);
+	ck_assert_str_eq(rig_phases(rig), "1 2 1");
 }
 
 CLAIM(more_workers_or_other_workers_for_the_same_job_are_no_transition)

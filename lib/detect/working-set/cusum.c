@@ -17,6 +17,8 @@
 #define LIGHT_DRIFT_NATS 0.1F
 #define LIGHT_LOAD 0.25F
 #define HEAVY_LOAD 0.45F
+/* The rest allows for what a young phase has yet to learn. */
+#define LEARNT_SAMPLES 512
 
 /* An onset is where the sum began to rise by this share of its latest slope. It has stalled if
  * that slope is less than this share of the slope since then. */
@@ -91,12 +93,13 @@ static void add_to_burst_sum(struct phd_cusum *cusum, float allowance)
 		MIN(cusum->burst_sum + (allowance >= BURSTY_NATS) - BURST_SHARE, BURST_MOST_SUM);
 }
 
-static float new_phase_drift(const struct phd_cusum *cusum)
+static float new_phase_drift(const struct phd_cusum *cusum, unsigned int learnt_samples)
 {
 	float load = 1 - cusum->waiting_share;
-	float heavy = MAX(0, MIN((load - LIGHT_LOAD) / (HEAVY_LOAD - LIGHT_LOAD), 1));
+	float light = MAX(0, MIN((HEAVY_LOAD - load) / (HEAVY_LOAD - LIGHT_LOAD), 1));
+	float learnt = MIN((float)learnt_samples / LEARNT_SAMPLES, 1);
 
-	return LIGHT_DRIFT_NATS + heavy * (NEW_PHASE_DRIFT_NATS - LIGHT_DRIFT_NATS) +
+	return NEW_PHASE_DRIFT_NATS - light * learnt * (NEW_PHASE_DRIFT_NATS - LIGHT_DRIFT_NATS) +
 	       MAX(cusum->new_bias_nats, 0);
 }
 
@@ -111,8 +114,9 @@ void phd_cusum_add(struct phd_cusum *cusum, struct phd_histogram *histogram,
 	*kept = *observation;
 	kept->probabilities = ratios.probabilities;
 	kept->tested = true;
-	kept->new_nats =
-		observation->weight * (ratios.robust[PHD_COLUMN_NEW] - new_phase_drift(cusum));
+	kept->new_nats = observation->weight *
+			 (ratios.robust[PHD_COLUMN_NEW] -
+			  new_phase_drift(cusum, phd_histogram_total(histogram, current)));
 	cusum->new_bias_nats +=
 		(ratios.robust[PHD_COLUMN_NEW] - cusum->new_bias_nats) / BIAS_OBSERVATIONS;
 	add_to_new_sum(cusum, histogram, kept->new_nats);

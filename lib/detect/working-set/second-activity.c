@@ -22,6 +22,13 @@
 #define CONFIRM_MSEC 700.0F
 #define DISMISS_MSEC 1200.0F
 
+/* A process's main thread is no compiler or collector. An activity that has this share of its
+ * samples there, such as a forked snapshot, needs only this part of the first two ages. The phase
+ * must have learnt so many, or a worker's usual code is still foreign to it. */
+#define MAIN_THREAD_PHASE_SAMPLES 256
+#define MAIN_THREAD_SHARE 0.9F
+#define MAIN_THREAD_AGE_PART 0.3F
+
 /* From this age its threads count in full anyway, and it is not followed into another phase. */
 #define SETTLED_MSEC 10000.0F
 
@@ -100,6 +107,14 @@ static float age_msec(const struct phd_second_activity *activity)
 	return (float)(activity->all_threads.last_msec - activity->start_msec);
 }
 
+static bool has_lasted(const struct phd_second_activity *activity, float msec)
+{
+	bool main_threads =
+		activity->main_thread_samples >= MAIN_THREAD_SHARE * activity->own.samples;
+
+	return age_msec(activity) >= (main_threads ? MAIN_THREAD_AGE_PART * msec : msec);
+}
+
 static bool has_enough_share(const struct phd_second_activity *activity)
 {
 	return activity->own.samples >=
@@ -122,6 +137,7 @@ static void begin(struct phd_second_activity *activity, const struct phd_activit
 	activity->start_msec = sample->time_msec;
 	activity->first_sample = sample->index;
 	activity->own = activity->others = (struct phd_activity_counts){ 0 };
+	activity->main_thread_samples = 0;
 	activity->run_length = 0;
 	memset(activity->blocks, 0, sizeof(activity->blocks));
 }
@@ -149,7 +165,10 @@ static enum phd_activity_verdict add_own(struct phd_second_activity *activity,
 	++*block_samples(activity, sample->code);
 	activity->own.samples++;
 	activity->own.foreign += foreign;
-	if (age_msec(activity) >= CONFIRM_MSEC && stands_out(activity, LEAST_FOREIGN_SAMPLES)) {
+	activity->main_thread_samples +=
+		sample->main_thread &&
+		phd_histogram_total(sample->histogram, sample->phase) >= MAIN_THREAD_PHASE_SAMPLES;
+	if (has_lasted(activity, CONFIRM_MSEC) && stands_out(activity, LEAST_FOREIGN_SAMPLES)) {
 		activity->confirmed = true;
 		return PHD_ACTIVITY_BEGUN;
 	}
@@ -213,6 +232,6 @@ bool phd_second_activity_suspected(const struct phd_second_activity *activity)
 {
 	if (activity->confirmed)
 		return activity->credit_msec < PAUSE_MSEC / 2;
-	return age_msec(activity) >= SUSPECT_MSEC &&
+	return has_lasted(activity, SUSPECT_MSEC) &&
 	       stands_out(activity, LEAST_FOREIGN_SAMPLES / 2.0F);
 }

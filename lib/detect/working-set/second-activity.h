@@ -37,12 +37,14 @@ struct phd_second_activity {
 	double start_msec;
 	uint64_t first_sample, last_sample;
 	struct phd_activity_counts own, others;
+	float main_thread_samples;		       /* of its own */
 	uint16_t blocks[1 << PHD_ACTIVITY_BLOCK_BITS]; /* its samples, by a hash of their code */
 	unsigned int run_length;		       /* its samples since another thread's */
 };
 
 struct phd_activity_sample {
 	uint32_t tid;
+	bool main_thread; /* of its process */
 	uint64_t index;
 	double time_msec; /* by the wall clock */
 	float span_msec;

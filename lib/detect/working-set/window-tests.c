@@ -135,6 +135,7 @@ static int test_second_activity(struct working_set *set, uint64_t index, float *
 	uint64_t base_label = current_phase(state)->base_label;
 	struct phd_activity_sample sample = {
 		.tid = sampled->tid,
+		.main_thread = sampled->tid == sampled->pid,
 		.index = index,
 		.time_msec = state->weights.wall_msec,
 		.span_msec = state->weights.span_msec,
