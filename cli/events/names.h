@@ -54,12 +54,12 @@ struct phase_names *names_of_samples(struct names *names, const struct phase_sam
 
 /* An empty one, with room for `capacity` phases */
 struct phase_samples *phase_samples_new(uint32_t pid, size_t capacity);
-struct phase_names *phase_samples_symbolize(const struct phase_samples *samples,
-					    struct phd_symbolizer *symbolizer);
 
-/* Ranks each phase's functions by their shares alone, with no regard to the other phases. */
-struct phase_names *phase_samples_rank_by_share(const struct phase_samples *samples,
-						struct phd_symbolizer *symbolizer);
+/* The second ranks each phase's functions by their shares alone, with no regard to the other
+ * phases. It finds neither the functions that wait, nor why names are missing. */
+typedef struct phase_names *phase_namer(const struct phase_samples *samples,
+					struct phd_symbolizer *symbolizer);
+phase_namer phase_samples_symbolize, phase_samples_rank_by_share;
 
 /* NULL if the phase has no functions, or `names` is NULL. */
 const struct functions *names_of_phase(const struct phase_names *names, uint32_t id);

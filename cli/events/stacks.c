@@ -2,12 +2,47 @@
 #include "cli/events/stacks.h"
 
 #include <string.h>
+#include <uthash.h>
 
+#include "base/hash.h"
 #include "base/list.h"
 #include "cli/common/message.h"
 
-static struct named_stack name_stack(struct phd_symbolizer *symbolizer, struct phd_stack stack,
-				     uint64_t time_nsec, double cpu_nsec)
+/* Most frames recur in many stacks, and spelling a name takes far longer than finding it. */
+struct spelt_function {
+	struct spelling_key {
+		const char *function, *file;
+		uint64_t offset, has_offset;
+	} key;
+	struct function function;
+	UT_hash_handle hh;
+};
+
+static struct function spell(struct spelt_function **known, const struct phd_name *name)
+{
+	struct spelling_key key = { name->function, name->file, name->offset, name->has_offset };
+	struct spelt_function *spelt;
+
+	HASH_FIND(hh, *known, &key, sizeof(key), spelt);
+	if (spelt)
+		return spelt->function;
+
+	spelt = need(malloc(sizeof(*spelt)));
+	*spelt = (struct spelt_function){ key, function_of(name, 0) };
+	HASH_ADD(hh, *known, key, sizeof(key), spelt);
+	need(spelt->hh.tbl);
+	return spelt->function;
+}
+
+static void spelt_function_free(struct spelt_function *spelt)
+{
+	free(spelt->function.name);
+	free(spelt->function.file);
+	free(spelt);
+}
+
+static struct named_stack name_stack(struct phase_stacks *stacks, struct phd_symbolizer *symbolizer,
+				     struct phd_stack stack, uint64_t time_nsec, double cpu_nsec)
 {
 	struct named_stack named = { cpu_nsec, stack.depth,
 				     need(calloc(stack.depth, sizeof(*named.frames))) };
@@ -16,18 +51,9 @@ static struct named_stack name_stack(struct phd_symbolizer *symbolizer, struct p
 		struct phd_weighted_sample frame = { stack.frames[i], time_nsec };
 		struct phd_name name = phd_symbolizer_name(symbolizer, &frame);
 
-		named.frames[stack.depth - 1 - i] = function_of(&name, 0);
+		named.frames[stack.depth - 1 - i] = spell(&stacks->functions, &name);
 	}
 	return named;
-}
-
-static void release_stack(struct named_stack *stack)
-{
-	for (unsigned int i = 0; i < stack->depth; i++) {
-		free(stack->frames[i].name);
-		free(stack->frames[i].file);
-	}
-	free(stack->frames);
 }
 
 static int compare_stacks(const void *left, const void *right)
@@ -52,7 +78,7 @@ static void join_equal(struct phase_stacks *stacks)
 	for (size_t i = 0; i < stacks->count; i++) {
 		if (kept && compare_stacks(&stacks->items[kept - 1], &stacks->items[i]) == 0) {
 			stacks->items[kept - 1].cpu_nsec += stacks->items[i].cpu_nsec;
-			release_stack(&stacks->items[i]);
+			free(stacks->items[i].frames);
 		} else {
 			stacks->items[kept++] = stacks->items[i];
 		}
@@ -73,13 +99,14 @@ struct phase_stacks *phase_stacks_new(const struct phase_samples *samples, size_
 	*stacks = (struct phase_stacks){ samples->ids[index], taken, count };
 	for (unsigned int i = 0; i < taken; i++)
 		stacks->items[i] =
-			name_stack(symbolizer, phd_stack_set_at(set, i), set->stacks[i].time_nsec,
-				   code->cpu_nsec / set->count);
+			name_stack(stacks, symbolizer, phd_stack_set_at(set, i),
+				   set->stacks[i].time_nsec, code->cpu_nsec / set->count);
 	for (unsigned int i = taken; i < count; i++) {
 		const struct phd_weighted_sample *sample = &code->samples[i];
 
-		stacks->items[i] = name_stack(symbolizer, (struct phd_stack){ &sample->address, 1 },
-					      sample->time_nsec, sample->cpu_nsec);
+		stacks->items[i] =
+			name_stack(stacks, symbolizer, (struct phd_stack){ &sample->address, 1 },
+				   sample->time_nsec, sample->cpu_nsec);
 	}
 	join_equal(stacks);
 	return stacks;
@@ -88,6 +115,7 @@ struct phase_stacks *phase_stacks_new(const struct phase_samples *samples, size_
 void phase_stacks_free(struct phase_stacks *stacks)
 {
 	for (size_t i = 0; i < stacks->count; i++)
-		release_stack(&stacks->items[i]);
+		free(stacks->items[i].frames);
+	PHD_HASH_FREE(stacks->functions, spelt_function_free);
 	free(stacks);
 }

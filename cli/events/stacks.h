@@ -17,6 +17,7 @@ struct phase_stacks {
 	unsigned int
 		taken; /* the stacks that these stand for. If 0, each of these is one function. */
 	size_t count;
+	struct spelt_function *functions; /* they own the frames' texts */
 	struct named_stack items[];
 };
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "daemon/history/worker.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/capability.h>
@@ -200,6 +201,8 @@ static int start_thread(struct history_worker *worker)
 	sigset_t all;
 	int r;
 
+	/* malloc_trim() does not shorten a thread's own arena, in which answers would be built. */
+	mallopt(M_ARENA_MAX, 1);
 	sigfillset(&all);
 	pthread_attr_init(&attributes);
 	r = pthread_attr_setsigmask_np(&attributes, &all)

@@ -33,9 +33,8 @@
 /* NULL if it is empty. */
 #define PHD_LIST_LAST(list) ((list)->count ? &(list)->items[(list)->count - 1] : NULL)
 
-#define PHD_LIST_SORT(list, compare)                                                          \
-	((list)->count ? qsort((list)->items, (list)->count, sizeof(*(list)->items), compare) \
-		       : (void)0)
+#define PHD_LIST_SORT(list, compare) \
+	phd_sort((list)->items, (list)->count, sizeof(*(list)->items), compare)
 
 /* For a function that qsort() calls. */
 #define PHD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -53,9 +52,20 @@ static inline void *phd_make_room(void *array, size_t count, size_t size)
 
 /* These two are for items that begin with a uint64_t key, such as an address. PHD_FLOOR() gives the
  * index of the last item whose key is at most `key`, or PHD_NONE. */
-#define PHD_SORT(array, count) \
-	((count) ? qsort(array, count, sizeof(*(array)), phd_compare_keys) : (void)0)
+#define PHD_SORT(array, count) phd_sort(array, count, sizeof(*(array)), phd_compare_keys)
 #define PHD_FLOOR(array, count, key) phd_find_floor(array, count, sizeof(*(array)), key)
+
+/* Records and symbols often come in order, and qsort() takes nearly as long for those. */
+static inline void phd_sort(void *array, size_t count, size_t size,
+			    int (*compare)(const void *, const void *))
+{
+	for (size_t i = 1; i < count; i++) {
+		if (compare((char *)array + (i - 1) * size, (char *)array + i * size) > 0) {
+			qsort(array, count, size, compare);
+			return;
+		}
+	}
+}
 
 static inline int phd_compare_keys(const void *a, const void *b)
 {

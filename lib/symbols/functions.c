@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/list.h"
 #include "symbols/elf-file.h"
 
 struct symbol {
@@ -136,7 +137,7 @@ int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug, El
 						    stub->address + stub->size, .plt = true };
 	}
 
-	qsort(symbols, count, sizeof(*symbols), compare_symbols);
+	phd_sort(symbols, count, sizeof(*symbols), compare_symbols);
 	merge_aliases(functions, symbols, count);
 	return 0;
 }

@@ -64,8 +64,7 @@ static void sort(struct phd_symbol_table *symbols, bool fix_ends)
 	struct phd_symbol_range *all = symbols->all;
 	uint64_t max_end = 0;
 
-	if (symbols->count)
-		qsort(all, symbols->count, sizeof(*all), compare_ranges);
+	phd_sort(all, symbols->count, sizeof(*all), compare_ranges);
 	for (size_t i = 0; i < symbols->count; i++) {
 		if (fix_ends && i + 1 < symbols->count)
 			all[i].end = MIN(all[i].end, all[i + 1].start);

@@ -126,22 +126,29 @@ struct phd_symbolizer *past_code_symbolizer(struct history_reader *reader,
 	return target->symbolizer;
 }
 
-struct phase_names *past_code_name(struct history_reader *reader, struct past_phase phase,
-				   const struct phd_reservoir *reservoir)
+static struct phase_samples *samples_of(struct past_phase phase,
+					const struct phd_reservoir *reservoir)
 {
-	struct past_target *target = phase.target;
-	const struct past_stacks *stacks;
+	const struct past_target *target = phase.target;
+	const struct past_stacks *stacks = past_target_stacks(target, phase.phase_set, phase.id);
+	struct phase_samples *samples = phase_samples_new(target->pid, 1);
+
+	samples->reservoirs[samples->count++] = *reservoir;
+	samples->callers = stacks ? &stacks->caller : NULL;
+	snprintf(samples->programs->name, PHD_NAME_MAX, "%s",
+		 *phase.program ? phase.program : target->name);
+	samples->programs->other = strcmp(samples->programs->name, target->name) != 0;
+	return samples;
+}
+
+struct phase_names *past_code_name(struct history_reader *reader, struct past_phase phase,
+				   const struct phd_reservoir *reservoir, phase_namer *name)
+{
 	PHD_AUTO(free) struct phase_samples *samples = NULL;
 
 	if (!reservoir || !reservoir->count)
 		return NULL;
 
-	samples = phase_samples_new(target->pid, 1);
-	samples->reservoirs[samples->count++] = *reservoir;
-	stacks = past_target_stacks(target, phase.phase_set, phase.id);
-	samples->callers = stacks ? &stacks->caller : NULL;
-	snprintf(samples->programs->name, PHD_NAME_MAX, "%s",
-		 *phase.program ? phase.program : target->name);
-	samples->programs->other = strcmp(samples->programs->name, target->name) != 0;
-	return phase_samples_symbolize(samples, past_code_symbolizer(reader, target));
+	samples = samples_of(phase, reservoir);
+	return name(samples, past_code_symbolizer(reader, phase.target));
 }

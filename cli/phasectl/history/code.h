@@ -20,7 +20,7 @@ struct phd_symbolizer *past_code_symbolizer(struct history_reader *reader,
 
 /* The functions with the largest shares, as those of phase 0. Free it. NULL if there is no code. */
 struct phase_names *past_code_name(struct history_reader *reader, struct past_phase phase,
-				   const struct phd_reservoir *reservoir);
+				   const struct phd_reservoir *reservoir, phase_namer *name);
 
 /* `stacks` are the target's, or NULL. */
 void past_code_stacks(const struct past_target *target, const struct past_stacks *stacks,

@@ -136,7 +136,7 @@ static void on_visit(void *userdata, const struct past_visit *visit)
 				       (struct past_phase){ visit->target, visit->phase_set,
 							    visit->phase,
 							    visit->processes.items[0].name },
-				       &code);
+				       &code, phase_samples_rank_by_share);
 		print_visit(visit, names_of_phase(names, 0), listing->json);
 	}
 }
@@ -164,8 +164,8 @@ static void print_sums(struct listing *listing)
 		print_sum_heading();
 	for (const struct phase_sum *sum = listing->sums; sum; sum = sum->hh.next) {
 		PHD_AUTO(phase_names_free)
-		struct phase_names *names =
-			past_code_name(&listing->reader, sum_phase(sum), sum->code);
+		struct phase_names *names = past_code_name(&listing->reader, sum_phase(sum),
+							   sum->code, phase_samples_rank_by_share);
 
 		print_sum(sum, share_of(listing, sum), names_of_phase(names, 0), listing->json);
 	}

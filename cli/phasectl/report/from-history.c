@@ -184,7 +184,8 @@ static void finish_series(struct reading *reading, struct series_of_visits *seri
 		PHD_AUTO(phase_names_free) struct phase_names *names = NULL;
 		struct phd_phase_summary summary = sum_summarise(sum);
 
-		names = past_code_name(&reading->reader, sum_phase(sum), sum->code);
+		names = past_code_name(&reading->reader, sum_phase(sum), sum->code,
+				       phase_samples_symbolize);
 		json_append(phases,
 			    report_phase_describe(&summary, names_of_phase(names, 0), NULL));
 	}
