@@ -365,7 +365,8 @@ A _second activity_, such as a vacuum or a snapshot, is work that threads which 
 code, while the rest go on. If it takes a fifth of the CPU time, it is a transition after 700 ms, with its true
 onset, and its end is a return to the old id. A shorter one is taken for a JIT compiler or a concurrent
 collector, and one of those that runs for longer is reported. In a process's main thread, as when a server forks
-to save, 210 ms are enough. A trained model finds a second activity only
+to save, 210 ms are enough. Under a light load in an old phase, chance makes about one in fifteen of so slight a kind
+200 ms later or more. A trained model finds a second activity only
 after seconds.
 
 These can also make an extra phase: 100 ms of page faults as a heap grows, a hot method that a JIT compiler

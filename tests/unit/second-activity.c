@@ -13,18 +13,21 @@ struct server {
 	uint32_t first_tid, second_tid;
 	double load;		   /* in CPUs */
 	uint64_t calm_period_nsec; /* while no change is suspected */
+	bool exact; /* a second thread has just its share of the samples, not by chance */
 };
 
 /* A thread of its own runs `job` for this share of the samples. */
 static void run(struct server *server, unsigned int msec, const struct job *job, double share)
 {
 	struct rig *rig = server->rig;
+	double owed = 0;
 
 	for (uint64_t end_nsec = rig->now_nsec + msec * PHD_MSEC; rig->now_nsec < end_nsec;) {
-		bool beside = rig_uniform(rig) < share;
+		bool beside = server->exact ? owed >= 1 : rig_uniform(rig) < share;
 		bool calm = phd_tracker_steady_nsec(rig->tracker) > 2 * PHD_SEC;
 		struct phd_record record;
 
+		owed += share - beside;
 		rig->period_nsec = calm ? server->calm_period_nsec : PHD_MSEC;
 		rig->now_nsec += (uint64_t)((double)rig->period_nsec * (1 / server->load - 1));
 		record = rig_sample(rig, beside ? job : &serve);
@@ -60,7 +63,9 @@ CLAIM(a_fifth_of_the_cpu_time_is_a_transition_within_a_second_and_its_end_a_retu
 		PHD_AUTO(rig_free) struct rig *rig = start(&server);
 
 		for (unsigned int round = 0; round < 3; round++) {
+			server.exact = true;
 			run(&server, 900, &vacuum, 0.2);
+			server.exact = false;
 			ck_assert_msg(rig->transition_count == 2 + 2 * round, "%zu, round %u: %s",
 				      i, round, rig_phases(rig));
 			run(&server, 20000 >> 2 * round, &vacuum, 0.2);
