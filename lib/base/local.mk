@@ -7,6 +7,7 @@ lib_libcore_a_SOURCES += \
 	lib/base/hash-index.h \
 	lib/base/hash.h \
 	lib/base/list.h \
+	lib/base/radix-sort.c lib/base/radix-sort.h \
 	lib/base/settings.c lib/base/settings.h \
 	lib/base/temporary-file.c lib/base/temporary-file.h \
 	lib/base/text.c lib/base/text.h \
@@ -16,6 +17,7 @@ lib_libcore_a_SOURCES += \
 
 unit_tests += \
 	tests/unit/duration.c \
+	tests/unit/radix-sort.c \
 	tests/unit/settings.c \
 	tests/unit/text.c \
 	tests/unit/token-bucket.c

@@ -5,11 +5,12 @@
 
 #include "base/cleanup.h"
 #include "base/list.h"
+#include "base/radix-sort.h"
 #include "symbols/elf-file.h"
 
 struct symbol {
-	const char *name;
 	uint64_t address, size;
+	const char *name;
 	uint64_t limit; /* the end of its section */
 	uint8_t binding;
 	bool plt;
@@ -59,11 +60,23 @@ static size_t alias_rank(const struct symbol *symbol)
 	       (symbol->binding == STB_WEAK ? 1U << 15 : 0) + strnlen(symbol->name, 1U << 14);
 }
 
-static int compare_symbols(const void *left, const void *right)
+static int compare_aliases(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return PHD_COMPARE(a->address, b->address) ?: PHD_COMPARE(b->plt, a->plt) ?: PHD_COMPARE(alias_rank(a), alias_rank(b)) ?: strcmp(a->name, b->name);
+	return PHD_COMPARE(b->plt, a->plt) ?: PHD_COMPARE(alias_rank(a), alias_rank(b)) ?: strcmp(a->name, b->name);
+}
+
+static int sort_symbols(struct symbol *symbols, size_t count)
+{
+	int r = phd_radix_sort(symbols, count, sizeof(*symbols));
+
+	for (size_t first = 0, end = 1; r >= 0 && first < count; first = end++) {
+		while (end < count && symbols[end].address == symbols[first].address)
+			end++;
+		phd_sort(&symbols[first], end - first, sizeof(*symbols), compare_aliases);
+	}
+	return r;
 }
 
 /* Makes one function of the symbols at each address. Assembly often gives no size: such a symbol
@@ -133,13 +146,14 @@ int phd_functions_read(struct phd_functions *functions, Elf *elf, Elf *debug, El
 	for (size_t i = 0; i < functions->plt.count; i++) {
 		const struct phd_plt_stub *stub = &functions->plt.stubs[i];
 
-		symbols[count++] = (struct symbol){ stub->name, stub->address, stub->size,
+		symbols[count++] = (struct symbol){ stub->address, stub->size, stub->name,
 						    stub->address + stub->size, .plt = true };
 	}
 
-	phd_sort(symbols, count, sizeof(*symbols), compare_symbols);
-	merge_aliases(functions, symbols, count);
-	return 0;
+	r = sort_symbols(symbols, count);
+	if (r >= 0)
+		merge_aliases(functions, symbols, count);
+	return r;
 }
 
 void phd_functions_release(struct phd_functions *functions)
