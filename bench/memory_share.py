@@ -55,17 +55,22 @@ def programs(*names: str) -> dict[str, Program]:
 
 GROUPS = {
     "tuning": kernels("chase", "scatter", "table", "search", "mixed", "stream", "digest", "divide")
-    | programs("dictionary", "take", "sqlite", "deflate"),
+    | programs("dictionary", "take", "sqlite", "deflate")
+    | {
+        "node": Program("node {source}/followers.js"),
+        "rust": Program("{work}/index", "rustc -O -o {work}/index {source}/index.rs"),
+        "fortran": Program("{work}/sparse", "gfortran -O2 -o {work}/sparse {source}/sparse.f90"),
+    },
     "compute": kernels("modulo", "lehmer", "hash", "spin", "random") | programs("sha", "mersenne"),
     "held-out": {
         "java": Program(
             "java -Xms1g -Xmx1g -cp {work} Ledger", "javac -d {work} {held}/Ledger.java"
         ),
-        "node": Program("node {held}/followers.js"),
-        "rust": Program("{work}/index", "rustc -O -o {work}/index {held}/index.rs"),
+        "go": Program("{work}/tree", "go build -o {work}/tree {held}/tree.go"),
+        "ruby": Program("ruby {held}/stock.rb"),
         "perl": Program("perl {held}/visitors.pl"),
         "c++": Program("{work}/particles", "g++ -O2 -o {work}/particles {held}/particles.cc"),
-        "fortran": Program("{work}/sparse", "gfortran -O2 -o {work}/sparse {held}/sparse.f90"),
+        "pascal": Program("{work}/sets", "fpc -O2 -v0 -l- -FE{work} {held}/sets.pas"),
     },
 }
 WORKLOADS = {name: program for group in GROUPS.values() for name, program in group.items()}

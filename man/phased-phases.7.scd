@@ -205,7 +205,8 @@ chase (phase 2)   after 1.5 s; memory; memory_share 0.98 over 512 MiB; new
 A clock's interrupt waits for the oldest instruction, so samples pile up just behind a load that misses. There some
 register holds the load's address or index. A sample counts as waiting if that register's values, at that
 instruction, are scattered without order over much data. Waits begin at an eighth of the last-level cache, taken as
-at most 32 MiB, and are full at half of it. This works for compiled, interpreted and generated code alike.
+at most 32 MiB, and are full at half of it. While a quarter of the samples wait on data that is larger than the
+cache, a quarter of those sizes will do for other data, which is then evicted. This works for compiled, interpreted and generated code alike.
 
 Where a sample lands depends on the CPU. So the estimate is first tried, for about 4 ms, on a loop whose waits are
 known from its timing. If it is wrong there by 0.3, it is not used, and a note says so. It has been measured
@@ -220,7 +221,8 @@ It is too low for:
 - a load that overwrites its own index, unless the array's base and length are in registers and nearly all
   samples land there.
 
-It is too high for a short loop that computes while it holds a scattered pointer. A runtime's collector and compiler
+It is too high for a short loop that computes while it holds a scattered pointer, for a runtime that does little
+but allocate, and for a loop that only divides by the length of an array whose address it holds. A runtime's collector and compiler
 threads do wait, and count for their share of the target's time.
 
 Registers hold secrets; REGISTERS in *phased*(8) says how they are kept.

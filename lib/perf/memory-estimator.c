@@ -13,9 +13,16 @@
 #define WAITS_BEGIN_LOG2 (-3)
 #define WAITS_FULL_LOG2 (-1)
 
+/* Misses on larger data evict smaller data too. With this share of the recent samples waiting on
+ * data that is larger than the cache, the rest has so much less of it. */
+#define PRESSURE_BEGIN 0.1F
+#define PRESSURE_FULL 0.25F
+#define PRESSURE_LOG2 2
+#define PRESSURE_GAIN 0.0625F
+
 /* Data in few blocks may be a runtime's space for new objects, whose order the addresses do not
  * show. So there a site must have most of the samples around it. */
-#define REUSE_FEW_BLOCKS 0.6F
+#define REUSE_FEW_BLOCKS 0.45F
 #define ALONE_SHARE 0.45F
 
 /* The prefetcher hides a sweep, up to what memory can deliver to one core. Code that takes that
@@ -43,6 +50,7 @@ enum {
 
 struct phd_memory_estimator {
 	float cache_log2;
+	float pressure; /* the recent share of samples that waited on data larger than the cache */
 	unsigned int samples;
 	struct phd_accesses accesses;
 	struct phd_sites sites;
@@ -77,7 +85,10 @@ static float ramp(float value, float from, float to)
 
 static float share_of_size(const struct phd_memory_estimator *estimator, float size_log2)
 {
-	return ramp(size_log2 - estimator->cache_log2, WAITS_BEGIN_LOG2, WAITS_FULL_LOG2);
+	float room_log2 = estimator->cache_log2 -
+			  PRESSURE_LOG2 * ramp(estimator->pressure, PRESSURE_BEGIN, PRESSURE_FULL);
+
+	return ramp(size_log2 - room_log2, WAITS_BEGIN_LOG2, WAITS_FULL_LOG2);
 }
 
 struct verdict {
@@ -202,6 +213,9 @@ bool phd_memory_estimate(struct phd_memory_estimator *estimator, const struct ph
 	if (operands.array_bytes)
 		verdict = judge_array(estimator, operands.array_bytes, stays);
 
+	estimator->pressure +=
+		PRESSURE_GAIN * ((verdict.size_log2 > estimator->cache_log2 ? verdict.share : 0) -
+				 estimator->pressure);
 	if (estimator->samples < FIRST_SAMPLES) {
 		estimator->samples++;
 		verdict.undecided |= !verdict.share && operands.located & ~operands.fragments;

@@ -23,6 +23,7 @@ enum {
 	TIGHT_LOOP_BYTES = 16,
 	INSTRUCTION_BYTES = 7,
 	NEXT_SAMPLES_LEAST = 3,
+	CUT_LOG2 = 4,
 };
 
 static void fade(struct phd_sites *sites)
@@ -134,6 +135,7 @@ bool phd_sites_cuts_down(const struct phd_sites *sites, const struct phd_site *s
 		    sites->counts[i] >=
 			    MAX(NEXT_SHARE_LEAST * sites->counts[own], NEXT_SAMPLES_LEAST) &&
 		    sites->counts[i] <= NEXT_SHARE_MOST * sites->counts[own] &&
+		    next->scatters[index].size_log2 < site->scatters[index].size_log2 - CUT_LOG2 &&
 		    !(next->scattered >> index & 1) && next->scatters[index].trust >= 0)
 			return true;
 	}

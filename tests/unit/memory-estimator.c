@@ -263,6 +263,40 @@ static uint64_t few_objects(uint64_t n, uint64_t *registers)
 	return CODE;
 }
 
+static unsigned int percent_in_entries;
+
+/* A hash table's small array of tags, and its large one of entries */
+static uint64_t tags_and_entries(uint64_t n, uint64_t *registers)
+{
+	bool entry = draw(100) < percent_in_entries;
+
+	registers[0] = entry ? HEAP + draw(512 * MIB) : JAVA_HEAP + draw(6 * MIB);
+	return entry ? CODE : CODE + 4096;
+}
+
+CLAIM(data_that_fits_the_cache_waits_if_larger_data_evicts_it)
+{
+	ck_assert_double_lt(steady_share_of(tags_and_entries), 0.4);
+	percent_in_entries = 40;
+	ck_assert_double_gt(steady_share_of(tags_and_entries), 0.75);
+}
+
+/* The next instruction waits too, and has the index still. There it passes for a sweep. */
+static uint64_t gather_and_multiply(uint64_t n, uint64_t *registers)
+{
+	static uint64_t sweep;
+	bool next = draw(100) < 8;
+
+	registers[1] = HEAP + 16;
+	registers[2] = next ? 70000 + (sweep += 400000) : draw(64 * MIB);
+	return next ? CODE + 5 : CODE;
+}
+
+CLAIM(an_index_that_is_as_wide_at_the_next_instruction_has_not_been_masked)
+{
+	ck_assert_double_gt(steady_share_of(gather_and_multiply), 0.85);
+}
+
 CLAIM(a_few_objects_do_not_wait_however_far_apart_they_lie)
 {
 	ck_assert_double_lt(steady_share_of(few_objects), 0.02);
