@@ -19,8 +19,10 @@ enum {
 /* With less of its time in generated code, the detector finds a phase again by itself. */
 #define LEAST_GENERATED_SHARE 0.05F
 
-/* As phd_histogram_compare() gives them */
+/* As phd_histogram_compare() gives them. Code in files tells more than a spread does, so a phase
+ * that runs only there may differ by the second, as much as any two that are merged. */
 #define SAME_DIFFERENCE 0.03F
+#define SAME_IN_FILES_DIFFERENCE 0.08F
 #define NOISE_DIFFERENCE 0.01F
 #define LEAD_FACTOR 2.0F
 
@@ -114,6 +116,8 @@ static float compare(const struct phd_histogram *histogram, const struct phase *
 static unsigned int find_earlier(const struct phd_histogram *histogram, const struct phase *own,
 				 const struct phase *earlier, unsigned int count)
 {
+	float in_files = 1 - own->spread.samples * own->unit;
+	float same = SAME_DIFFERENCE + in_files * (SAME_IN_FILES_DIFFERENCE - SAME_DIFFERENCE);
 	float least = INFINITY, next = INFINITY;
 	unsigned int column = 0;
 
@@ -126,8 +130,7 @@ static unsigned int find_earlier(const struct phd_histogram *histogram, const st
 			column = earlier[i].column;
 		}
 	}
-	return least < SAME_DIFFERENCE && next > LEAD_FACTOR * MAX(least, NOISE_DIFFERENCE) ? column
-											    : 0;
+	return least < same && next > LEAD_FACTOR * MAX(least, NOISE_DIFFERENCE) ? column : 0;
 }
 
 bool phd_moved_code_match(const struct phd_known_phases *known, uint64_t run_start,

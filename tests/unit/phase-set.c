@@ -272,6 +272,31 @@ CLAIM(generated_code_gets_its_id_back_unless_it_is_spread_differently)
 	ck_assert_uint_eq(play_generated(two, 2, 10), narrow);
 }
 
+/* The same, with most of its time in the runtime's file */
+static uint32_t play_partly_generated(struct run *run, unsigned int addresses)
+{
+	struct job generated = { run->base + (uint64_t)JOBS * JOB_BYTES, addresses };
+	struct job runtime = { run->base, 200 };
+
+	for (int i = 0; i < 20; i++) {
+		for (int k = 0; k < GIVE_SAMPLES; k++)
+			rig_run(run->rig, rig_uniform(run->rig) < 0.4 ? &generated : &runtime, 1);
+		give(run);
+	}
+	return present_id(run);
+}
+
+CLAIM(code_that_runs_mostly_in_files_gets_its_id_back_with_a_wider_spread)
+{
+	PHD_AUTO(set_free) struct phd_phase_set *set = set_new(NAME);
+	PHD_AUTO(run_free) struct run *one = run_new(set, 1), *two = run_new(set, 2);
+	uint32_t id = play_partly_generated(one, 1000);
+
+	play_generated(one, 1, 10);
+	play_generated(two, 1, 10);
+	ck_assert_uint_eq(play_partly_generated(two, 2100), id);
+}
+
 CLAIM(generated_code_that_could_be_either_of_two_phases_gets_a_new_id)
 {
 	PHD_AUTO(set_free) struct phd_phase_set *set = set_new(NAME);
