@@ -8,10 +8,12 @@ number. Every trial has a server of its own.
 import math
 import random
 import statistics
+import threading
 import time
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import live
@@ -22,6 +24,7 @@ from traffic import FLAT_OUT, client_of
 TOLERANCE, NAMING_SECONDS, TICK = 1.0, 30, 0.001
 SHORTEST_JOB, LONGEST_JOB = 3, 8
 ACTIVITY_LOAD, WITH_ACTIVITIES = 20, ("postgresql", "redis")
+PREPARING: set[int] = set()  # the threads of such trials
 
 Trial = Callable[[Daemon, str, float], str]
 
@@ -40,9 +43,26 @@ def run_trials(trial: Trial, services: Sequence[str], loads: Sequence[float], at
                 print(line)
 
 
+@contextmanager
+def preparing() -> Iterator[None]:
+    """Ends once no trial is in it. One that starts its server or calibrates its load takes all the
+    CPU time that it can get, and so changes the work of the others."""
+    PREPARING.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        PREPARING.remove(threading.get_ident())
+    while PREPARING:
+        time.sleep(0.1)
+    time.sleep(TOLERANCE)
+
+
 def steady_trial(seconds: float, daemon: Daemon, service: str, share: float) -> str:
-    with SERVICES[service]() as server, client_of(server) as client:
-        client.send(client.even_mix(share))
+    with ExitStack() as stack:
+        with preparing():
+            server = stack.enter_context(SERVICES[service]())
+            client = stack.enter_context(client_of(server))
+            client.send(client.even_mix(share))
         first = client.mark()
         with daemon.following(server.pid, group="yes") as heard:
             while not heard.arrivals and time.monotonic() < first.time + NAMING_SECONDS:

@@ -203,10 +203,11 @@ chase (phase 2)   after 1.5 s; memory; memory_share 0.98 over 512 MiB; new
 ## The estimate from registers
 
 A clock's interrupt waits for the oldest instruction, so samples pile up just behind a load that misses. There some
-register holds the load's address or index. A sample counts as waiting if that register's values, at that
-instruction, are scattered without order over much data. Waits begin at an eighth of the last-level cache, taken as
-at most 32 MiB, and are full at half of it. While a quarter of the samples wait on data that is larger than the
-cache, a quarter of those sizes will do for other data, which is then evicted. This works for compiled, interpreted and generated code alike.
+register holds the load's address or index. A sample counts as waiting if that register's values, at that instruction,
+are scattered without order over much data. Waits begin at an eighth of the last-level cache, taken as at most 32 MiB,
+and are full at half of it. While a quarter of the samples wait on data that is larger than the cache, a quarter of
+those sizes will do for other data, which is then evicted. This works for compiled, interpreted and generated code
+alike.
 
 Where a sample lands depends on the CPU. So the estimate is first tried, for about 4 ms, on a loop whose waits are
 known from its timing. If it is wrong there by 0.3, it is not used, and a note says so. It has been measured
@@ -221,9 +222,9 @@ It is too low for:
 - a load that overwrites its own index, unless the array's base and length are in registers and nearly all
   samples land there.
 
-It is too high for a short loop that computes while it holds a scattered pointer, for a runtime that does little
-but allocate, and for a loop that only divides by the length of an array whose address it holds. A runtime's collector and compiler
-threads do wait, and count for their share of the target's time.
+It is too high for a short loop that computes while it holds a scattered pointer, for a runtime that does little but
+allocate, and for a loop that only divides by the length of an array whose address it holds. A runtime's collector and
+compiler threads do wait, and count for their share of the target's time.
 
 Registers hold secrets; REGISTERS in *phased*(8) says how they are kept.
 
@@ -367,9 +368,8 @@ A _second activity_, such as a vacuum or a snapshot, is work that threads which 
 code, while the rest go on. If it takes a fifth of the CPU time, it is a transition after 700 ms, with its true
 onset, and its end is a return to the old id. A shorter one is taken for a JIT compiler or a concurrent
 collector, and one of those that runs for longer is reported. In a process's main thread, as when a server forks
-to save, 210 ms are enough. Under a light load in an old phase, chance makes about one in fifteen of so slight a kind
-200 ms later or more. A trained model finds a second activity only
-after seconds.
+to save, 210 ms are enough. In an old phase under a light load there are few samples, and about one such activity in
+fifteen is reported over 200 ms later. A trained model finds a second activity only after seconds.
 
 These can also make an extra phase: 100 ms of page faults as a heap grows, a hot method that a JIT compiler
 has moved, and a loop about as long as the sampling period, for which another *rate* helps.
