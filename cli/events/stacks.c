@@ -23,6 +23,7 @@ static struct function spell(struct spelt_function **known, const struct phd_nam
 	struct spelling_key key = { name->function, name->file, name->offset, name->has_offset };
 	struct spelt_function *spelt;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it hashes bytes */
 	HASH_FIND(hh, *known, &key, sizeof(key), spelt);
 	if (spelt)
 		return spelt->function;

@@ -64,8 +64,6 @@ struct phd_sampler {
 	struct phd_rate_control rate;
 	enum phd_rate_mode mode; /* that is in force */
 	struct phd_switch_meter meter;
-	bool gathering; /* a group's first scan is under way, and those that it finds get no events
-			 */
 	struct phd_idle_check idle_check;
 	struct phd_sampler_status status;
 	char name[PHD_ESCAPED_SIZE(PHD_NAME_MAX)];
@@ -104,6 +102,7 @@ struct phd_sampler {
 	bool scan_is_due; /* children may have started unreported */
 	pid_t scan_after; /* with PIDs after this one, or with any if it is 0 */
 	bool in_gap;
+	bool gathering; /* those that a group's first scan finds get no events until it ends */
 };
 
 static inline bool phd_sampler_has_threads(const struct phd_sampler *sampler)

@@ -11,9 +11,9 @@ struct server {
 	struct rig *rig;
 	unsigned int workers;
 	uint32_t first_tid, second_tid;
-	double load;		   /* in CPUs */
+	bool exact;  /* a second thread has just its share of the samples, not by chance */
+	double load; /* in CPUs */
 	uint64_t calm_period_nsec; /* while no change is suspected */
-	bool exact; /* a second thread has just its share of the samples, not by chance */
 };
 
 /* A thread of its own runs `job` for this share of the samples. */
