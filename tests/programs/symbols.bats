@@ -112,8 +112,9 @@ record_stripped() {
 	python=$(basename "$(realpath /usr/bin/python3)")
 	dpkg-query --status "$python-minimal" >/dev/null || skip "this is not Debian"
 	! dpkg-query --status "$python-dbg" >/dev/null || skip "they are installed"
-	phasectl run --json -o report -- /usr/bin/python3 -c 'sum(str(n) < "5" for n in range(4000000))'
-	says report "install $python-dbg\\b"
+	# It must keep out of the interpreter's loop, which has a line of its own.
+	phasectl run --json -o report -- /usr/bin/python3 -I -S -c 'pow(7, 2000000)'
+	says report "install ${python}-dbg[ ,.]"
 }
 
 @test "the vDSO's functions are named, in the run and in the recording" {
