@@ -103,7 +103,7 @@ int phd_sampler_deliver_stacks(struct phd_sampler *sampler, const struct phd_mem
 	while (r >= 0 && phd_stack_event_has_stack(&stacks->event, until_nsec)) {
 		member = phd_member_find(sampler, stacks->event.pid);
 		if (member && count_stacks(sampler) < PHD_STACKS_ENOUGH &&
-		    phd_member_review_dumpable(member, stacks->event.tid))
+		    phd_process_dumpable(member->process, stacks->event.tid) > 0)
 			r = take_from_event(member, error);
 		else
 			phd_stack_event_close(&stacks->event);
