@@ -20,9 +20,8 @@ enum {
 #define LEAST_GENERATED_SHARE 0.05F
 
 /* As phd_histogram_compare() gives them. Code in files tells more than a spread does, so a phase
- * that runs only there may differ by the second, as much as any two that are merged. */
+ * that runs only there may differ as much as any two that are merged. */
 #define SAME_DIFFERENCE 0.03F
-#define SAME_IN_FILES_DIFFERENCE 0.08F
 #define NOISE_DIFFERENCE 0.01F
 #define LEAD_FACTOR 2.0F
 
@@ -117,7 +116,7 @@ static unsigned int find_earlier(const struct phd_histogram *histogram, const st
 				 const struct phase *earlier, unsigned int count)
 {
 	float in_files = 1 - own->spread.samples * own->unit;
-	float same = SAME_DIFFERENCE + in_files * (SAME_IN_FILES_DIFFERENCE - SAME_DIFFERENCE);
+	float same = SAME_DIFFERENCE + in_files * (PHD_SAME_DIFFERENCE - SAME_DIFFERENCE);
 	float least = INFINITY, next = INFINITY;
 	unsigned int column = 0;
 

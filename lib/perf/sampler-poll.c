@@ -16,6 +16,14 @@
 #define LIMIT_PARTS 25
 #define LIMIT_WINDOW_NSEC (4 * PHD_SEC)
 
+/* Those that were born while none was followed are found by a scan. */
+static void follow_descendants(struct phd_sampler *sampler)
+{
+	FOR_EACH_MEMBER(member, sampler->status.members)
+		phd_member_follow_descendants(member, NULL);
+	phd_sampler_need_scan(sampler, 0);
+}
+
 int phd_sampler_reopen(struct phd_sampler *sampler, uint64_t now_nsec, struct phd_error *error)
 {
 	int r = phd_sampler_open(sampler, now_nsec, error);
@@ -24,9 +32,7 @@ int phd_sampler_reopen(struct phd_sampler *sampler, uint64_t now_nsec, struct ph
 	if (r < 0)
 		return r;
 
-	FOR_EACH_MEMBER(member, sampler->status.members)
-		phd_member_follow_descendants(member, NULL);
-	phd_sampler_need_scan(sampler, 0);
+	follow_descendants(sampler);
 	return phd_sampler_end_gap(sampler, now_nsec, error);
 }
 
@@ -91,9 +97,7 @@ static int end_gathering(struct phd_sampler *sampler, struct phd_error *error)
 
 	phd_sampler_review_first(sampler);
 	r = phd_sampler_update_rate(sampler, phd_now_nsec(), error);
-	FOR_EACH_MEMBER(member, sampler->status.members)
-		phd_member_follow_descendants(member, NULL);
-	phd_sampler_need_scan(sampler, 0);
+	follow_descendants(sampler);
 	return r;
 }
 

@@ -14,9 +14,6 @@ enum {
 	REVIEW_SAMPLES = 1024,
 };
 
-/* Differences as phd_histogram_compare() gives them. Visits to one job mostly lie within this of
- * each other, and similar jobs, such as two commands of one server, a little further apart. */
-#define SAME_DIFFERENCE 0.08F
 #define DIFFERENCE_NOISE 0.4F /* over the square root of the number of samples */
 
 /* A visit that has passed a review fails a later one only by a step, not by drifting. Each second
@@ -225,7 +222,7 @@ static void compare_with_phases(const struct phd_known_phases *known, unsigned i
 
 static float chance_difference(unsigned int samples)
 {
-	return SAME_DIFFERENCE + DIFFERENCE_NOISE / sqrtf((float)samples);
+	return PHD_SAME_DIFFERENCE + DIFFERENCE_NOISE / sqrtf((float)samples);
 }
 
 unsigned int phd_known_phases_match(const struct phd_known_phases *known, float *ret_difference)
@@ -259,7 +256,7 @@ void phd_known_phases_merge(struct phd_known_phases *known, unsigned int gone, u
 void phd_known_phases_merge_duplicate(struct phd_known_phases *known, unsigned int column)
 {
 	const struct phd_histogram *histogram = &known->histogram;
-	float differences[PHD_COLUMNS], least = SAME_DIFFERENCE;
+	float differences[PHD_COLUMNS], least = PHD_SAME_DIFFERENCE;
 	unsigned int same = 0;
 
 	if (phd_histogram_total(histogram, column) < LEAST_SAMPLES)
@@ -299,7 +296,7 @@ unsigned int phd_known_phases_review(struct phd_known_phases *known, unsigned in
 
 	phd_histogram_add(histogram, PHD_COLUMN_VISIT, owner, -1);
 	compare_with_phases(known, PHD_COLUMN_VISIT, differences);
-	duplicate = find_nearest(known, differences, SAME_DIFFERENCE, LEAST_SAMPLES);
+	duplicate = find_nearest(known, differences, PHD_SAME_DIFFERENCE, LEAST_SAMPLES);
 	earlier = phd_histogram_total(histogram, owner);
 
 	if (earlier >= LEAST_SAMPLES) {
@@ -313,7 +310,7 @@ unsigned int phd_known_phases_review(struct phd_known_phases *known, unsigned in
 	close_stretch(known);
 	known->reviewed = true;
 	known->last_difference = difference;
-	if (again || !duplicate || duplicate == next || difference >= SAME_DIFFERENCE ||
+	if (again || !duplicate || duplicate == next || difference >= PHD_SAME_DIFFERENCE ||
 	    !may_merge(known, duplicate, owner))
 		return owner;
 

@@ -7,6 +7,10 @@
 #include "detect/detector.h"
 #include "detect/working-set/saved-phases.h"
 
+/* Differences as phd_histogram_compare() gives them. Visits to one job mostly lie within this of
+ * each other, and similar jobs, such as two commands of one server, a little further apart. */
+#define PHD_SAME_DIFFERENCE 0.08F
+
 struct phd_known_phase {
 	uint64_t label;		 /* 0 if the column is vacant */
 	uint64_t used;		 /* the value of `uses` when it was last entered or created */
