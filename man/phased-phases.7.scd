@@ -368,7 +368,8 @@ A _second activity_, such as a vacuum or a snapshot, is work that threads which 
 code, while the rest go on. If it takes a fifth of the CPU time, it is a transition after 700 ms, with its true
 onset, and its end is a return to the old id. A shorter one is taken for a JIT compiler or a concurrent
 collector, and one of those that runs for longer is reported. In a process's main thread, as when a server forks
-to save, 210 ms are enough. In an old phase under a light load there are few samples, and about one such activity in
+to save, 210 ms are enough once the phase has 256 samples.
+In an old phase under a light load there are few samples, and about one such activity in
 fifteen is reported over 200 ms later. A trained model finds a second activity only after seconds.
 
 These can also make an extra phase: 100 ms of page faults as a heap grows, a hot method that a JIT compiler
